@@ -1,0 +1,58 @@
+project(
+  'nbfast', 'c', 'cython',
+  meson_version: '>=1.5',
+  default_options: ['buildtype=release', 'c_std=c11'],
+)
+
+py = import('python').find_installation(pure: false)
+cc = meson.get_compiler('c')
+msvc = cc.get_argument_syntax() == 'msvc'
+
+numpy_include = run_command(py, '-c', 'import numpy; print(numpy.get_include())', check: true).stdout().strip()
+numpy = declare_dependency(compile_args: ['-I' + numpy_include, '-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION'])
+
+checked = get_option('bounds_checks') ? 'True' : 'False'
+add_project_arguments(
+  '-I', meson.project_source_root() / 'src',
+  '-X', 'boundscheck=' + checked, '-X', 'initializedcheck=' + checked,
+  '-X', 'wraparound=False', '-X', 'cdivision=True', '-X', 'auto_pickle=False',
+  language: 'cython',
+)
+# Only the multiply-adds that the kernels spell out are fused, so a row scores the same alone and in a batch.
+add_project_arguments(cc.get_supported_arguments('-ffp-contract=off', '-fno-math-errno'), language: 'c')
+
+instruction_sets = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {
+    'avx2': msvc ? ['/arch:AVX2'] : ['-mavx2', '-mfma'],
+    'avx512': msvc ? ['/arch:AVX512'] : ['-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl', '-mfma'],
+  }
+elif host_machine.cpu_family() == 'aarch64'
+  instruction_sets += {'neon': []}
+endif
+
+foreach name, flags : instruction_sets
+  py.extension_module(
+    '_kernels_' + name, 'src/kernels/kernels.pyx',
+    cython_args: ['--module-name', 'nbfast._kernels_' + name],
+    c_args: flags + ['-DNBFAST_' + name.to_upper()],
+    include_directories: 'src/kernels',
+    dependencies: cc.find_library('m', required: false),
+    subdir: 'nbfast', install: true,
+  )
+endforeach
+
+py.extension_module(
+  '_core', 'src/core/core.pyx',
+  cython_args: ['--module-name', 'nbfast._core'],
+  include_directories: 'src/core',
+  dependencies: numpy,
+  subdir: 'nbfast', install: true,
+)
+
+install_subdir(
+  'nbfast',
+  install_dir: py.get_install_dir(),
+  install_tag: 'python-runtime',
+  exclude_directories: ['__pycache__', '_input/__pycache__'],
+)

@@ -1,0 +1,83 @@
+"""Runs the counting kernels over a batch, on threads, with the same bits for any number of them.
+
+Rows are cut into bands by the data's shape alone, and each band has its own table. Where tables are too large
+for that, threads share one and take different classes.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from . import _core
+from ._input.matrix import Matrix
+from ._input.rules import Rule
+from ._threads import even_ranges, run_tasks, threads_for
+from ._types import Codes, Floats
+
+MOST_CELLS = 2**31 - 2  # of a (classes, features) table; the kernels index features with 32 bits
+VALUES_PER_STEP = 1 << 24
+BAND_VALUES = 1 << 18
+BAND_ROWS_PER_CLASS = 256  # so that adding the tables costs little beside filling them
+MOST_BANDS = 32
+MOST_BAND_CELLS = 1 << 18  # of all the bands' tables together
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Checked training rows."""
+
+    X: Matrix
+    labels: Codes  # positions among the classes
+    weights: Floats | None
+    classes: int
+    estimator: str  # for error messages
+
+
+def count(
+    batch: Batch, statistic: Literal["sums", "moments", "codes", "maxima"], rule: Rule, offsets: Codes | None = None
+) -> tuple[Floats, Floats]:
+    """The classes' weights (bands, classes) and planes (bands, classes, planes, width); see count.pxi."""
+    X, classes = batch.X, batch.classes
+    width = X.shape[1] if offsets is None else int(offsets[-1])
+    if classes * width > MOST_CELLS:
+        raise ValueError(f"{classes:,} classes by {width:,} features is past the limit of {MOST_CELLS:,} cells.")
+    planes = 3 + X.is_sparse if statistic == "moments" else 1
+    pitch = -(-width // _core.RECORD_HEAD) * _core.RECORD_HEAD
+    bands = _bands(X, classes, classes * planes * pitch)
+    records = _aligned_zeros((len(bands), classes, _core.RECORD_HEAD + planes * pitch))
+    threads = threads_for(X.stored * (2 if X.is_sparse else 0.4) + X.shape[0] * 2)
+    faults = []
+
+    def fill(table: Floats, band: tuple[int, int], share: tuple[int, int]) -> Iterator[None]:
+        for rows, piece in X.pieces(*band, VALUES_PER_STEP):
+            weights = None if batch.weights is None else batch.weights[rows]
+            row = _core.count_into(table, pitch, statistic, piece, rule, batch.labels[rows], weights, offsets, *share)
+            if row >= 0:
+                faults.append(rows.start + row)
+                return
+            yield
+
+    shares = even_ranges(classes, max(1, threads // len(bands)))
+    run_tasks(
+        [fill(table, band, share) for table, band in zip(records, bands, strict=True) for share in shares], threads
+    )
+    if faults:
+        X.refuse(min(faults), rule, batch.estimator)
+    by_plane = records[:, :, _core.RECORD_HEAD :].reshape(len(bands), classes, planes, pitch)
+    return records[:, :, 0], by_plane[..., :width]
+
+
+def _bands(X: Matrix, classes: int, table_cells: int) -> list[tuple[int, int]]:
+    rows = X.shape[0]
+    most = min(X.stored // BAND_VALUES, rows // (BAND_ROWS_PER_CLASS * classes), MOST_BAND_CELLS // table_cells)
+    return even_ranges(rows, 1 << min(max(most, 1), MOST_BANDS).bit_length() - 1)
+
+
+def _aligned_zeros(shape: tuple[int, int, int]) -> Floats:
+    """Zeros that begin on a cache line, so that no vector straddles two and no two threads share one."""
+    size = shape[0] * shape[1] * shape[2]
+    memory = np.zeros(size + 7)
+    start = -memory.__array_interface__["data"][0] // 8 % 8
+    return memory[start : start + size].reshape(shape)

@@ -1,0 +1,108 @@
+"""What the four counting models share: additive smoothing, the prior, and look-up tables."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._estimator import Fitted, NaiveBayes
+from ._input import parameters as check
+from ._model import Counted, Model, log, shares
+from ._sklearn import warn
+from ._types import Array, Floats
+
+SMALLEST_ALPHA = 1e-10  # without force_alpha
+LOG_RANGE = (-np.inf, 1e100)
+
+
+@dataclass(frozen=True)
+class DiscreteSettings:
+    alpha: Floats  # one number, or one for each feature
+    fit_prior: bool
+    class_prior: Floats | None
+    # Each of these belongs to one model.
+    norm: bool = False
+    binarize: float | None = None
+    min_categories: Array | None = None
+
+
+class DiscreteModel(Model[Counted, DiscreteSettings]):
+    ranges: ClassVar = {"class_log_prior_": LOG_RANGE, "feature_log_prob_": LOG_RANGE}
+
+    @staticmethod
+    def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> DiscreteSettings:
+        alpha = _check_alpha(parameters["alpha"], features)
+        if not check.flag("force_alpha", parameters["force_alpha"]) and alpha.min() < SMALLEST_ALPHA:
+            warn(
+                f"alpha too small will result in numeric errors, setting alpha = {SMALLEST_ALPHA:.1e}. "
+                "With force_alpha=True, alpha is used as given."
+            )
+            alpha = np.maximum(alpha, SMALLEST_ALPHA)
+        fit_prior = check.flag("fit_prior", parameters["fit_prior"])
+        return DiscreteSettings(alpha, fit_prior, check.priors("class_prior", parameters["class_prior"], classes))
+
+    @property
+    def class_log_prior_(self) -> Floats:
+        if self.settings.class_prior is not None:
+            return log(self.settings.class_prior)
+        return log(shares(self.class_count_ * self.settings.fit_prior))
+
+    @property
+    def alphas(self) -> Floats:
+        """One for each feature."""
+        return np.broadcast_to(self.settings.alpha, self.n_features_in_)
+
+    def prior(self) -> Floats:
+        prior: Floats = self.current("class_log_prior_")
+        if np.isneginf(prior).all():
+            raise ValueError("class_log_prior_ must leave some class possible.")
+        return prior
+
+
+def _check_alpha(value: Any, features: int) -> Floats:
+    if isinstance(value, Real | str | None):
+        return np.array(check.non_negative("alpha", value))
+    alpha = check.vector("alpha", value)
+    if len(alpha) != features:
+        raise ValueError(
+            f"When alpha is an array, it should contains `n_features`: {features} values, not {len(alpha)}."
+        )
+    if alpha.min() < 0:
+        raise ValueError(f"All values in alpha must be greater than 0 or equal to it, but one is {alpha.min()}.")
+    return alpha
+
+
+def lookup_tables(log_probabilities: Floats, sizes: Array, prior: Floats) -> dict[str, Array]:
+    """The scorer's tables, from (codes of all features + 1, classes) whose last row is zeros for skipped codes."""
+    at_zero = log_probabilities[sizes.cumsum() - sizes]
+    pinned = (np.abs(at_zero) > 1000).any(axis=1)
+    return {
+        "weights": log_probabilities,
+        "sizes": sizes,
+        "prior": prior,
+        "bias": prior,
+        "zero_bias": prior + np.ascontiguousarray(at_zero[~pinned].T).sum(axis=1),
+        "pinned": np.flatnonzero(pinned),
+    }
+
+
+class DiscreteNB(NaiveBayes):
+    _poor_score = True
+
+    class_log_prior_ = Fitted[Floats]()
+
+    def __init__(
+        self,
+        *,
+        alpha: float | ArrayLike = 1.0,
+        force_alpha: bool = True,
+        fit_prior: bool = True,
+        class_prior: ArrayLike | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.force_alpha = force_alpha
+        self.fit_prior = fit_prior
+        self.class_prior = class_prior

@@ -1,0 +1,31 @@
+"""Checks that X has the columns that a model was fitted on."""
+
+import numpy as np
+
+from .._sklearn import warn
+from .._types import Array
+from .matrix import Matrix
+
+
+def check_columns(X: Matrix, names: Array | None, width: int, estimator: str, *, warns: bool = True) -> None:
+    if names is not None and X.names is not None:
+        if not np.array_equal(names, X.names):
+            difference = _difference(names, X.names)
+            raise ValueError(f"The feature names should match those that were passed during fit.\n{difference}")
+    elif warns and names is not None:
+        warn(f"X does not have valid feature names, but {estimator} was fitted with feature names")
+    elif warns and X.names is not None:
+        warn(f"X has feature names, but {estimator} was fitted without feature names")
+    if X.shape[1] != width:
+        raise ValueError(f"X has {X.shape[1]} features, but {estimator} is expecting {width} features as input.")
+
+
+def _difference(fitted: Array, given: Array) -> str:
+    unseen = _listed("Feature names unseen at fit time", set(given) - set(fitted))
+    missing = _listed("Feature names seen at fit time, yet now missing", set(fitted) - set(given))
+    return unseen + missing or "Feature names must be in the same order as they were in fit.\n"
+
+
+def _listed(title: str, names: set[str]) -> str:
+    shown = sorted(names)[:5] + ["..."] * (len(names) > 5)
+    return f"{title}:\n" + "".join(f"- {name}\n" for name in shown) if names else ""

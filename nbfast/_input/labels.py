@@ -1,0 +1,130 @@
+"""Labels as positions among the sorted classes, and sample weights."""
+
+import reprlib
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._sklearn import DataConversionWarning, also_sklearns, warn
+from .._threads import map_tasks, slices, threads_for
+from .._types import Array, Codes, Floats
+from .matrix import is_pandas, is_sparse
+
+LABELS_AT_ONCE = 1 << 16
+
+
+def encode_labels(y: Any, name: str = "y") -> tuple[Array, Codes]:
+    """The sorted distinct labels, and each label's position among them."""
+    labels = _as_sliceable(y, name)
+    codes = np.empty(len(labels), np.int32)
+    chunks = slices(len(codes), LABELS_AT_ONCE)
+    if not chunks:
+        raise ValueError(f"{name} is empty.")
+
+    def number(chunk: slice) -> Array:
+        part = labels[chunk]
+        # As objects, or NumPy would turn the NaN in ["a", nan] into a label.
+        part = np.array(part, object) if isinstance(part, list | tuple) else np.asarray(part)
+        try:
+            return _core.number_labels(part, codes[chunk])
+        except TypeError as error:
+            raise ValueError(f"Unknown label type: {name} must hold strings or whole numbers ({error}).") from None
+
+    threads = threads_for(len(codes) * 1.5) if isinstance(labels, np.ndarray) and not labels.dtype.hasobject else 1
+    found = map_tasks(number, chunks, threads)
+    ends = np.cumsum([len(part) for part in found])
+    try:
+        distinct = _typed(np.concatenate(found))
+    except _BadLabelError as bad:
+        chunk = int(np.searchsorted(ends, bad.position, "right"))
+        code = bad.position - ends[chunk] + len(found[chunk])
+        row = chunks[chunk].start + int(np.argmax(codes[chunks[chunk]] == code))
+        raise ValueError(f"{bad.complaint.replace('{name}', name, 1)} See row {row}.") from None
+    classes, positions = np.unique(distinct, return_inverse=True)
+    for part, new_codes in zip(chunks, np.split(positions.astype(np.int32), ends[:-1]), strict=True):
+        _core.renumber(codes[part], new_codes)
+    return classes, codes
+
+
+def _as_sliceable(y: Any, name: str) -> Any:
+    """A 1-D form of y whose slices NumPy can convert. A column of strings is not converted whole."""
+    if y is None:
+        raise ValueError("This classifier requires y to be passed, but the target y is None.")
+    if is_sparse(y):
+        raise ValueError(f"{name} must be a dense list of labels, not a sparse matrix.")
+    if is_pandas(y, "Series"):
+        return y.to_numpy() if isinstance(y.dtype, np.dtype) else y.array
+    if isinstance(y, list | tuple):
+        if not (y and isinstance(y[0], list | tuple | np.ndarray)):
+            return y
+        y = np.array(y, object)
+    elif hasattr(y, "to_numpy") and len(getattr(y, "shape", ())) == 1:
+        return y
+    if isinstance(y, np.ndarray) and type(y) is not np.ndarray and np.ma.is_masked(y):
+        raise ValueError(f"Input {name} has masked labels. Drop the rows that have no label.")
+    labels = np.asarray(y)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        message = f"A column-vector {name} was passed when a 1d array was expected. Pass np.ravel({name})."
+        warn(message, also_sklearns(DataConversionWarning))
+        return labels[:, 0]
+    if labels.ndim != 1:
+        raise ValueError(f"{name} should be a 1d array, got a {type(y).__name__} of shape {labels.shape}.")
+    return labels
+
+
+class _BadLabelError(Exception):
+    def __init__(self, position: int, complaint: str) -> None:
+        self.position, self.complaint = position, complaint
+
+
+def _typed(labels: Array) -> Array:
+    """The labels in a dtype of fixed size, if each can name a class."""
+    if labels.dtype.hasobject:
+        are_strings = isinstance(labels[0], str)
+        for position, label in enumerate(labels):
+            if label is None or type(label).__name__ in ("NAType", "NaTType") or label != label:
+                raise _BadLabelError(position, "Input {name} contains NaN. Every row needs a label.")
+            if not isinstance(label, str if are_strings else Real | np.bool_) or np.array(label).dtype.hasobject:
+                raise _BadLabelError(
+                    position,
+                    f"Unknown label type: {{name}} holds {reprlib.repr(label)}, "
+                    "but labels must be all strings or all whole numbers of at most 64 bits.",
+                )
+        # str() of a string enum is its name, so take the text itself.
+        labels = np.array([str.__str__(label) for label in labels] if are_strings else labels.tolist())
+    if labels.dtype.kind in "cV":
+        raise _BadLabelError(0, f"Unknown label type: {{name}} holds {labels.dtype}. Complex data not supported.")
+    if labels.dtype.kind in "fmM":
+        for position in np.flatnonzero(np.isnan(labels))[:1]:
+            raise _BadLabelError(int(position), "Input {name} contains NaN. Every row needs a label.")
+    if labels.dtype.kind == "f":
+        for position in np.flatnonzero(np.isinf(labels) | (labels != np.floor(labels)))[:1]:
+            complaint = f"Unknown label type: continuous. {{name}} holds {labels[position]}, which is no class label."
+            raise _BadLabelError(int(position), complaint)
+    return labels
+
+
+def positions_in(classes: Array, labels: Array) -> Codes:
+    """Where each label stands in `classes`, or -1. Numbers match by value, and never match strings."""
+    known = {label: position for position, label in enumerate(classes.tolist())}
+    return np.array([known.get(label, -1) for label in labels.tolist()], np.int32)
+
+
+def as_weights(sample_weight: Any, rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    try:
+        weights = np.asarray(sample_weight)
+        if weights.dtype.kind in "cmM":
+            raise TypeError(f"got {weights.dtype}")
+        weights = np.full(rows, weights, float) if weights.ndim == 0 else np.require(weights, float, "CAE")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"sample_weight must hold numbers: {error}") from None
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows.")
+    if not (weights.min() >= 0 and weights.max() < np.inf):
+        row = int(np.argmin((weights >= 0) & (weights < np.inf)))
+        raise ValueError(f"sample_weight must be finite and not negative, but is {weights[row]} at row {row}.")
+    return weights

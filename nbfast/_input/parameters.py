@@ -1,0 +1,54 @@
+"""Checks of the estimators' parameters. Each returns a private copy in the form that the models use."""
+
+import reprlib
+from collections.abc import Collection
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .._types import Floats
+
+
+def invalid(name: str, expected: str, value: object) -> ValueError:
+    return ValueError(f"The {name!r} parameter must be {expected}. Got {reprlib.repr(value)} instead.")
+
+
+def non_negative(name: str, value: Any) -> float:
+    number: Any = value.item() if isinstance(value, np.generic) else value
+    if not (isinstance(value, Real) and 0 <= number <= 1e300):
+        raise invalid(name, "a finite number, 0 or more", value)
+    return float(number)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise invalid(name, "True or False", value)
+    return bool(value)
+
+
+def choice(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise invalid(name, "one of " + ", ".join(map(repr, choices)), value)
+    return value
+
+
+def vector(name: str, value: Any) -> Floats:
+    try:
+        numbers = np.array(value)
+        if numbers.dtype.kind in "biufO" and numbers.ndim == 1 and np.isfinite(numbers := numbers.astype(float)).all():
+            return numbers
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise invalid(name, "a list of finite numbers", value)
+
+
+def priors(name: str, value: Any, classes: int) -> Floats | None:
+    if value is None:
+        return None
+    numbers = vector(name, value)
+    if len(numbers) != classes:
+        raise ValueError(f"Number of priors must match number of classes: {name} has {len(numbers)}, for {classes}.")
+    if numbers.min() < 0 or not numbers.any():
+        raise ValueError(f"Priors must be non-negative and not all zero, but {name} is {reprlib.repr(value)}.")
+    return numbers

@@ -1,0 +1,40 @@
+"""The values that each model accepts, and the words for one that it does not."""
+
+import sys
+from typing import NamedTuple
+
+import numpy as np
+
+from .._types import Array, Floats
+
+LARGEST = sys.float_info.max
+
+
+class Rule(NamedTuple):
+    """The kernels check it as they read. With a threshold, they then read `x > threshold`."""
+
+    low: float = -LARGEST
+    high: float = LARGEST
+    whole: bool = False
+    threshold: float | None = None
+
+    def broken_by(self, values: Floats) -> Array:
+        broken: Array = ~((self.low <= values) & (values <= self.high))
+        return broken | (values != np.floor(values)) if self.whole else broken
+
+    def complaint(self, value: float, place: str, estimator: str) -> str:
+        if np.isnan(value):
+            return f"Input X contains NaN at {place}. {estimator} takes no missing values: fill or drop them."
+        if np.isinf(value):
+            return f"Input X contains infinity at {place}."
+        if self == BINARY:
+            return f"With binarize=None, X must hold only 0 and 1, but holds {value!r} at {place}."
+        if value < 0:
+            return f"Negative values in data passed to {estimator} (input X): {value!r} at {place}."
+        return f"Category codes must be whole numbers, but X holds the fraction {value!r} at {place}."
+
+
+FINITE = Rule()
+COUNTS = Rule(low=0)
+CODES = Rule(low=0, whole=True)
+BINARY = Rule(low=0, high=1, whole=True)

@@ -1,0 +1,169 @@
+"""Counts, such as those of words: the multinomial model and its complement form."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._counting import Batch
+from ._discrete import DiscreteModel, DiscreteNB, DiscreteSettings
+from ._estimator import Fitted
+from ._input import parameters as check
+from ._input.rules import COUNTS
+from ._model import check_finite, feature_major, log
+from ._statistics import Sums
+from ._types import Floats
+
+VANISHING = 1e-300  # stands in for a complement count of zero, whose weight would be infinite
+
+
+class MultinomialModel(DiscreteModel[Sums]):
+    @staticmethod
+    def count(batch: Batch, settings: DiscreteSettings) -> Sums:
+        return Sums.of(batch, COUNTS)
+
+    @property
+    def feature_count_(self) -> Floats:
+        return self.statistics.sums
+
+    def class_totals(self) -> tuple[Floats, float]:
+        """The sum of each class's counts, and of the smoothing."""
+        with np.errstate(over="ignore"):
+            totals, smoothing = self.feature_count_.sum(axis=1), float(self.alphas.sum())
+            check_finite(totals.sum() + smoothing)
+        return totals, smoothing
+
+    @cached_property
+    def feature_log_prob_(self) -> Floats:
+        counts, alphas = self.feature_count_, self.alphas
+        totals, smoothing = self.class_totals()
+        empty = totals + smoothing == 0  # 0 / 0 without smoothing: uniform, as with any
+        log_totals = log(np.where(empty, len(alphas), totals + smoothing))[:, None]
+
+        def block(columns: slice) -> Floats:
+            smoothed = counts[:, columns] + alphas[columns]
+            smoothed[empty] = 1
+            np.log(smoothed, out=smoothed)
+            smoothed -= log_totals
+            return smoothed
+
+        return feature_major(*counts.shape, block).T
+
+    def bias(self) -> Floats:
+        return self.prior()
+
+    def compile(self, parameters: Mapping[str, Any]) -> _core.Scorer:
+        weights = self.current("feature_log_prob_").T
+        may_hold_log_0 = "feature_log_prob_" in self.assigned or self.settings.alpha.min() == 0
+        has_impossible = may_hold_log_0 and weights.min() == -np.inf
+        return self.scorer(COUNTS, weights=weights, prior=self.prior(), bias=self.bias(), has_impossible=has_impossible)
+
+
+class ComplementModel(MultinomialModel):
+    @staticmethod
+    def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> DiscreteSettings:
+        settings = DiscreteModel.check_parameters(parameters, classes, features)
+        return replace(settings, norm=check.flag("norm", parameters["norm"]))
+
+    @property
+    def feature_all_(self) -> Floats:
+        totals: Floats = self.feature_count_.sum(axis=0)
+        return totals
+
+    @cached_property
+    def feature_log_prob_(self) -> Floats:
+        counts, alphas = self.feature_count_, np.maximum(self.alphas, VANISHING)
+        log_totals = log(_sums_of_the_others(self.class_totals()[0][:, None]) + alphas.sum())
+
+        def block(columns: slice) -> Floats:
+            smoothed = _sums_of_the_others(counts[:, columns])
+            smoothed += alphas[columns]
+            np.log(smoothed, out=smoothed)
+            return np.subtract(log_totals, smoothed, out=smoothed)
+
+        weights = feature_major(*counts.shape, block)
+        if self.settings.norm:
+            if len(weights) == 1:  # one feature has log 1 = 0, and all of the weight
+                weights[:] = 1
+            weights /= weights.sum(axis=0)
+        return weights.T
+
+    def bias(self) -> Floats:
+        if len(self.classes_) == 1:
+            return self.prior()
+        # The complement of a class without rows is all the data, which would fit well.
+        return np.where(self.class_count_ > 0, 0, -np.inf)
+
+
+def _sums_of_the_others(counts: Floats) -> Floats:
+    others: Floats = counts.sum(axis=0) - counts
+    return others
+
+
+class MultinomialNB(DiscreteNB):
+    """Naive Bayes for counts, or for fractional ones such as TF-IDF.
+
+    Parameters
+    ----------
+    alpha : float or array-like of shape (features,), default 1.0
+        Added to every count.
+    force_alpha : bool, default True
+        If False, an alpha under 1e-10 is raised to that, with a warning.
+    fit_prior : bool, default True
+        If False, the classes are equally likely.
+    class_prior : array-like of shape (classes,), optional
+        Replaces the learnt prior.
+
+    Attributes
+    ----------
+    classes_, class_count_, class_log_prior_ : arrays of shape (classes,)
+    feature_count_, feature_log_prob_ : arrays of shape (classes, features)
+    """
+
+    _model_type = MultinomialModel
+    _input_tags: ClassVar = {"sparse": True, "positive_only": True}
+
+    feature_count_ = Fitted[Floats]()
+    feature_log_prob_ = Fitted[Floats]()
+
+
+class ComplementNB(DiscreteNB):
+    """Naive Bayes that scores a class by how badly all the others fit the counts. It suits unequal classes.
+
+    Parameters
+    ----------
+    alpha, force_alpha, fit_prior, class_prior
+        As in `MultinomialNB`, but predictions ignore the prior.
+    norm : bool, default False
+        Scale each class's weights to sum to 1.
+
+    Attributes
+    ----------
+    classes_, class_count_, class_log_prior_ : arrays of shape (classes,)
+    feature_count_, feature_log_prob_ : arrays of shape (classes, features)
+        The counts, and the weights that the other classes' counts give.
+    feature_all_ : array of shape (features,)
+    """
+
+    _model_type = ComplementModel
+    _input_tags: ClassVar = {"sparse": True, "positive_only": True}
+
+    feature_count_ = Fitted[Floats]()
+    feature_all_ = Fitted[Floats]()
+    feature_log_prob_ = Fitted[Floats]()
+
+    def __init__(
+        self,
+        *,
+        alpha: float | ArrayLike = 1.0,
+        force_alpha: bool = True,
+        fit_prior: bool = True,
+        class_prior: ArrayLike | None = None,
+        norm: bool = False,
+    ) -> None:
+        super().__init__(alpha=alpha, force_alpha=force_alpha, fit_prior=fit_prior, class_prior=class_prior)
+        self.norm = norm

@@ -1,0 +1,143 @@
+"""What the models learn from data: float64 tables with a row for each class. Two sets of them add up."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+import numpy as np
+
+from ._counting import Batch, count
+from ._input.rules import CODES, FINITE, Rule
+from ._types import Array, Floats
+
+MOST_CATEGORY_CELLS = 100_000_000  # classes by categories of all columns: 800 MB a table
+
+
+class Statistics(Protocol):
+    @property
+    def weights(self) -> Floats:
+        """The total weight of each class's rows."""
+
+    def __add__(self, other: Self) -> Self: ...
+
+
+def _add_bands(table: Floats) -> Floats:
+    """In order, so that a count which equals its class's weight in each band does so in the sum."""
+    total: Floats = sum(table[1:], table[0])
+    return total
+
+
+@dataclass(frozen=True)
+class Sums:
+    weights: Floats
+    sums: Floats  # (classes, features)
+
+    @classmethod
+    def of(cls, batch: Batch, rule: Rule) -> Self:
+        weights, planes = count(batch, "sums", rule)
+        return cls(_add_bands(weights), _add_bands(planes[:, :, 0]))
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.weights + other.weights, self.sums + other.sums)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Means are kept as an offset from a value of the data, so that adding batches loses no digits."""
+
+    weights: Floats
+    origins: Floats  # (classes, features), as are the next two
+    offsets: Floats
+    squares: Floats  # weighted sums of squared deviations from the mean
+    is_float32: bool = False
+
+    @classmethod
+    def of(cls, batch: Batch) -> Self:
+        weights, planes = count(batch, "moments", FINITE)
+        origins, offsets, squares, *present = np.moveaxis(planes, 2, 0)
+        if present:
+            for band, label in zip(*np.nonzero(weights), strict=True):
+                at = band, label
+                _include_zeros(weights[at], present[0][at], origins[at], offsets[at], squares[at])
+        return cls(*pool(weights, origins, offsets, squares), batch.X.is_float32)
+
+    def __add__(self, other: Self) -> Self:
+        parts = ("weights", "origins", "offsets", "squares")
+        stacks = (np.stack([getattr(self, part), getattr(other, part)]) for part in parts)
+        return type(self)(*pool(*stacks), self.is_float32 and other.is_float32)
+
+    def variances(self) -> Floats:
+        return self.squares / np.where(self.weights > 0, self.weights, 1)[:, None]
+
+    def of_all_classes(self) -> Self:
+        return type(self)(*pool(*(part[:, None] for part in (self.weights, self.origins, self.offsets, self.squares))))
+
+
+def pool(weights: Floats, origins: Floats, offsets: Floats, squares: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Join the moments of groups of rows, which lie along the first axis."""
+    if len(weights) == 1:
+        return weights[0], origins[0], offsets[0], squares[0]
+    total = weights.sum(axis=0)
+    heaviest = weights.argmax(axis=0), np.arange(len(total))
+    origin = origins[heaviest]
+    gaps = origins - origin
+    gaps += offsets
+    gaps[weights == 0] = 0
+    offset = np.einsum("gc,gcf->cf", weights / np.where(total > 0, total, 1), gaps)
+    gaps -= offset
+    gaps *= gaps
+    return total, origin, offset, squares.sum(axis=0) + np.einsum("gc,gcf->cf", weights, gaps)
+
+
+def _include_zeros(weight: float, present: Floats, origins: Floats, offsets: Floats, squares: Floats) -> None:
+    """Turn the moments of a class's non-zeros into those of all its rows, in place."""
+    mixed = np.flatnonzero((present > 0) & (present < weight))
+    means, share = origins[mixed] + offsets[mixed], present[mixed] / weight
+    origins[mixed], offsets[mixed] = 0, means * share
+    squares[mixed] += means * (share * (weight - present[mixed])) * means
+
+
+@dataclass(frozen=True)
+class CodeCounts:
+    weights: Floats
+    counts: Floats  # (classes, the codes of one feature after another's)
+    sizes: Array  # codes of each feature, up to the largest in a row with weight
+    met: Floats  # likewise, but in any row: ensembles give weight 0 to the rows that they then predict
+
+    @classmethod
+    def of(cls, batch: Batch) -> Self:
+        X = batch.X
+        has_weight = np.ones(X.shape[0], np.int32) if batch.weights is None else (batch.weights > 0).astype(np.int32)
+        largest = count(replace(batch, labels=has_weight, weights=None, classes=2), "maxima", CODES)[1].max(axis=(0, 2))
+        widest = int(largest[1].argmax())
+        check_sizes(
+            largest[1] + 1, batch.classes, f"Column {X.column_name(widest)} has the code {largest[1, widest]:.15g}"
+        )
+        sizes = largest[1].astype(np.int64) + 1
+        offsets = np.concatenate([[0], sizes.cumsum()]).astype(np.int32)
+        weights, planes = count(batch, "codes", CODES, offsets)
+        if X.is_sparse:
+            planes[:, :, 0, offsets[:-1]] = weights[:, :, None] - planes[:, :, 0, offsets[:-1]]
+        return cls(_add_bands(weights), _add_bands(planes[:, :, 0]), sizes, largest.max(axis=0) + 1)
+
+    def __add__(self, other: Self) -> Self:
+        sizes = np.maximum(self.sizes, other.sizes)
+        check_sizes(sizes, len(self.weights), "The batches have too many categories together")
+        counts = self.widened(sizes) + other.widened(sizes)
+        return type(self)(self.weights + other.weights, counts, sizes, np.maximum(self.met, other.met))
+
+    def widened(self, sizes: Array) -> Floats:
+        """The counts, with zeros for the further codes of each feature."""
+        if np.array_equal(sizes, self.sizes):
+            return self.counts
+        added = sizes - self.sizes
+        counts = np.zeros((len(self.weights), sizes.sum()))
+        counts[:, np.arange(self.counts.shape[1]) + np.repeat(added.cumsum() - added, self.sizes)] = self.counts
+        return counts
+
+
+def check_sizes(sizes: Array, classes: int, cause: str) -> None:
+    if (cells := float(sizes.sum(dtype=float)) * classes) > MOST_CATEGORY_CELLS:
+        raise ValueError(
+            f"{cause}. The table of classes by categories would have {cells:.3g} cells, past the limit of "
+            f"{MOST_CATEGORY_CELLS:,}. Number each column's categories from 0, as OrdinalEncoder does."
+        )

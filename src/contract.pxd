@@ -1,0 +1,108 @@
+# What the core and the kernels share. The core checks every size and owns all memory;
+# the kernels check the values that they read, and neither allocate nor raise.
+
+from libc.stdint cimport int32_t
+
+
+cdef enum:
+    WIDEST = 8  # lanes of the widest vector: buffers and counting tables are padded to it
+    PANEL = 32  # rows scored together
+    PANEL_FEATURES = 128  # features of a panel held at once, to stay in the first cache
+    PANEL_CLASSES = 4096  # with more classes a panel's scores would outgrow the second cache
+    ALL_READ = -1  # a kernel's result; any other is the first row of a block that holds bad input
+
+cdef enum Dtype:
+    FLOAT64, FLOAT32, INT64, INT32, INT16, INT8, UINT64, UINT32, UINT16, UINT8, BOOL
+
+cdef struct Matrix:
+    Py_ssize_t rows, columns
+    Dtype dtype
+    const char* data
+    Py_ssize_t row_step, column_step  # in bytes; a CSR matrix has no row step
+    # CSR only
+    const void* indptr  # NULL in a dense matrix
+    const void* indices
+    Py_ssize_t stored
+    bint wide_indices
+
+cdef struct Rule:  # the values that a model accepts
+    double low, high
+    bint whole
+    bint binarize
+    double threshold
+
+cdef enum Family:
+    GAUSSIAN, LINEAR, LOOKUP
+    UNDO_ZEROS  # takes back the Gaussian terms of zeros that a sparse row replaces
+
+cdef struct Tables:
+    Family family
+    Rule rule
+    Py_ssize_t classes, features
+    const double* weights  # (features, classes) means or weights, or (slots + 1, classes) ending in a blank row
+    const double* scales  # (features, classes), Gaussian only
+    const double* bias
+    const double* prior  # the scores of a row that is impossible under every class
+    bint has_impossible  # some linear weight is -inf, so zeros must not be multiplied
+    # A sparse row starts from the score of an all-zero row, and swaps the terms of its non-zeros.
+    # Pinned features, whose term at zero is too large to take back exactly, are left out of it and always scored.
+    const double* zero_bias
+    const int32_t* pinned
+    Py_ssize_t pinned_count
+    # Look-up only, by feature: codes above `last_code` take the blank row, and above `last_accepted` are refused.
+    const double* first_slot
+    const double* last_code
+    const double* last_accepted
+    double blank_slot
+
+cdef enum Mode:
+    LABELS, PROBA, LOG_PROBA, JOINT
+
+cdef struct Output:
+    Mode mode
+    char* data
+    Py_ssize_t itemsize
+    const char* labels  # NULL asks for the classes' positions, as int32
+
+cdef enum Statistic:
+    SUMS, MOMENTS, CODES, MAXIMA
+
+cdef struct Tally:
+    Statistic statistic
+    Rule rule
+    const int32_t* labels
+    const double* weights  # NULL for all ones
+    Py_ssize_t first_class, end_class  # rows of other classes are left to other threads
+    # A class's record is WIDEST doubles that begin with its total weight, then planes of `pitch` doubles.
+    double* records
+    Py_ssize_t record_length, pitch
+    const int32_t* offsets  # (features + 1), where each feature's codes begin in the plane
+
+cdef struct Workspace:
+    Py_ssize_t length  # entries in the longest row or block
+    double* values
+    double* spare
+    int32_t* index
+    double* scores
+    double* start
+    double* panel
+
+cdef struct Kernels:
+    Py_ssize_t (*score)(const Tables*, const Matrix*, const Output*, const Workspace*) noexcept nogil
+    Py_ssize_t (*count)(const Tally*, const Matrix*, const Workspace*) noexcept nogil
+
+
+cdef inline Py_ssize_t block_rows(const Matrix* X) noexcept nogil:
+    """Dense rows to convert at once: 16 kB, or whole cache lines of each column where columns are contiguous."""
+    cdef Py_ssize_t rows = max(1, 2048 // X.columns)
+    if is_column_major(X):
+        rows = max(rows, min(PANEL, (1 << 17) // X.columns))
+    return min(rows, X.rows)
+
+
+cdef inline bint is_column_major(const Matrix* X) noexcept nogil:
+    return X.rows > 1 and (X.columns == 1 or max(X.row_step, -X.row_step) < max(X.column_step, -X.column_step))
+
+
+cdef inline Py_ssize_t row_start(const Matrix* X, Py_ssize_t row) noexcept nogil:
+    return (<const long long*>X.indptr)[row] if X.wide_indices else (<const int32_t*>X.indptr)[row]

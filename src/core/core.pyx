@@ -1,0 +1,16 @@
+"""The bridge from Python objects to the kernels, built for the oldest CPU.
+
+Nothing here explains bad input. A call reports that it met some, and the Python layer finds the words.
+"""
+
+cimport numpy as cnp
+
+cnp.import_array()
+
+include "dispatch.pxi"
+include "views.pxi"
+include "workspace.pxi"
+include "counter.pxi"
+include "labels.pxi"
+include "scorer.pxi"
+include "predictor.pxi"

@@ -1,0 +1,73 @@
+# Numbers labels in the order that they first appear, by hashing: sorting them would take longer than a fit.
+
+import numpy as np
+
+cimport numpy as cnp
+from libc.stdint cimport INT32_MAX, int32_t, uint64_t
+from libc.string cimport memcmp, memcpy
+
+
+cdef inline uint64_t hash_bytes(const char* item, Py_ssize_t size) noexcept nogil:
+    cdef uint64_t mixed = 0, word = 0
+    cdef Py_ssize_t at = 0
+    while at < size:
+        if size - at >= 8:
+            memcpy(&word, item + at, 8)
+            at += 8
+        else:
+            word = <unsigned char>item[at]
+            at += 1
+        mixed = (mixed ^ word ^ (word >> 32)) * 0x9E3779B97F4A7C15ULL
+    return mixed
+
+
+cdef inline Py_ssize_t number_items(
+    const char* items, Py_ssize_t size, Py_ssize_t step, int32_t[::1] codes, int32_t[::1] seen, int bits,
+    int32_t[::1] first_rows,
+) noexcept nogil:
+    cdef Py_ssize_t distinct = 0, row, slot
+    cdef const char* item
+    for row in range(codes.shape[0]):
+        item = items + row * step
+        slot = hash_bytes(item, size) >> (64 - bits)
+        while seen[slot] and memcmp(items + first_rows[seen[slot] - 1] * step, item, size):
+            slot = (slot + 1) & (seen.shape[0] - 1)
+        if not seen[slot]:
+            first_rows[distinct] = <int32_t>row
+            distinct += 1
+            seen[slot] = <int32_t>distinct
+        codes[row] = seen[slot] - 1
+    return distinct
+
+
+def number_labels(cnp.ndarray labels not None, int32_t[::1] codes not None):
+    """Fill `codes`, and return the distinct labels that they point into."""
+    cdef Py_ssize_t size = cnp.PyArray_ITEMSIZE(labels), n = codes.shape[0], step, distinct, row
+    cdef const char* items = cnp.PyArray_BYTES(labels)
+    cdef dict known = {}
+    require(cnp.PyArray_NDIM(labels) == 1 and cnp.PyArray_DIM(labels, 0) == n and 0 < n <= INT32_MAX // 4)
+    if labels.dtype.hasobject:
+        for row, label in zip(range(n), labels.tolist()):
+            codes[row] = known.setdefault(label, len(known))
+        return np.fromiter(known, object)
+    cdef int bits = (<object>n).bit_length() + 1
+    cdef int32_t[::1] seen = np.zeros(1 << bits, np.int32)
+    first_rows = np.empty(n, np.int32)
+    cdef int32_t[::1] firsts = first_rows
+    step = cnp.PyArray_STRIDE(labels, 0)
+    with nogil:
+        if size == 8:  # a constant size compiles to one load and one comparison
+            distinct = number_items(items, 8, step, codes, seen, bits, firsts)
+        else:
+            distinct = number_items(items, size, step, codes, seen, bits, firsts)
+    return labels[first_rows[:distinct]]
+
+
+def renumber(int32_t[::1] codes not None, const int32_t[::1] new_codes not None):
+    """codes[:] = new_codes[codes]"""
+    cdef Py_ssize_t row
+    cdef size_t code
+    with nogil:
+        for row in range(codes.shape[0]):
+            code = codes[row]
+            codes[row] = new_codes[code] if code < <size_t>new_codes.shape[0] else -1

@@ -1,0 +1,116 @@
+# The estimators' prediction methods. Common input is answered here, with no Python frame on the way;
+# the rest, and every error, goes to the `_predict_batch` and `_predict_row` of the Python subclass.
+
+from threading import RLock
+
+from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
+from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_Check
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.object cimport PyObject
+from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
+
+from contract cimport Dtype, Matrix, Mode
+
+csr_types = set()  # filled as SciPy's CSR classes are met, since SciPy is never imported
+cdef set known_csr_types = csr_types
+
+
+cdef tuple csr_parts(source, Matrix* X, bint allow_1d):
+    """View a SciPy CSR matrix. Returns what must outlive the view, or None."""
+    if type(source) not in known_csr_types:
+        return None
+    cdef tuple shape = source.shape
+    if len(shape) != 2 and not (allow_1d and len(shape) == 1):
+        return None
+    parts = (source.data, source.indices, source.indptr, shape[len(shape) - 1])
+    return parts if view_csr(parts, X) and X.rows == (shape[0] if len(shape) == 2 else 1) else None
+
+
+cdef object answer_sequence(Scorer scorer, source, Mode mode, bint as_batch):
+    """Answer for a list or tuple of plain numbers, whose reading runs no Python code that could change it."""
+    cdef Py_ssize_t n = PySequence_Fast_GET_SIZE(source), j
+    cdef PyObject** items = PySequence_Fast_ITEMS(source)
+    cdef int overflow = 0
+    cdef Matrix X
+    cdef double* values = <double*>PyMem_Malloc(n * sizeof(double))
+    if not values:
+        raise MemoryError
+    try:
+        for j in range(n):
+            if PyFloat_Check(<object>items[j]):
+                values[j] = PyFloat_AS_DOUBLE(<object>items[j])
+            elif PyLong_Check(<object>items[j]):
+                values[j] = <double>PyLong_AsLongLongAndOverflow(<object>items[j], &overflow)
+                if overflow:
+                    return None
+            else:
+                return None
+        X.rows, X.columns, X.stored, X.dtype = 1, n, n, Dtype.FLOAT64
+        X.data, X.row_step, X.column_step, X.indptr = <const char*>values, 0, sizeof(double), NULL
+        return scorer.answer_batch(&X, mode) if as_batch else scorer.answer_row(&X, mode)
+    finally:
+        PyMem_Free(values)
+
+
+cdef inline bint is_sequence(source) noexcept:
+    return type(source) is list or type(source) is tuple
+
+
+cdef class Predictor:
+    cdef public Scorer _scorer
+    cdef public object _model
+    cdef readonly object _lock
+
+    def __cinit__(self):
+        self._lock = RLock()
+
+    cdef inline object batch(self, source, Mode mode):
+        cdef Scorer scorer = self._scorer
+        cdef Matrix X
+        result = None
+        if scorer is not None and not scorer.has_names:
+            if view_dense(source, 2, &X):
+                result = scorer.answer_batch(&X, mode)
+            elif is_sequence(source):
+                if len(source) == 1 and is_sequence(source[0]):
+                    result = answer_sequence(scorer, source[0], mode, True)
+            elif (_parts := csr_parts(source, &X, False)) is not None:
+                result = scorer.answer_batch(&X, mode)
+        return self._predict_batch(source, MODES[<int>mode]) if result is None else result
+
+    cdef inline object row(self, source, Mode mode):
+        cdef Scorer scorer = self._scorer
+        cdef Matrix X
+        result = None
+        if scorer is not None:
+            if view_dense(source, 1, &X):
+                result = scorer.answer_row(&X, mode)
+            elif is_sequence(source):
+                result = answer_sequence(scorer, source, mode, False)
+            elif (_parts := csr_parts(source, &X, True)) is not None:
+                result = scorer.answer_row(&X, mode)
+        return self._predict_row(source, MODES[<int>mode]) if result is None else result
+
+    def predict(self, X):
+        """The most probable label of each row, (rows,). A tie goes to the first of `classes_`."""
+        return self.batch(X, Mode.LABELS)
+
+    def predict_proba(self, X):
+        """P(class | row), (rows, classes), in the order of `classes_`."""
+        return self.batch(X, Mode.PROBA)
+
+    def predict_log_proba(self, X):
+        """log P(class | row), (rows, classes)."""
+        return self.batch(X, Mode.LOG_PROBA)
+
+    def predict_joint_log_proba(self, X):
+        """log P(class) + log P(row | class), (rows, classes)."""
+        return self.batch(X, Mode.JOINT)
+
+    def predict_one(self, x):
+        """The most probable label of one row, as a plain Python value."""
+        return self.row(x, Mode.LABELS)
+
+    def predict_proba_one(self, x):
+        """{label: probability} for one row."""
+        return self.row(x, Mode.PROBA)

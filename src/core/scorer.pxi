@@ -1,0 +1,154 @@
+# A compiled model: immutable tables and labels, and the calls that score with them.
+
+import numpy as np
+
+cimport cython
+cimport numpy as cnp
+from cpython.ref cimport Py_INCREF
+from libc.stdint cimport INT32_MAX, int32_t
+
+from contract cimport ALL_READ, WIDEST, Dtype, Family, Matrix, Mode, Output, Tables
+
+
+cdef extern from "numpy/arrayobject.h":
+    object new_array "PyArray_SimpleNewFromDescr"(int ndim, cnp.npy_intp* shape, cnp.dtype stolen_dtype)
+
+cdef enum:
+    BRIEF = 100_000  # terms that take too little time to be worth releasing the GIL or waking a thread
+
+cdef tuple MODES = ("labels", "proba", "log_proba", "joint")
+
+
+@cython.final
+cdef class Scorer:
+    """See `Tables` in contract.pxd for the arrays. Giving `scales` makes it Gaussian, and `sizes` a look-up."""
+
+    cdef readonly object model, rule, accepted
+    cdef Tables tables
+    cdef bint keeps_float32, has_names
+    cdef cnp.ndarray classes
+    cdef tuple labels
+    cdef list owners
+
+    def __cinit__(
+        self, model, rule, cnp.ndarray classes not None, *, prior, bias, weights, scales=None, sizes=None,
+        accepted=None, zero_bias=None, pinned=(), bint has_impossible=False, bint keeps_float32=False,
+        bint has_names=False,
+    ):
+        cdef Tables* tables = &self.tables
+        cdef Py_ssize_t rows = len(weights)
+        require(classes.ndim == 1 and classes.size > 0 and not classes.dtype.hasobject and 0 < rows <= INT32_MAX)
+        self.model, self.rule, self.keeps_float32, self.has_names = model, rule, keeps_float32, has_names
+        self.classes, self.labels, self.owners = np.array(classes), tuple(classes.tolist()), []
+        tables.family, tables.rule, tables.has_impossible = Family.LINEAR, view_rule(rule), has_impossible
+        tables.classes, tables.features = self.classes.size, rows
+        tables.weights = self.hold(weights, (rows, tables.classes))
+        tables.prior, tables.bias = self.hold(prior, (tables.classes,)), self.hold(bias, (tables.classes,))
+        tables.zero_bias = tables.bias if zero_bias is None else self.hold(zero_bias, (tables.classes,))
+        if scales is not None:
+            tables.family, tables.scales = Family.GAUSSIAN, self.hold(scales, (rows, tables.classes))
+        elif sizes is not None:
+            self.lay_out_slots(np.array(sizes, np.int32), accepted, rows)
+        cdef cnp.ndarray features = np.unique(np.array(pinned, np.int32))
+        require(features.size == 0 or 0 <= features[0] <= features.max() < tables.features)
+        self.owners.append(features)
+        tables.pinned, tables.pinned_count = <const int32_t*>cnp.PyArray_DATA(features), features.size
+
+    cdef const double* hold(self, table, tuple shape) except NULL:
+        table = np.ascontiguousarray(table, np.float64)
+        require(table.shape == shape)
+        cdef const double[::1] flat = table.reshape(-1)
+        self.owners.append(flat)
+        return &flat[0]
+
+    cdef int lay_out_slots(self, sizes, accepted, Py_ssize_t rows) except -1:
+        cdef Tables* tables = &self.tables
+        require(sizes.ndim == 1 and sizes.min() > 0 and sizes.sum(dtype=np.int64) == rows - 1)
+        require(tables.rule.low >= 0 or tables.rule.binarize)
+        tables.family, tables.features, tables.blank_slot = Family.LOOKUP, sizes.size, rows - 1
+        self.accepted = np.broadcast_to(accepted, sizes.size)
+        by_feature = np.zeros((3, sizes.size + WIDEST))
+        by_feature[2] = np.inf
+        by_feature[:, :sizes.size] = sizes.cumsum() - sizes, sizes - 1, self.accepted - 1
+        tables.first_slot = self.hold(by_feature, by_feature.shape)
+        tables.last_code = tables.first_slot + tables.features + WIDEST
+        tables.last_accepted = tables.last_code + tables.features + WIDEST
+        return 0
+
+    cdef Py_ssize_t run(self, const Matrix* X, const Output* out, bint brief) except -2:
+        cdef Scratch scratch
+        cdef Py_ssize_t result
+        open_scratch(&scratch, X, self.tables.classes, self.tables.pinned_count)
+        if brief:
+            result = kernels.score(&self.tables, X, out, &scratch.work)
+        else:
+            with nogil:
+                result = kernels.score(&self.tables, X, out, &scratch.work)
+        close_scratch(&scratch)
+        return result
+
+    cdef inline bint is_brief(self, const Matrix* X) noexcept:
+        return <double>(X.stored + X.rows * (self.tables.pinned_count + 1.0)) * self.tables.classes < BRIEF
+
+    cdef inline cnp.ndarray allocate(self, Mode mode, Py_ssize_t rows, bint from_float32):
+        cdef cnp.npy_intp shape[2]
+        cdef cnp.dtype dtype
+        shape[0], shape[1] = rows, self.tables.classes
+        if mode != Mode.LABELS:
+            return cnp.PyArray_SimpleNew(
+                2, shape, cnp.NPY_FLOAT32 if from_float32 and self.keeps_float32 else cnp.NPY_FLOAT64
+            )
+        dtype = <cnp.dtype>cnp.PyArray_DESCR(self.classes)
+        Py_INCREF(dtype)
+        return new_array(1, shape, dtype)
+
+    cdef inline Output output(self, Mode mode, cnp.ndarray result) noexcept:
+        return Output(
+            mode=mode, data=cnp.PyArray_BYTES(result), itemsize=cnp.PyArray_ITEMSIZE(result),
+            labels=cnp.PyArray_BYTES(self.classes),
+        )
+
+    cdef object answer_batch(self, const Matrix* X, Mode mode):
+        """The result for one row or a few. None for anything more, or bad input."""
+        cdef bint brief = self.is_brief(X)
+        if X.columns != self.tables.features or not (brief or X.rows == 1):
+            return None
+        cdef cnp.ndarray result = self.allocate(mode, X.rows, X.dtype == Dtype.FLOAT32)
+        cdef Output out = self.output(mode, result)
+        return result if self.run(X, &out, brief) == ALL_READ else None
+
+    cdef object answer_row(self, const Matrix* X, Mode mode):
+        """A label or a dict of probabilities. None for bad input."""
+        cdef int32_t winner
+        cdef Output out = Output(mode=mode, data=<char*>&winner, itemsize=sizeof(winner), labels=NULL)
+        cdef cnp.ndarray numbers
+        cdef Py_ssize_t c
+        if X.columns != self.tables.features or X.rows != 1:
+            return None
+        if mode != Mode.LABELS:
+            numbers = self.allocate(mode, 1, False)
+            out = self.output(mode, numbers)
+        if self.run(X, &out, self.is_brief(X)) != ALL_READ:
+            return None
+        if mode == Mode.LABELS:
+            return self.labels[winner]
+        return {self.labels[c]: (<double*>out.data)[c] for c in range(self.tables.classes)}
+
+    @property
+    def pinned_count(self):
+        return self.tables.pinned_count
+
+    def new_result(self, str mode not None, Py_ssize_t rows, bint from_float32):
+        return self.allocate(<Mode>MODES.index(mode), rows, from_float32)
+
+    def score_into(self, cnp.ndarray result not None, str mode not None, piece):
+        """Fill a slice of `new_result`. Returns -1, or a row at or before the first with bad input."""
+        cdef Matrix X
+        cdef Output out = self.output(<Mode>MODES.index(mode), result)
+        view_piece(piece, &X)
+        require(X.columns == self.tables.features and cnp.PyArray_ISCARRAY(result))
+        if out.mode == Mode.LABELS:
+            require(result.dtype == self.classes.dtype and result.size == X.rows)
+        else:
+            require(result.dtype in (np.float32, np.float64) and result.size == X.rows * self.tables.classes)
+        return self.run(&X, &out, False)

@@ -1,0 +1,64 @@
+# The kernels' scratch memory: on the caller's stack when small, as it is for most single rows.
+
+from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
+from libc.stdint cimport INT32_MAX, int32_t, uintptr_t
+
+from contract cimport PANEL, PANEL_CLASSES, PANEL_FEATURES, WIDEST, Matrix, Workspace, block_rows, row_start
+
+
+cdef enum:
+    STACK_DOUBLES = 3072
+
+cdef struct Scratch:
+    Workspace work
+    void* heap
+    double stack[STACK_DOUBLES]
+
+
+cdef inline Py_ssize_t padded(Py_ssize_t n) noexcept nogil:
+    """Room for n doubles and one vector past them, in whole cache lines."""
+    return (n + 2 * WIDEST - 1) & -<Py_ssize_t>WIDEST
+
+
+cdef inline Py_ssize_t longest_row(const Matrix* X) noexcept nogil:
+    """Passes over rows with impossible bounds, which the kernels refuse."""
+    cdef Py_ssize_t longest = 0, row, begin, end
+    for row in range(X.rows):
+        begin, end = row_start(X, row), row_start(X, row + 1)
+        if 0 <= begin <= end <= X.stored:
+            longest = max(longest, end - begin)
+    return min(longest, INT32_MAX // 4)
+
+
+cdef inline int open_scratch(Scratch* scratch, const Matrix* X, Py_ssize_t classes, Py_ssize_t pinned) except -1:
+    cdef Workspace* work = &scratch.work
+    cdef bint in_panels = X.rows >= PANEL and 0 < classes <= PANEL_CLASSES
+    cdef Py_ssize_t values, spare, index, scores = padded(classes * (PANEL if in_panels else 1)), total
+    if X.indptr:
+        work.length = longest_row(X) + pinned
+        values = padded(2 * work.length)  # a look-up makes two entries of one
+        index, spare = padded(work.length), 4 * work.length  # the hash table has under 8 slots an entry
+    else:
+        work.length = X.columns if X.rows == 1 else block_rows(X) * X.columns
+        if in_panels:
+            work.length = max(work.length, PANEL * min(X.columns, PANEL_FEATURES))
+        values, index, spare = padded(work.length), padded(X.columns // 2), work.length if X.rows > 1 else 0
+    spare = padded(max(spare, classes))
+    total = WIDEST + values + spare + index + padded(classes) + 2 * scores
+    scratch.heap = NULL
+    if total > STACK_DOUBLES:
+        scratch.heap = PyMem_RawMalloc(total * sizeof(double))
+        if not scratch.heap:
+            raise MemoryError
+    work.values = <double*>((<uintptr_t>(scratch.heap if scratch.heap else scratch.stack) + 63) & ~<uintptr_t>63)
+    work.spare = work.values + values
+    work.index = <int32_t*>(work.spare + spare)
+    work.start = work.spare + spare + index
+    work.scores = work.start + padded(classes)
+    work.panel = work.scores + scores
+    return 0
+
+
+cdef inline void close_scratch(Scratch* scratch) noexcept:
+    if scratch.heap:
+        PyMem_RawFree(scratch.heap)

@@ -1,0 +1,17 @@
+"""The hot loops. This module is built once for each instruction set, and exports them as function pointers."""
+
+from cpython.pycapsule cimport PyCapsule_New
+
+from contract cimport Kernels
+
+include "vector.pxi"
+include "read_dense.pxi"
+include "read_sparse.pxi"
+include "count.pxi"
+include "terms.pxi"
+include "refine.pxi"
+include "ending.pxi"
+include "score.pxi"
+
+cdef Kernels kernels = Kernels(score=score, count=count)
+capsule = PyCapsule_New(&kernels, "nbfast.kernels", NULL)

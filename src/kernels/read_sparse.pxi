@@ -1,0 +1,96 @@
+# Copies one row of a CSR matrix as checked (index, value) entries, each index once and no value zero.
+
+from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.string cimport memcpy, memset
+
+from contract cimport Dtype, Matrix, Rule, Workspace, row_start
+
+ctypedef fused position:
+    int32_t
+    int64_t
+
+
+cdef inline bint copy_indices(const position* source, Py_ssize_t n, Py_ssize_t columns, int32_t* out) noexcept nogil:
+    cdef int outside = 0
+    cdef position column, last = <position>(columns - 1)
+    cdef Py_ssize_t i
+    for i in range(n):
+        column = source[i]
+        outside |= (column < 0) | (column > last)
+        out[i] = <int32_t>column
+    return not outside
+
+
+cdef inline bint is_increasing(const int32_t* index, Py_ssize_t n) noexcept nogil:
+    cdef int descents = 0
+    cdef Py_ssize_t i
+    for i in range(1, n):
+        descents |= index[i] <= index[i - 1]
+    return not descents
+
+
+cdef Py_ssize_t add_up_repeats(const Workspace* work, Py_ssize_t n, bint is_bool) noexcept nogil:
+    """Keep the first entry of each index, with the sum of its values. Returns how many are left."""
+    cdef int32_t* seen = <int32_t*>work.spare  # a hash table of 1 + an entry's place
+    cdef int32_t* index = work.index
+    cdef double* values = work.values
+    cdef int bits = 2
+    cdef Py_ssize_t kept = 0, i, slot, last_slot
+    while (<Py_ssize_t>1 << bits) < 4 * n:
+        bits += 1
+    last_slot = (<Py_ssize_t>1 << bits) - 1
+    memset(seen, 0, (last_slot + 1) * sizeof(int32_t))
+    for i in range(n):
+        slot = (<uint32_t>index[i] * 0x9E3779B97F4A7C15ULL) >> (64 - bits)
+        while seen[slot] and index[seen[slot] - 1] != index[i]:
+            slot = (slot + 1) & last_slot
+        if not seen[slot]:
+            index[kept], values[kept] = index[i], values[i]
+            kept += 1
+            seen[slot] = <int32_t>kept
+        elif not (is_bool and values[seen[slot] - 1] != 0):
+            values[seen[slot] - 1] += values[i]
+    return kept
+
+
+cdef inline Py_ssize_t drop_zeros(double* values, int32_t* index, Py_ssize_t first, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t kept, i
+    cdef double value
+    while first < n and values[first] != 0:
+        first += 1
+    kept = first
+    for i in range(first, n):
+        value = values[i]
+        index[kept], values[kept] = index[i], value
+        kept += value != 0
+    return kept
+
+
+cdef Py_ssize_t read_entries(
+    const Matrix* X, Py_ssize_t row, const Rule* rule, const int32_t* pinned, Py_ssize_t pinned_count,
+    const Workspace* work,
+) noexcept nogil:
+    """Fill `work.index` and `work.values`, beginning with the pinned features. Their number, or -1 for bad input."""
+    cdef Py_ssize_t begin = row_start(X, row), end = row_start(X, row + 1), n
+    cdef Matrix stored
+    cdef bint inside
+    if not 0 <= begin <= end <= X.stored or pinned_count + end - begin > work.length:
+        return -1
+    n = end - begin
+    if X.wide_indices:
+        inside = copy_indices[int64_t](<const int64_t*>X.indices + begin, n, X.columns, work.index + pinned_count)
+    else:
+        inside = copy_indices[int32_t](<const int32_t*>X.indices + begin, n, X.columns, work.index + pinned_count)
+    if not inside:
+        return -1
+    stored = dense_block(X, 0, 1, begin, n)
+    widen(&stored, work.values + pinned_count)
+    if pinned_count:
+        memcpy(work.index, pinned, pinned_count * sizeof(int32_t))
+        memset(work.values, 0, pinned_count * sizeof(double))
+        n += pinned_count
+    if not is_increasing(work.index, n):
+        n = add_up_repeats(work, n, X.dtype == Dtype.BOOL)
+    if not conform(rule, X.dtype, work.values, n):
+        return -1
+    return drop_zeros(work.values, work.index, pinned_count, n)

@@ -1,0 +1,179 @@
+/* Vectors of LANES doubles: the only code that differs between instruction sets.
+ *
+ * vec      LANES doubles; loads and stores need no alignment
+ * vmask    the result of a comparison, false for NaN
+ * vtail    selects the first 1..LANES doubles; vload_tail touches no memory past them
+ * vpow2    2^n, from a double whose low bits hold n + 1023
+ * TILE     classes that a panel scores at once, to fill the registers without spilling
+ */
+#ifndef NBFAST_VECTOR_H
+#define NBFAST_VECTOR_H
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+/* The kernels pass constants to inline functions to specialise loops, so inlining is not optional. */
+#undef CYTHON_INLINE
+#if defined(_MSC_VER) && !defined(__clang__)
+#include <intrin.h>
+#define CYTHON_INLINE __forceinline
+#if defined(_M_ARM64)
+#define prefetch(p) __prefetch(p)
+#else
+#define prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T1)
+#endif
+#else
+#define CYTHON_INLINE inline __attribute__((always_inline))
+#define prefetch(p) __builtin_prefetch(p, 0, 2)
+#endif
+
+#if defined(NBFAST_AVX512)
+#include <immintrin.h>
+#define LANES 8
+#define TILE 4
+typedef __m512d vec;
+typedef __mmask8 vmask;
+typedef __mmask8 vtail;
+#define vset _mm512_set1_pd
+#define vload _mm512_loadu_pd
+#define vstore _mm512_storeu_pd
+#define vadd _mm512_add_pd
+#define vsub _mm512_sub_pd
+#define vmul _mm512_mul_pd
+#define vdiv _mm512_div_pd
+#define vfma _mm512_fmadd_pd
+#define vfnma _mm512_fnmadd_pd
+#define vmax _mm512_max_pd
+#define vabs _mm512_abs_pd
+#define vfloor(a) _mm512_roundscale_pd(a, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)
+#define vle(a, b) _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ)
+#define vand(m, n) ((vmask)((m) & (n)))
+#define vall(m) ((m) == 0xFF)
+#define vselect(m, a, b) _mm512_mask_blend_pd(m, b, a)
+#define vtail_of(n) ((vtail)((1u << (n)) - 1))
+#define vload_tail(p, t) _mm512_maskz_loadu_pd(t, p)
+#define vstore_int(p, a) _mm256_storeu_si256((__m256i *)(p), _mm512_cvttpd_epi32(a))
+#define vpow2(a) _mm512_castsi512_pd(_mm512_slli_epi64(_mm512_castpd_si512(a), 52))
+static CYTHON_INLINE void vtranspose(vec *v) {
+    vec pairs[8], quads[8];
+    for (int i = 0; i < 8; i += 2) {
+        pairs[i] = _mm512_unpacklo_pd(v[i], v[i + 1]);
+        pairs[i + 1] = _mm512_unpackhi_pd(v[i], v[i + 1]);
+    }
+    for (int i = 0; i < 4; i++) {
+        int at = i / 2 * 4 + i % 2;
+        quads[at] = _mm512_shuffle_f64x2(pairs[at], pairs[at + 2], 0x88);
+        quads[at + 2] = _mm512_shuffle_f64x2(pairs[at], pairs[at + 2], 0xDD);
+    }
+    for (int i = 0; i < 4; i++) {
+        v[i] = _mm512_shuffle_f64x2(quads[i], quads[i + 4], 0x88);
+        v[i + 4] = _mm512_shuffle_f64x2(quads[i], quads[i + 4], 0xDD);
+    }
+}
+
+#elif defined(NBFAST_AVX2)
+#include <immintrin.h>
+#define LANES 4
+#define TILE 2
+typedef __m256d vec;
+typedef __m256d vmask;
+typedef __m256i vtail;
+#define vset _mm256_set1_pd
+#define vload _mm256_loadu_pd
+#define vstore _mm256_storeu_pd
+#define vadd _mm256_add_pd
+#define vsub _mm256_sub_pd
+#define vmul _mm256_mul_pd
+#define vdiv _mm256_div_pd
+#define vfma _mm256_fmadd_pd
+#define vfnma _mm256_fnmadd_pd
+#define vmax _mm256_max_pd
+#define vabs(a) _mm256_andnot_pd(vset(-0.0), a)
+#define vfloor _mm256_floor_pd
+#define vle(a, b) _mm256_cmp_pd(a, b, _CMP_LE_OQ)
+#define vand _mm256_and_pd
+#define vall(m) (_mm256_movemask_pd(m) == 0xF)
+#define vselect(m, a, b) _mm256_blendv_pd(b, a, m)
+#define vtail_of(n) _mm256_cmpgt_epi64(_mm256_set1_epi64x(n), _mm256_setr_epi64x(0, 1, 2, 3))
+#define vload_tail _mm256_maskload_pd
+#define vstore_int(p, a) _mm_storeu_si128((__m128i *)(p), _mm256_cvttpd_epi32(a))
+#define vpow2(a) _mm256_castsi256_pd(_mm256_slli_epi64(_mm256_castpd_si256(a), 52))
+static CYTHON_INLINE void vtranspose(vec *v) {
+    vec a = _mm256_unpacklo_pd(v[0], v[1]), b = _mm256_unpackhi_pd(v[0], v[1]);
+    vec c = _mm256_unpacklo_pd(v[2], v[3]), d = _mm256_unpackhi_pd(v[2], v[3]);
+    v[0] = _mm256_permute2f128_pd(a, c, 0x20);
+    v[1] = _mm256_permute2f128_pd(b, d, 0x20);
+    v[2] = _mm256_permute2f128_pd(a, c, 0x31);
+    v[3] = _mm256_permute2f128_pd(b, d, 0x31);
+}
+
+#elif defined(NBFAST_NEON)
+#include <arm_neon.h>
+#define LANES 2
+#define TILE 4
+typedef float64x2_t vec;
+typedef uint64x2_t vmask;
+typedef int vtail;
+#define vset vdupq_n_f64
+#define vload vld1q_f64
+#define vstore vst1q_f64
+#define vadd vaddq_f64
+#define vsub vsubq_f64
+#define vmul vmulq_f64
+#define vdiv vdivq_f64
+#define vfma(a, b, c) vfmaq_f64(c, a, b)
+#define vfnma(a, b, c) vfmsq_f64(c, a, b)
+#define vmax vmaxq_f64
+#define vabs vabsq_f64
+#define vfloor vrndmq_f64
+#define vle vcleq_f64
+#define vand vandq_u64
+#define vall(m) (vminvq_u32(vreinterpretq_u32_u64(m)) != 0)
+#define vselect vbslq_f64
+#define vtail_of(n) ((vtail)(n))
+#define vload_tail(p, t) ((t) == 2 ? vld1q_f64(p) : vld1q_dup_f64(p))
+#define vstore_int(p, a) vst1_s32(p, vmovn_s64(vcvtq_s64_f64(a)))
+#define vpow2(a) vreinterpretq_f64_u64(vshlq_n_u64(vreinterpretq_u64_f64(a), 52))
+static CYTHON_INLINE void vtranspose(vec *v) {
+    vec first = vzip1q_f64(v[0], v[1]);
+    v[1] = vzip2q_f64(v[0], v[1]);
+    v[0] = first;
+}
+
+#else /* Portable C, for any CPU. */
+#define LANES 1
+#define TILE 2
+typedef double vec;
+typedef int vmask;
+typedef int vtail;
+#define vset(x) ((double)(x))
+#define vload(p) (*(p))
+#define vstore(p, a) (*(p) = (a))
+#define vadd(a, b) ((a) + (b))
+#define vsub(a, b) ((a) - (b))
+#define vmul(a, b) ((a) * (b))
+#define vdiv(a, b) ((a) / (b))
+#define vfma(a, b, c) ((a) * (b) + (c))
+#define vfnma(a, b, c) ((c) - (a) * (b))
+#define vabs fabs
+#define vfloor floor
+#define vle(a, b) ((a) <= (b))
+#define vand(m, n) ((m) & (n))
+#define vall(m) (m)
+#define vselect(m, a, b) ((m) ? (a) : (b))
+#define vtail_of(n) ((vtail)(n))
+#define vload_tail(p, t) ((void)(t), *(p))
+#define vstore_int(p, a) (*(p) = (int32_t)(a))
+#define vtranspose(v) ((void)(v))
+static CYTHON_INLINE vec vmax(vec a, vec b) { return a > b ? a : b; }
+static CYTHON_INLINE vec vpow2(vec a) {
+    uint64_t bits;
+    memcpy(&bits, &a, sizeof bits);
+    bits <<= 52;
+    memcpy(&a, &bits, sizeof bits);
+    return a;
+}
+#endif
+
+#endif

@@ -1,0 +1,66 @@
+# The primitives of vector.h, and the one function built on them.
+
+from libc.stdint cimport int32_t
+
+
+cdef extern from "vector.h" nogil:
+    enum:
+        LANES
+        TILE
+
+    ctypedef struct vec:
+        pass
+    ctypedef struct vmask:
+        pass
+    ctypedef struct vtail:
+        pass
+
+    vec vset(double x)
+    vec vload(const double* source)
+    void vstore(double* target, vec a)
+    vec vadd(vec a, vec b)
+    vec vsub(vec a, vec b)
+    vec vmul(vec a, vec b)
+    vec vdiv(vec a, vec b)
+    vec vfma(vec a, vec b, vec c)  # c + a * b
+    vec vfnma(vec a, vec b, vec c)  # c - a * b
+    vec vmax(vec a, vec b)
+    vec vabs(vec a)
+    vec vfloor(vec a)
+    vmask vle(vec a, vec b)
+    vmask vand(vmask m, vmask n)
+    bint vall(vmask m)
+    vec vselect(vmask m, vec if_true, vec if_false)
+    vtail vtail_of(Py_ssize_t n)
+    vec vload_tail(const double* source, vtail tail)
+    void vstore_int(int32_t* target, vec a)
+    vec vpow2(vec a)
+    void vtranspose(vec* square)
+    void prefetch(const void* address)
+
+
+cdef inline vec vexp(vec x) noexcept nogil:
+    """e^x for x <= 0, to about two ulps. Results too small to be normal numbers, and NaN, give 0."""
+    # Adding 1.5 * 2^52 rounds x / ln 2 to an integer n, which lands in the low bits with the exponent's bias.
+    cdef vec shift = vset(6755399441055744.0 + 1023)
+    cdef vmask normal = vle(vset(-708), x)
+    x = vselect(normal, x, vset(0))
+    cdef vec shifted = vfma(x, vset(1.4426950408889634), shift)
+    cdef vec n = vsub(shifted, shift)
+    # ln 2 is split so that n times its leading part is exact.
+    cdef vec r = vfnma(n, vset(2.3190468138462996e-17 + (0.6931471805599453 - 0.693145751953125)),
+                       vfnma(n, vset(0.693145751953125), x))
+    cdef vec series = vset(1.0 / 479001600)
+    series = vfma(series, r, vset(1.0 / 39916800))
+    series = vfma(series, r, vset(1.0 / 3628800))
+    series = vfma(series, r, vset(1.0 / 362880))
+    series = vfma(series, r, vset(1.0 / 40320))
+    series = vfma(series, r, vset(1.0 / 5040))
+    series = vfma(series, r, vset(1.0 / 720))
+    series = vfma(series, r, vset(1.0 / 120))
+    series = vfma(series, r, vset(1.0 / 24))
+    series = vfma(series, r, vset(1.0 / 6))
+    series = vfma(series, r, vset(0.5))
+    series = vfma(series, r, vset(1))
+    series = vfma(series, r, vset(1))
+    return vselect(normal, vmul(series, vpow2(shifted)), vset(0))
