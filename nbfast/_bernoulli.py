@@ -78,14 +78,14 @@ class BernoulliModel(DiscreteModel[Sums]):
             all_absent[columns.start] = absent.sum(axis=1) if present.min() > -np.inf else np.full(classes, np.nan)
             return present - absent
 
-        weights = feature_major(classes, features, log_odds)
+        weights = feature_major((classes, features), log_odds)
         absent = np.sum([all_absent[start] for start in sorted(all_absent)], axis=0)
         if np.isfinite(absent).all():
             return self.scorer(rule, weights=weights, prior=prior, bias=prior + absent)
         # Infinite log-odds cannot be added to the score of an empty row, so look each value up instead.
         table = np.zeros((2 * features + 1, classes))
         table[0:-1:2], table[1::2] = (logs.T for logs in self.logs(slice(None)))
-        return self.scorer(rule, accepted=2, **lookup_tables(table, np.full(features, 2), prior))
+        return self.scorer(rule, **lookup_tables(table, np.full(features, 2), 2, prior))
 
 
 class BernoulliNB(DiscreteNB):

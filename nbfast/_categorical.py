@@ -80,7 +80,7 @@ class CategoricalModel(DiscreteModel[CodeCounts]):
             features = np.searchsorted(ends, np.arange(codes.start, codes.stop), "right")
             return np.log(counts[:, codes] + alphas) - log_totals[:, features]
 
-        return feature_major(*counts.shape, block, blank_rows=1)
+        return feature_major(counts.shape, block, blank_rows=1)
 
     @property
     def accepted(self) -> Floats:
@@ -93,10 +93,10 @@ class CategoricalModel(DiscreteModel[CodeCounts]):
         else:
             table = self.table
         accepted = np.inf if _ignores_unknown(parameters) else self.accepted
-        return self.scorer(CODES, accepted=accepted, **lookup_tables(table, self.n_categories_, self.prior()))
+        return self.scorer(CODES, **lookup_tables(table, self.n_categories_, accepted, self.prior()))
 
     def refuse(self, scorer: _core.Scorer, X: Matrix, row: int, estimator: str) -> None:
-        accepted = scorer.accepted
+        accepted = scorer.layout.accepted
         found = X.find(row, lambda columns, codes: CODES.broken_by(codes) | (codes >= accepted[columns]))
         if found and not CODES.broken_by(np.array(found[2])):
             row, column, code = found

@@ -24,10 +24,20 @@ def count_into(
     rule: Rule,
     labels: Codes,
     weights: Floats | None,
-    offsets: Codes | None,
+    layout: CodeLayout | None,
     first_class: int,
     end_class: int,
 ) -> int: ...
+
+@final
+class CodeLayout:
+    def __new__(cls, sizes: ArrayLike, accepted: ArrayLike) -> Self: ...
+    @property
+    def features(self) -> int: ...
+    @property
+    def width(self) -> int: ...
+    @property
+    def accepted(self) -> Array: ...
 
 @final
 class Scorer:
@@ -36,7 +46,7 @@ class Scorer:
     @property
     def rule(self) -> Rule: ...
     @property
-    def accepted(self) -> Array: ...
+    def layout(self) -> CodeLayout: ...
     @property
     def pinned_count(self) -> int: ...
     def __new__(
@@ -49,8 +59,7 @@ class Scorer:
         bias: Floats,
         weights: Floats,
         scales: Floats | None = None,
-        sizes: Array | None = None,
-        accepted: ArrayLike | None = None,
+        layout: CodeLayout | None = None,
         zero_bias: Floats | None = None,
         pinned: Array | Sequence[int] = (),
         has_impossible: bool = False,

@@ -29,23 +29,26 @@ class Batch:
     """Checked training rows."""
 
     X: Matrix
-    labels: Codes  # positions among the classes
+    labels: Codes  # positions among the classes; rows past them are not counted
     weights: Floats | None
     classes: int
     estimator: str  # for error messages
 
 
 def count(
-    batch: Batch, statistic: Literal["sums", "moments", "codes", "maxima"], rule: Rule, offsets: Codes | None = None
+    batch: Batch,
+    statistic: Literal["sums", "moments", "codes", "maxima"],
+    rule: Rule,
+    layout: _core.CodeLayout | None = None,
 ) -> tuple[Floats, Floats]:
     """The classes' weights (bands, classes) and planes (bands, classes, planes, width); see count.pxi."""
     X, classes = batch.X, batch.classes
-    width = X.shape[1] if offsets is None else int(offsets[-1])
+    width = X.shape[1] if layout is None else layout.width + 1
     if classes * width > MOST_CELLS:
         raise ValueError(f"{classes:,} classes by {width:,} features is past the limit of {MOST_CELLS:,} cells.")
     planes = 3 + X.is_sparse if statistic == "moments" else 1
     pitch = -(-width // _core.RECORD_HEAD) * _core.RECORD_HEAD
-    bands = _bands(X, classes, classes * planes * pitch)
+    bands = _bands(len(batch.labels), X.stored, classes, classes * planes * pitch)
     records = _aligned_zeros((len(bands), classes, _core.RECORD_HEAD + planes * pitch))
     threads = threads_for(X.stored * (2 if X.is_sparse else 0.4) + X.shape[0] * 2)
     faults = []
@@ -53,7 +56,7 @@ def count(
     def fill(table: Floats, band: tuple[int, int], share: tuple[int, int]) -> Iterator[None]:
         for rows, piece in X.pieces(*band, VALUES_PER_STEP):
             weights = None if batch.weights is None else batch.weights[rows]
-            row = _core.count_into(table, pitch, statistic, piece, rule, batch.labels[rows], weights, offsets, *share)
+            row = _core.count_into(table, pitch, statistic, piece, rule, batch.labels[rows], weights, layout, *share)
             if row >= 0:
                 faults.append(rows.start + row)
                 return
@@ -69,9 +72,8 @@ def count(
     return records[:, :, 0], by_plane[..., :width]
 
 
-def _bands(X: Matrix, classes: int, table_cells: int) -> list[tuple[int, int]]:
-    rows = X.shape[0]
-    most = min(X.stored // BAND_VALUES, rows // (BAND_ROWS_PER_CLASS * classes), MOST_BAND_CELLS // table_cells)
+def _bands(rows: int, values: int, classes: int, table_cells: int) -> list[tuple[int, int]]:
+    most = min(values // BAND_VALUES, rows // (BAND_ROWS_PER_CLASS * classes), MOST_BAND_CELLS // table_cells)
     return even_ranges(rows, 1 << min(max(most, 1), MOST_BANDS).bit_length() - 1)
 
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from . import _core
 from ._estimator import Fitted, NaiveBayes
 from ._input import parameters as check
 from ._model import Counted, Model, log, shares
@@ -75,13 +76,13 @@ def _check_alpha(value: Any, features: int) -> Floats:
     return alpha
 
 
-def lookup_tables(log_probabilities: Floats, sizes: Array, prior: Floats) -> dict[str, Array]:
+def lookup_tables(log_probabilities: Floats, sizes: Array, accepted: ArrayLike, prior: Floats) -> dict[str, Any]:
     """The scorer's tables, from (codes of all features + 1, classes) whose last row is zeros for skipped codes."""
     at_zero = log_probabilities[sizes.cumsum() - sizes]
     pinned = (np.abs(at_zero) > 1000).any(axis=1)
     return {
         "weights": log_probabilities,
-        "sizes": sizes,
+        "layout": _core.CodeLayout(sizes, accepted),
         "prior": prior,
         "bias": prior,
         "zero_bias": prior + np.ascontiguousarray(at_zero[~pinned].T).sum(axis=1),

@@ -162,11 +162,12 @@ def check_finite(*totals: Any) -> None:
         raise ValueError("The values or weights are too large: their statistics overflow float64. Scale them down.")
 
 
-def feature_major(classes: int, features: int, block: Callable[[slice], Floats], blank_rows: int = 0) -> Floats:
+def feature_major(shape: tuple[int, ...], block: Callable[[slice], Floats], blank_rows: int = 0) -> Floats:
     """A (features, classes) table for the kernels, from `block(some features)` of shape (classes, some).
 
     Blocks stay in cache and run on threads. They may take log 0.
     """
+    classes, features = shape
     table = np.empty((features + blank_rows, classes))
     table[features:] = 0
 

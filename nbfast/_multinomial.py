@@ -51,7 +51,7 @@ class MultinomialModel(DiscreteModel[Sums]):
             smoothed -= log_totals
             return smoothed
 
-        return feature_major(*counts.shape, block).T
+        return feature_major(counts.shape, block).T
 
     def bias(self) -> Floats:
         return self.prior()
@@ -85,7 +85,7 @@ class ComplementModel(MultinomialModel):
             np.log(smoothed, out=smoothed)
             return np.subtract(log_totals, smoothed, out=smoothed)
 
-        weights = feature_major(*counts.shape, block)
+        weights = feature_major(counts.shape, block)
         if self.settings.norm:
             if len(weights) == 1:  # one feature has log 1 = 0, and all of the weight
                 weights[:] = 1

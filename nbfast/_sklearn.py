@@ -54,9 +54,13 @@ class _Requests(dict[tuple[str, str], bool | str | None]):
         return _Requests(self)
 
 
-@cache
 def _defaults(estimator_type: Any) -> dict[str, Any]:
-    parameters = inspect.signature(estimator_type.__init__).parameters.values()
+    return _signature_defaults(estimator_type.__init__)
+
+
+@cache
+def _signature_defaults(constructor: Any) -> dict[str, Any]:
+    parameters = inspect.signature(constructor).parameters.values()
     return dict(
         sorted((p.name, p.default) for p in list(parameters)[1:] if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
     )

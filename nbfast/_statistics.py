@@ -5,11 +5,14 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from . import _core
 from ._counting import Batch, count
 from ._input.rules import CODES, FINITE, Rule
 from ._types import Array, Floats
 
 MOST_CATEGORY_CELLS = 100_000_000  # classes by categories of all columns: 800 MB a table
+SAMPLE_ROWS = 1024
+MOST_GUESSED_CELLS = 1 << 16
 
 
 class Statistics(Protocol):
@@ -106,18 +109,25 @@ class CodeCounts:
     @classmethod
     def of(cls, batch: Batch) -> Self:
         X = batch.X
-        has_weight = np.ones(X.shape[0], np.int32) if batch.weights is None else (batch.weights > 0).astype(np.int32)
-        largest = count(replace(batch, labels=has_weight, weights=None, classes=2), "maxima", CODES)[1].max(axis=(0, 2))
-        widest = int(largest[1].argmax())
-        check_sizes(
-            largest[1] + 1, batch.classes, f"Column {X.column_name(widest)} has the code {largest[1, widest]:.15g}"
-        )
-        sizes = largest[1].astype(np.int64) + 1
-        offsets = np.concatenate([[0], sizes.cumsum()]).astype(np.int32)
-        weights, planes = count(batch, "codes", CODES, offsets)
-        if X.is_sparse:
-            planes[:, :, 0, offsets[:-1]] = weights[:, :, None] - planes[:, :, 0, offsets[:-1]]
-        return cls(_add_bands(weights), _add_bands(planes[:, :, 0]), sizes, largest.max(axis=0) + 1)
+        if not X.is_sparse and X.shape[0] > 8 * SAMPLE_ROWS and (batch.weights is None or batch.weights.all()):
+            # Sizes guessed from the first rows usually save the pass that finds them.
+            guess = 2 * _code_ranges(batch, SAMPLE_ROWS)[0]
+            if guess.sum() * batch.classes <= MOST_GUESSED_CELLS:
+                weights, counts = _count_codes(batch, guess.astype(np.int64), np.inf)
+                if not counts[:, -1].any():
+                    return cls._trimmed(weights, counts[:, :-1], guess.astype(np.int64))
+        sizes, met = _code_ranges(batch, X.shape[0])
+        widest = int(sizes.argmax())
+        check_sizes(sizes, batch.classes, f"Column {X.column_name(widest)} has the code {sizes[widest] - 1:.15g}")
+        weights, counts = _count_codes(batch, sizes.astype(np.int64), sizes)
+        return cls(weights, counts[:, :-1], sizes.astype(np.int64), met)
+
+    @classmethod
+    def _trimmed(cls, weights: Floats, counts: Floats, room: Array) -> Self:
+        starts = room.cumsum() - room
+        codes = np.arange(room.sum()) - np.repeat(starts, room)
+        sizes = np.maximum.reduceat(codes * counts.any(axis=0), starts) + 1
+        return cls(weights, counts[:, codes < np.repeat(sizes, room)], sizes, sizes.astype(float))
 
     def __add__(self, other: Self) -> Self:
         sizes = np.maximum(self.sizes, other.sizes)
@@ -133,6 +143,22 @@ class CodeCounts:
         counts = np.zeros((len(self.weights), sizes.sum()))
         counts[:, np.arange(self.counts.shape[1]) + np.repeat(added.cumsum() - added, self.sizes)] = self.counts
         return counts
+
+
+def _code_ranges(batch: Batch, rows: int) -> tuple[Floats, Floats]:
+    """One more than each feature's largest code in the first rows: in those with weight, and in all."""
+    has_weight = np.ones(rows, np.int32) if batch.weights is None else (batch.weights[:rows] > 0).astype(np.int32)
+    largest = count(replace(batch, labels=has_weight, weights=None, classes=2), "maxima", CODES)[1].max(axis=(0, 2))
+    return largest[1] + 1, largest.max(axis=0) + 1
+
+
+def _count_codes(batch: Batch, sizes: Array, accepted: Floats | float) -> tuple[Floats, Floats]:
+    """The weights and the counts, whose last column holds the accepted codes past the sizes."""
+    weights, planes = count(batch, "codes", CODES, _core.CodeLayout(sizes, accepted))
+    if batch.X.is_sparse:
+        zeros = sizes.cumsum() - sizes
+        planes[:, :, 0, zeros] = weights[:, :, None] - planes[:, :, 0, zeros]
+    return _add_bands(weights), _add_bands(planes[:, :, 0])
 
 
 def check_sizes(sizes: Array, classes: int, cause: str) -> None:

@@ -35,6 +35,12 @@ cdef enum Family:
     GAUSSIAN, LINEAR, LOOKUP
     UNDO_ZEROS  # takes back the Gaussian terms of zeros that a sparse row replaces
 
+cdef struct Slots:  # arrays by feature, padded with a vector of features that accept any code
+    const double* first
+    const double* last_code  # a code above this takes the blank slot
+    const double* last_accepted  # a code above this is refused
+    double blank
+
 cdef struct Tables:
     Family family
     Rule rule
@@ -49,11 +55,7 @@ cdef struct Tables:
     const double* zero_bias
     const int32_t* pinned
     Py_ssize_t pinned_count
-    # Look-up only, by feature: codes above `last_code` take the blank row, and above `last_accepted` are refused.
-    const double* first_slot
-    const double* last_code
-    const double* last_accepted
-    double blank_slot
+    Slots slots  # look-up only
 
 cdef enum Mode:
     LABELS, PROBA, LOG_PROBA, JOINT
@@ -76,7 +78,7 @@ cdef struct Tally:
     # A class's record is WIDEST doubles that begin with its total weight, then planes of `pitch` doubles.
     double* records
     Py_ssize_t record_length, pitch
-    const int32_t* offsets  # (features + 1), where each feature's codes begin in the plane
+    Slots slots  # codes only
 
 cdef struct Workspace:
     Py_ssize_t length  # entries in the longest row or block

@@ -119,7 +119,7 @@ def as_weights(sample_weight: Any, rows: int) -> Floats | None:
         weights = np.asarray(sample_weight)
         if weights.dtype.kind in "cmM":
             raise TypeError(f"got {weights.dtype}")
-        weights = np.full(rows, weights, float) if weights.ndim == 0 else np.require(weights, float, "CAE")
+        weights = np.full(rows, weights, float) if weights.ndim == 0 else np.require(weights, float, ["C", "A", "E"])
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"sample_weight must hold numbers: {error}") from None
     if weights.shape != (rows,):

@@ -10,6 +10,7 @@ cnp.import_array()
 include "dispatch.pxi"
 include "views.pxi"
 include "workspace.pxi"
+include "slots.pxi"
 include "counter.pxi"
 include "labels.pxi"
 include "scorer.pxi"

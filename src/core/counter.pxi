@@ -18,7 +18,7 @@ def count_into(
     rule,
     const int32_t[::1] labels not None,
     const double[::1] weights,
-    const int32_t[::1] offsets,
+    CodeLayout layout,
     Py_ssize_t first_class,
     Py_ssize_t end_class,
 ):
@@ -28,20 +28,18 @@ def count_into(
     """
     cdef Matrix X
     cdef Scratch scratch
-    cdef Py_ssize_t planes = 1, width, result, j
-    cdef Tally tally = Tally(
-        statistic=STATISTICS[statistic], rule=view_rule(rule), labels=NULL, weights=NULL, first_class=first_class,
-        end_class=end_class, records=NULL, record_length=records.shape[1], pitch=pitch, offsets=NULL,
-    )
+    cdef Py_ssize_t planes = 1, width, result
+    cdef Tally tally
+    tally.statistic, tally.rule, tally.weights = STATISTICS[statistic], view_rule(rule), NULL
+    tally.first_class, tally.end_class = first_class, end_class
+    tally.record_length, tally.pitch = records.shape[1], pitch
     view_piece(piece, &X)
     width = X.columns
     if tally.statistic == Statistic.MOMENTS:
         planes = 4 if X.indptr else 3
     elif tally.statistic == Statistic.CODES:
-        require(offsets is not None and offsets.shape[0] == X.columns + 1 and tally.rule.low >= 0 and offsets[0] == 0)
-        for j in range(X.columns):
-            require(offsets[j] < offsets[j + 1])
-        tally.offsets, width = &offsets[0], offsets[X.columns]
+        require(layout is not None and layout.features == X.columns and tally.rule.low >= 0)
+        tally.slots, width = layout.slots, layout.width + 1
     require(width <= pitch <= records.shape[1] and pitch % WIDEST == 0 and records.shape[1] == WIDEST + planes * pitch)
     require(0 <= first_class < end_class <= records.shape[0] and labels.shape[0] == X.rows)
     if weights is not None:

@@ -7,7 +7,7 @@ cimport numpy as cnp
 from cpython.ref cimport Py_INCREF
 from libc.stdint cimport INT32_MAX, int32_t
 
-from contract cimport ALL_READ, WIDEST, Dtype, Family, Matrix, Mode, Output, Tables
+from contract cimport ALL_READ, Dtype, Family, Matrix, Mode, Output, Tables
 
 
 cdef extern from "numpy/arrayobject.h":
@@ -21,9 +21,10 @@ cdef tuple MODES = ("labels", "proba", "log_proba", "joint")
 
 @cython.final
 cdef class Scorer:
-    """See `Tables` in contract.pxd for the arrays. Giving `scales` makes it Gaussian, and `sizes` a look-up."""
+    """See `Tables` in contract.pxd for the arrays. Giving `scales` makes it Gaussian, and `layout` a look-up."""
 
-    cdef readonly object model, rule, accepted
+    cdef readonly object model, rule
+    cdef readonly CodeLayout layout
     cdef Tables tables
     cdef bint keeps_float32, has_names
     cdef cnp.ndarray classes
@@ -31,8 +32,8 @@ cdef class Scorer:
     cdef list owners
 
     def __cinit__(
-        self, model, rule, cnp.ndarray classes not None, *, prior, bias, weights, scales=None, sizes=None,
-        accepted=None, zero_bias=None, pinned=(), bint has_impossible=False, bint keeps_float32=False,
+        self, model, rule, cnp.ndarray classes not None, *, prior, bias, weights, scales=None,
+        CodeLayout layout=None, zero_bias=None, pinned=(), bint has_impossible=False, bint keeps_float32=False,
         bint has_names=False,
     ):
         cdef Tables* tables = &self.tables
@@ -47,8 +48,10 @@ cdef class Scorer:
         tables.zero_bias = tables.bias if zero_bias is None else self.hold(zero_bias, (tables.classes,))
         if scales is not None:
             tables.family, tables.scales = Family.GAUSSIAN, self.hold(scales, (rows, tables.classes))
-        elif sizes is not None:
-            self.lay_out_slots(np.array(sizes, np.int32), accepted, rows)
+        elif layout is not None:
+            require(layout.width == rows - 1 and (tables.rule.low >= 0 or tables.rule.binarize))
+            self.layout, tables.family = layout, Family.LOOKUP
+            tables.features, tables.slots = layout.features, layout.slots
         cdef cnp.ndarray features = np.unique(np.array(pinned, np.int32))
         require(features.size == 0 or 0 <= features[0] <= features.max() < tables.features)
         self.owners.append(features)
@@ -60,20 +63,6 @@ cdef class Scorer:
         cdef const double[::1] flat = table.reshape(-1)
         self.owners.append(flat)
         return &flat[0]
-
-    cdef int lay_out_slots(self, sizes, accepted, Py_ssize_t rows) except -1:
-        cdef Tables* tables = &self.tables
-        require(sizes.ndim == 1 and sizes.min() > 0 and sizes.sum(dtype=np.int64) == rows - 1)
-        require(tables.rule.low >= 0 or tables.rule.binarize)
-        tables.family, tables.features, tables.blank_slot = Family.LOOKUP, sizes.size, rows - 1
-        self.accepted = np.broadcast_to(accepted, sizes.size)
-        by_feature = np.zeros((3, sizes.size + WIDEST))
-        by_feature[2] = np.inf
-        by_feature[:, :sizes.size] = sizes.cumsum() - sizes, sizes - 1, self.accepted - 1
-        tables.first_slot = self.hold(by_feature, by_feature.shape)
-        tables.last_code = tables.first_slot + tables.features + WIDEST
-        tables.last_accepted = tables.last_code + tables.features + WIDEST
-        return 0
 
     cdef Py_ssize_t run(self, const Matrix* X, const Output* out, bint brief) except -2:
         cdef Scratch scratch

@@ -79,8 +79,10 @@ cdef int view_piece(object piece, Matrix* X) except -1:
 
 
 cdef Rule view_rule(rule) except *:
-    low, high, whole, threshold = rule
-    return Rule(low=low, high=high, whole=whole, binarize=threshold is not None, threshold=threshold or 0)
+    cdef Rule view
+    view.low, view.high, view.whole, threshold = rule
+    view.binarize, view.threshold = threshold is not None, threshold or 0
+    return view
 
 
 cdef inline int require(bint condition) except -1:

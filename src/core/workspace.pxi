@@ -33,7 +33,7 @@ cdef inline Py_ssize_t longest_row(const Matrix* X) noexcept nogil:
 cdef inline int open_scratch(Scratch* scratch, const Matrix* X, Py_ssize_t classes, Py_ssize_t pinned) except -1:
     cdef Workspace* work = &scratch.work
     cdef bint in_panels = X.rows >= PANEL and 0 < classes <= PANEL_CLASSES
-    cdef Py_ssize_t values, spare, index, scores = padded(classes * (PANEL if in_panels else 1)), total
+    cdef Py_ssize_t values, spare, index, scores = padded(classes) * (PANEL if in_panels else 1), total
     if X.indptr:
         work.length = longest_row(X) + pinned
         values = padded(2 * work.length)  # a look-up makes two entries of one
@@ -42,7 +42,7 @@ cdef inline int open_scratch(Scratch* scratch, const Matrix* X, Py_ssize_t class
         work.length = X.columns if X.rows == 1 else block_rows(X) * X.columns
         if in_panels:
             work.length = max(work.length, PANEL * min(X.columns, PANEL_FEATURES))
-        values, index, spare = padded(work.length), padded(X.columns // 2), work.length if X.rows > 1 else 0
+        values, index, spare = padded(work.length), padded(work.length // 2), work.length if X.rows > 1 else 0
     spare = padded(max(spare, classes))
     total = WIDEST + values + spare + index + padded(classes) + 2 * scores
     scratch.heap = NULL

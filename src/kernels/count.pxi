@@ -13,14 +13,29 @@ from libc.string cimport memcpy
 from contract cimport ALL_READ, WIDEST, Matrix, Statistic, Tally, Workspace, block_rows
 
 
+cdef inline void add_at(double* table, const int32_t* slots, Py_ssize_t n, double weight) noexcept nogil:
+    # Four addresses at a time: where a host disables speculative store bypass, a load waits for the address of
+    # every store before it, and one at a time would make a chain of them.
+    cdef Py_ssize_t i = 0, a, b, c, d
+    while i + 4 <= n:
+        a, b, c, d = slots[i], slots[i + 1], slots[i + 2], slots[i + 3]
+        table[a] += weight
+        table[b] += weight
+        table[c] += weight
+        table[d] += weight
+        i += 4
+    for i in range(i, n):
+        table[slots[i]] += weight
+
+
 cdef inline bint add_dense_row(
-    Statistic statistic, const Tally* tally, double* record, const double* x, Py_ssize_t n, double weight
+    Statistic statistic, const Tally* tally, double* record, const double* x, Py_ssize_t n, double weight,
+    int32_t* slots,
 ) noexcept nogil:
     # The last vector runs into the next row. What it adds there lands in the planes' padding.
     cdef double* plane = record + WIDEST
     cdef double* means = plane + tally.pitch
     cdef double* squares = means + tally.pitch
-    cdef const int32_t* offsets = tally.offsets
     cdef double before = record[0], share
     cdef vec mean, deviation
     cdef Py_ssize_t j = 0
@@ -34,10 +49,9 @@ cdef inline bint add_dense_row(
             vstore(plane + j, vmax(vload(x + j), vload(plane + j)))
             j += LANES
     elif statistic == Statistic.CODES:
-        for j in range(n):
-            if x[j] >= offsets[j + 1] - offsets[j]:
-                return False
-            plane[offsets[j] + <Py_ssize_t>x[j]] += weight
+        if not find_slots(&tally.slots, x, n, slots):
+            return False
+        add_at(plane, slots, n, weight)
     elif before == 0:
         memcpy(plane, x, n * sizeof(double))
     else:
@@ -67,9 +81,9 @@ cdef inline bint add_sparse_row(
             plane[index[i]] = max(plane[index[i]], x[i])
     elif tally.statistic == Statistic.CODES:
         for i in range(n):
-            if x[i] >= tally.offsets[index[i] + 1] - tally.offsets[index[i]]:
+            if x[i] > tally.slots.last_code[index[i]]:
                 return False
-            cell = plane + tally.offsets[index[i]]
+            cell = plane + <Py_ssize_t>tally.slots.first[index[i]]
             cell[0] += weight
             cell[<Py_ssize_t>x[i]] += weight
     else:
@@ -102,6 +116,7 @@ cdef inline Py_ssize_t count_dense(
     cdef Py_ssize_t first = 0, step = block_rows(X), n = X.columns, rows, row
     cdef double* record
     cdef const double* x
+    cdef Lookahead ahead
     while first < X.rows:
         if not record_of(&tally, first):
             first += 1
@@ -109,11 +124,12 @@ cdef inline Py_ssize_t count_dense(
         rows = min(step, X.rows - first)
         if not read_block(dense_block(X, first, rows, 0, n), &tally.rule, work):
             return first
-        x = work.values
+        x, ahead = work.values, look_at_rows(X, first + rows, rows)
         for row in range(first, first + rows):
+            tick(&ahead)
             record = record_of(&tally, row)
             if record and weight_of(&tally, row) > 0:
-                if not add_dense_row(statistic, &tally, record, x, n, weight_of(&tally, row)):
+                if not add_dense_row(statistic, &tally, record, x, n, weight_of(&tally, row), work.index):
                     return row
             x += n
         first += rows

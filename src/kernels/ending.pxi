@@ -16,7 +16,9 @@ cdef inline vec behind(vec score, vec best, vec floor) noexcept nogil:
     return vselect(vle(floor, score), vset(0), vsub(score, best))
 
 
-cdef inline void write_labels(const Output* out, Py_ssize_t row, const int32_t* winners, Py_ssize_t rows) noexcept nogil:
+cdef inline void write_labels(
+    const Output* out, Py_ssize_t row, const int32_t* winners, Py_ssize_t rows
+) noexcept nogil:
     cdef Py_ssize_t size = out.itemsize, i
     cdef char* target = out.data + row * size
     cdef const char* labels = out.labels
@@ -39,7 +41,9 @@ cdef inline void write_numbers(const Output* out, Py_ssize_t at, const double* n
             (<float*>out.data)[at + i] = <float>numbers[i]
 
 
-cdef inline void end_row(const Output* out, Py_ssize_t row, Py_ssize_t classes, double* scores, double best, double* spare) noexcept nogil:
+cdef inline void end_row(
+    const Output* out, Py_ssize_t row, Py_ssize_t classes, double* scores, double best, double* spare
+) noexcept nogil:
     """`best` is the largest of the scores, and finite unless the joint scores are asked for."""
     cdef vec floor = tie_floor(vset(best)), gap
     cdef double total = 0
@@ -89,7 +93,9 @@ cdef inline void normalize_lanes(Mode mode, Py_ssize_t classes, double* scores, 
             vstore(scores + c * PANEL, vsub(vload(scores + c * PANEL), vload(logs)))
 
 
-cdef uint32_t end_panel(const Output* out, Py_ssize_t first, Py_ssize_t classes, double* scores, double* spare) noexcept nogil:
+cdef uint32_t end_panel(
+    const Output* out, Py_ssize_t first, Py_ssize_t classes, double* scores, double* spare
+) noexcept nogil:
     """Write out scores of shape (classes, PANEL). Returns a bit for each row that must be redone alone."""
     cdef int32_t winners[PANEL]
     cdef uint32_t doubtful = 0

@@ -7,6 +7,8 @@ from contract cimport Kernels
 include "vector.pxi"
 include "read_dense.pxi"
 include "read_sparse.pxi"
+include "lookahead.pxi"
+include "slots.pxi"
 include "count.pxi"
 include "terms.pxi"
 include "refine.pxi"

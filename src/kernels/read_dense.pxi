@@ -87,18 +87,17 @@ cdef inline bint conform(const Rule* rule, Dtype dtype, double* x, Py_ssize_t n)
     # As in NumPy, float32(0.1) does not exceed a threshold of 0.1.
     cdef vec threshold = vset(<float>rule.threshold if dtype == Dtype.FLOAT32 else rule.threshold)
     cdef bint whole = rule.whole, binarize = rule.binarize
-    cdef vmask valid = vle(low, high)
+    cdef vec errors = vset(0), nearest
     cdef Py_ssize_t i = 0
     vstore(x + n, vset(0))
     while i < n:
         value = vload(x + i)
-        valid = vand(valid, vand(vle(low, value), vle(value, high)))
-        if whole:
-            valid = vand(valid, vle(value, vfloor(value)))
+        nearest = vmax(vmin(vfloor(value) if whole else value, high), low)
+        errors = vor(errors, vsub(value, nearest))  # cheaper than comparisons, and NaN sets bits too
         if binarize:
             vstore(x + i, vselect(vle(value, threshold), vset(0), vset(1)))
         i += LANES
-    return vall(valid)
+    return vall(vle(vabs(errors), vset(0)))
 
 
 cdef inline Matrix dense_block(

@@ -56,7 +56,9 @@ cdef bint is_possible(const Tables* tables, const Row* row, Py_ssize_t c) noexce
     return True
 
 
-cdef double scaled_lead(const Tables* tables, const Row* row, Py_ssize_t c, Py_ssize_t rival, double unit) noexcept nogil:
+cdef double scaled_lead(
+    const Tables* tables, const Row* row, Py_ssize_t c, Py_ssize_t rival, double unit
+) noexcept nogil:
     """(c's terms - rival's terms) * unit^2"""
     cdef const double* weights = tables.weights
     cdef const double* scales = tables.scales

@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from contract cimport (
-    ALL_READ, PANEL, PANEL_CLASSES, PANEL_FEATURES, Family, Matrix, Mode, Output, Tables, Workspace, block_rows,
+    ALL_READ, PANEL, PANEL_CLASSES, PANEL_FEATURES, Family, Matrix, Mode, Output, Slots, Tables, Workspace, block_rows,
 )
 
 
@@ -17,7 +17,7 @@ cdef inline bint sum_dense_row(
     if tables.family == Family.GAUSSIAN:
         row_terms(Family.GAUSSIAN, False, tables, row, scores)
     elif tables.family == Family.LOOKUP:
-        if not find_slots(tables, x, work.index):
+        if not find_slots(&tables.slots, x, tables.features, work.index):
             return False
         row.index = work.index
         row_terms(Family.LOOKUP, True, tables, row, scores)
@@ -38,7 +38,7 @@ cdef bint sum_sparse_row(
     cdef Py_ssize_t n = read_entries(X, at, &tables.rule, tables.pinned, pinned, work)
     cdef Row replaced
     if n >= 0 and tables.family == Family.LOOKUP:
-        n = swap_slots(tables, work.values, work.index, n)
+        n = swap_slots(&tables.slots, work.values, work.index, n, pinned)
     if n < 0:
         return False
     row[0] = Row(values=work.values, index=work.index, length=n, start=tables.zero_bias)
@@ -76,18 +76,27 @@ cdef bint score_row(
     return True
 
 
+cdef inline Matrix panel_block(const Matrix* X, Py_ssize_t row, Py_ssize_t feature) noexcept nogil:
+    return dense_block(X, row, min(PANEL, X.rows - row), feature, min(PANEL_FEATURES, X.columns - feature))
+
+
 cdef bint sum_panel(const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work) noexcept nogil:
     """Fill `work.panel` with the rows in the vector lanes."""
     cdef Py_ssize_t feature = 0, features, c, row
+    cdef Matrix next_block
     memset(work.panel, 0, tables.classes * PANEL * sizeof(double))
     while feature < X.columns:
         features = min(PANEL_FEATURES, X.columns - feature)
-        if not read_block(transposed(dense_block(X, first, PANEL, feature, features)), &tables.rule, work):
+        if not read_block(transposed(panel_block(X, first, feature)), &tables.rule, work):
             return False
-        if tables.family == Family.GAUSSIAN:
-            panel_terms(Family.GAUSSIAN, tables, work.values, feature, features, work.panel)
+        if feature + features < X.columns:
+            next_block = panel_block(X, first, feature + features)
         else:
-            panel_terms(Family.LINEAR, tables, work.values, feature, features, work.panel)
+            next_block = panel_block(X, first + PANEL, 0)
+        if tables.family == Family.GAUSSIAN:
+            panel_terms(Family.GAUSSIAN, tables, work.values, feature, features, work.panel, next_block)
+        else:
+            panel_terms(Family.LINEAR, tables, work.values, feature, features, work.panel, next_block)
         feature += features
     for c in range(tables.classes):
         for row in range(PANEL):
@@ -95,25 +104,45 @@ cdef bint sum_panel(const Tables* tables, const Matrix* X, Py_ssize_t first, con
     return True
 
 
+cdef bint sum_dense_rows(
+    const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work, Py_ssize_t pitch
+) noexcept nogil:
+    cdef Py_ssize_t n = X.columns, step = block_rows(X), done = 0, rows, i, row_in_group
+    cdef Slots slots = tables.slots
+    cdef Lookahead ahead
+    cdef Row row
+    while done < PANEL:
+        rows, i = min(step, PANEL - done), 0
+        if not read_block(dense_block(X, first + done, rows, 0, n), &tables.rule, work):
+            return False
+        ahead = look_at_rows(X, first + done + rows, rows)
+        while tables.family == Family.LOOKUP and i + CHAINS <= rows:
+            for row_in_group in range(CHAINS):
+                tick(&ahead)
+                if not find_slots(&slots, work.values + (i + row_in_group) * n, n, work.index + row_in_group * n):
+                    return False
+            lookup_rows(tables, work.index, pitch, work.scores + (done + i) * pitch)
+            i += CHAINS
+        for i in range(i, rows):
+            if not sum_dense_row(tables, work.values + i * n, work, &row, work.scores + (done + i) * pitch):
+                return False
+        done += rows
+    return True
+
+
 cdef bint sum_panel_by_rows(
     const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work
 ) noexcept nogil:
     """Fill `work.panel` where each row visits other parts of the table."""
-    cdef Py_ssize_t classes = tables.classes, step = 1 if X.indptr else block_rows(X), done = 0, rows, i
+    cdef Py_ssize_t pitch = (tables.classes + LANES - 1) // LANES * LANES, i
     cdef Row row
-    while done < PANEL:
-        rows = min(step, PANEL - done)
-        if X.indptr:
-            if not sum_sparse_row(tables, X, first + done, work, &row, work.scores + done * classes):
+    if X.indptr:
+        for i in range(PANEL):
+            if not sum_sparse_row(tables, X, first + i, work, &row, work.scores + i * pitch):
                 return False
-        else:
-            if not read_block(dense_block(X, first + done, rows, 0, X.columns), &tables.rule, work):
-                return False
-            for i in range(rows):
-                if not sum_dense_row(tables, work.values + i * X.columns, work, &row, work.scores + (done + i) * classes):
-                    return False
-        done += rows
-    transpose(work.scores, classes, PANEL, classes, work.panel)
+    elif not sum_dense_rows(tables, X, first, work, pitch):
+        return False
+    transpose(work.scores, pitch, PANEL, pitch, work.panel)
     return True
 
 

@@ -9,7 +9,7 @@
 
 from libc.stdint cimport int32_t
 
-from contract cimport PANEL, Family, Tables
+from contract cimport PANEL, Family, Matrix, Tables
 
 
 cdef enum:
@@ -84,7 +84,8 @@ cdef inline void row_terms(
 
 
 cdef inline void panel_tile(
-    Family family, int tile, const Tables* tables, Py_ssize_t at, const double* x, Py_ssize_t features, double* scores
+    Family family, int tile, const Tables* tables, Py_ssize_t at, const double* x, Py_ssize_t features, double* scores,
+    Lookahead* ahead,
 ) noexcept nogil:
     cdef vec totals[TILE][CHAINS]
     cdef vec weight, scale = vset(0)
@@ -94,6 +95,7 @@ cdef inline void panel_tile(
         for chain in range(CHAINS):
             totals[c][chain] = vload(scores + c * PANEL + chain * LANES)
     for _ in range(features):
+        tick(ahead)
         for c in range(tile):
             weight = vset(tables.weights[at + c])
             if family == Family.GAUSSIAN:
@@ -108,51 +110,43 @@ cdef inline void panel_tile(
 
 
 cdef inline void panel_terms(
-    Family family, const Tables* tables, const double* x, Py_ssize_t first_feature, Py_ssize_t features, double* scores
+    Family family, const Tables* tables, const double* x, Py_ssize_t first_feature, Py_ssize_t features, double* scores,
+    Matrix next_block,
 ) noexcept nogil:
     """Add the terms of x, (features, PANEL), to scores, (classes, PANEL)."""
+    cdef Py_ssize_t tiles = (tables.classes + TILE - 1) // TILE * (PANEL // (CHAINS * LANES))
+    cdef Lookahead ahead = look_ahead(next_block, tiles * features)
     cdef Py_ssize_t c = 0, row, at, tile
     while c < tables.classes:
         tile = TILE if tables.classes - c >= TILE else min(2, tables.classes - c)
         at, row = first_feature * tables.classes + c, 0
         while row < PANEL:
             if tile > 2:
-                panel_tile(family, TILE, tables, at, x + row, features, scores + c * PANEL + row)
+                panel_tile(family, TILE, tables, at, x + row, features, scores + c * PANEL + row, &ahead)
             elif tile == 2:
-                panel_tile(family, 2, tables, at, x + row, features, scores + c * PANEL + row)
+                panel_tile(family, 2, tables, at, x + row, features, scores + c * PANEL + row, &ahead)
             else:
-                panel_tile(family, 1, tables, at, x + row, features, scores + c * PANEL + row)
+                panel_tile(family, 1, tables, at, x + row, features, scores + c * PANEL + row, &ahead)
             row += CHAINS * LANES
         c += tile
 
 
-cdef inline bint find_slots(const Tables* tables, const double* codes, int32_t* slots) noexcept nogil:
-    """The table rows of a dense row of codes. False if one is not accepted."""
-    cdef vmask accepted = vle(vset(0), vset(0))
-    cdef vec code, slot
-    cdef Py_ssize_t j = 0
-    while j < tables.features:  # the three tables by feature are padded so that any further code is accepted
-        code = vload(codes + j)
-        accepted = vand(accepted, vle(code, vload(tables.last_accepted + j)))
-        slot = vadd(vload(tables.first_slot + j), code)
-        vstore_int(slots + j, vselect(vle(code, vload(tables.last_code + j)), slot, vset(tables.blank_slot)))
-        j += LANES
-    return vall(accepted)
-
-
-cdef inline Py_ssize_t swap_slots(const Tables* tables, double* codes, int32_t* index, Py_ssize_t n) noexcept nogil:
-    """Turn sparse codes into linear entries: +1 for each code's slot, and -1 for the slot of the 0 that it replaces.
-
-    Returns the number of entries, or -1 if a code is not accepted.
-    """
-    cdef Py_ssize_t length = n, i, j
-    for i in range(n):
-        j = index[i]
-        if codes[i] > tables.last_accepted[j]:
-            return -1
-        index[i] = <int32_t>(tables.first_slot[j] + codes[i] if codes[i] <= tables.last_code[j] else tables.blank_slot)
-        codes[i] = 1
-        if i >= tables.pinned_count:
-            index[length], codes[length] = <int32_t>tables.first_slot[j], -1
-            length += 1
-    return length
+cdef inline void lookup_rows(
+    const Tables* tables, const int32_t* slots, Py_ssize_t pitch, double* scores
+) noexcept nogil:
+    """Score CHAINS rows of slots side by side, into rows of `pitch` scores."""
+    cdef vec totals[CHAINS]
+    cdef Py_ssize_t classes = tables.classes, n = tables.features, first = 0, j
+    cdef const double* weights
+    cdef vtail tail
+    cdef int row
+    while first < classes:
+        weights, tail = tables.weights + first, vtail_of(min(LANES, classes - first))
+        for row in range(CHAINS):
+            totals[row] = vset(0)
+        for j in range(n):
+            for row in range(CHAINS):
+                totals[row] = vadd(totals[row], vload_tail(weights + slots[row * n + j] * classes, tail))
+        for row in range(CHAINS):
+            vstore(scores + row * pitch + first, vadd(totals[row], vload_tail(tables.bias + first, tail)))
+        first += LANES

@@ -11,7 +11,6 @@
 
 #include <math.h>
 #include <stdint.h>
-#include <string.h>
 
 /* The kernels pass constants to inline functions to specialise loops, so inlining is not optional. */
 #undef CYTHON_INLINE
@@ -45,10 +44,12 @@ typedef __mmask8 vtail;
 #define vfma _mm512_fmadd_pd
 #define vfnma _mm512_fnmadd_pd
 #define vmax _mm512_max_pd
+#define vmin _mm512_min_pd
+#define vor _mm512_or_pd
 #define vabs _mm512_abs_pd
 #define vfloor(a) _mm512_roundscale_pd(a, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)
 #define vle(a, b) _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ)
-#define vand(m, n) ((vmask)((m) & (n)))
+#define vand _kand_mask8
 #define vall(m) ((m) == 0xFF)
 #define vselect(m, a, b) _mm512_mask_blend_pd(m, b, a)
 #define vtail_of(n) ((vtail)((1u << (n)) - 1))
@@ -89,6 +90,8 @@ typedef __m256i vtail;
 #define vfma _mm256_fmadd_pd
 #define vfnma _mm256_fnmadd_pd
 #define vmax _mm256_max_pd
+#define vmin _mm256_min_pd
+#define vor _mm256_or_pd
 #define vabs(a) _mm256_andnot_pd(vset(-0.0), a)
 #define vfloor _mm256_floor_pd
 #define vle(a, b) _mm256_cmp_pd(a, b, _CMP_LE_OQ)
@@ -125,6 +128,8 @@ typedef int vtail;
 #define vfma(a, b, c) vfmaq_f64(c, a, b)
 #define vfnma(a, b, c) vfmsq_f64(c, a, b)
 #define vmax vmaxq_f64
+#define vmin vminq_f64
+#define vor(a, b) vreinterpretq_f64_u64(vorrq_u64(vreinterpretq_u64_f64(a), vreinterpretq_u64_f64(b)))
 #define vabs vabsq_f64
 #define vfloor vrndmq_f64
 #define vle vcleq_f64
@@ -167,13 +172,10 @@ typedef int vtail;
 #define vstore_int(p, a) (*(p) = (int32_t)(a))
 #define vtranspose(v) ((void)(v))
 static CYTHON_INLINE vec vmax(vec a, vec b) { return a > b ? a : b; }
-static CYTHON_INLINE vec vpow2(vec a) {
-    uint64_t bits;
-    memcpy(&bits, &a, sizeof bits);
-    bits <<= 52;
-    memcpy(&a, &bits, sizeof bits);
-    return a;
-}
+static CYTHON_INLINE vec vmin(vec a, vec b) { return a < b ? a : b; }
+typedef union { double number; uint64_t bits; } vbits;
+#define vor(a, b) ((vbits){.bits = (vbits){a}.bits | (vbits){b}.bits}.number)
+#define vpow2(a) ((vbits){.bits = (vbits){a}.bits << 52}.number)
 #endif
 
 #endif

@@ -25,6 +25,8 @@ cdef extern from "vector.h" nogil:
     vec vfma(vec a, vec b, vec c)  # c + a * b
     vec vfnma(vec a, vec b, vec c)  # c - a * b
     vec vmax(vec a, vec b)
+    vec vmin(vec a, vec b)
+    vec vor(vec a, vec b)  # of the bits
     vec vabs(vec a)
     vec vfloor(vec a)
     vmask vle(vec a, vec b)

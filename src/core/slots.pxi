@@ -1,0 +1,29 @@
+# The layout of a table that holds the codes of one feature after another's, and then one blank slot.
+
+import numpy as np
+
+cimport cython
+from libc.stdint cimport INT32_MAX
+
+from contract cimport WIDEST, Slots
+
+
+@cython.final
+cdef class CodeLayout:
+    """`sizes` is each feature's number of codes. Further codes, up to `accepted` of them, take the blank slot."""
+
+    cdef Slots slots
+    cdef double[:, ::1] by_feature
+    cdef readonly Py_ssize_t features, width
+    cdef readonly object accepted
+
+    def __cinit__(self, sizes, accepted):
+        sizes = np.array(sizes, np.int32)
+        require(sizes.ndim == 1 and sizes.min() > 0 and sizes.sum(dtype=np.int64) < INT32_MAX)
+        self.features, self.width, self.accepted = sizes.size, sizes.sum(), np.broadcast_to(accepted, sizes.size)
+        by_feature = np.zeros((3, self.features + WIDEST))
+        by_feature[2] = np.inf
+        by_feature[:, :self.features] = sizes.cumsum() - sizes, sizes - 1, self.accepted - 1
+        self.by_feature = by_feature
+        self.slots.first, self.slots.last_code = &self.by_feature[0, 0], &self.by_feature[1, 0]
+        self.slots.last_accepted, self.slots.blank = &self.by_feature[2, 0], self.width

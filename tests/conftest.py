@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+
+import hypothesis
+import pytest
+
+import nbfast
+from nbfast import _core
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=60, database=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)  # fmt: skip
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(params=_core.available_isas())
+def isa(request):
+    """Runs a test once on each instruction set that this machine has."""
+    before = _core.current_isa()
+    _core.use_isa(request.param)
+    yield request.param
+    _core.use_isa(before)
+
+
+@pytest.fixture(autouse=True)
+def default_threads():
+    yield
+    nbfast.set_num_threads(None)
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs code in a fresh interpreter, outside the source tree."""
+
+    def run(code, *, fails=False, **environment):
+        inherited = {name: value for name, value in os.environ.items() if not name.endswith(("_NUM_THREADS", "_ISA"))}
+        done = subprocess.run(
+            [sys.executable, "-c", code], cwd=tmp_path, env=inherited | environment, capture_output=True, text=True,
+            timeout=300,
+        )  # fmt: skip
+        assert (done.returncode != 0) == fails, done.stdout + done.stderr
+        return (done.stderr if fails else done.stdout).strip()
+
+    return run

@@ -1,0 +1,31 @@
+"""Runs the examples, and every Python snippet of the manual with the output that it shows."""
+
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if ">>>" in page.read_text("utf-8")]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_snippets(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    snippets = "\n".join(re.findall(r"```pycon\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+    test = doctest.DocTestParser().get_doctest(snippets, {}, page.name, str(page), 0)
+    results = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(test)
+    assert results.attempted and not results.failed
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_first_example(python):
+    output = python(f"import runpy; runpy.run_path({str(ROOT / 'examples/digits.py')!r}, run_name='__main__')")
+    accuracies = re.findall(r"NB +([\d.]+)% +([\d.]+)%", output)
+    assert len(accuracies) == 5 and all(ours == theirs and float(ours) > 75 for ours, theirs in accuracies)

@@ -1,0 +1,111 @@
+"""Each kernel against its NumPy twin, on every instruction set."""
+
+import numpy as np
+import pytest
+import twins
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from twins import FIVE, FORMS, sample
+
+import nbfast
+
+pytestmark = pytest.mark.usefixtures("isa")
+
+
+def assert_equals_twin(model, given_as, expected):
+    proba = twins.softmax(expected)
+    assert_allclose(model.predict_joint_log_proba(given_as), expected, rtol=1e-9, atol=1e-9)
+    assert_allclose(model.predict_proba(given_as), proba, atol=1e-9)
+    assert_allclose(np.exp(model.predict_log_proba(given_as)), proba, atol=1e-9)
+    assert_allclose(proba[np.arange(len(proba)), model.predict(given_as)], proba.max(axis=1), atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", FIVE)
+def test_every_form_of_input(kind):
+    X, y = sample(75, 19, 3)
+    expected = twins.joint(kind, X, y, X)
+    for name, form in FORMS.items():
+        if (kind, name) != (nbfast.GaussianNB, "f4"):  # answers in float32
+            assert_equals_twin(kind().fit(form(X), y), form(X), expected)
+        assert_equals_twin(kind().fit(form(X), y), X, expected)
+        assert_equals_twin(kind().fit(X, y), form(X[:3]), expected[:3])
+
+
+@pytest.mark.parametrize("kind", FIVE)
+@given(
+    classes=st.integers(2, 37),
+    features=st.sampled_from([1, 2, 3, 7, 8, 9, 16, 31, 127, 129, 270]),
+    extra_rows=st.integers(0, 70),
+    form=st.sampled_from(["f8", "i8", "column-major", "column-major i2", "reversed", "csr"]),
+    weighted=st.booleans(),
+)
+def test_any_shape(kind, classes, features, extra_rows, form, weighted):
+    X, y = sample(6 * classes + extra_rows, features, classes)
+    weights = np.random.default_rng(1).uniform(0.1, 3, len(y)) if weighted else None
+    queries = X[: extra_rows + 1]
+    model = kind().fit(FORMS[form](X), y, weights)
+    assert_equals_twin(model, FORMS[form](queries), twins.joint(kind, X, y, queries, weights))
+
+
+@pytest.mark.parametrize("kind", FIVE)
+@pytest.mark.parametrize("shape", [(40_000, 29, 3), (70, 2500, 2), (8400, 2, 4200)])
+def test_many_bands_wide_rows_and_many_classes(kind, shape):
+    X, y = sample(*shape)
+    X = X + (np.arange(len(y))[:, None] % 7 == 0)
+    queries = X[:40] if shape[2] < 100 else X[:1].repeat(33, axis=0)
+    if kind is nbfast.CategoricalNB and shape[2] > 100:
+        queries = queries[:1]
+    expected = twins.joint(kind, X, y, queries)
+    for form in "i8", "column-major", "csr":
+        scores = kind().fit(FORMS[form](X), y).predict_joint_log_proba(FORMS[form](queries))
+        assert_allclose(scores, expected, rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", [nbfast.MultinomialNB, nbfast.BernoulliNB, nbfast.CategoricalNB])
+@pytest.mark.parametrize("form", ["f8", "csr", "scrambled csr"])
+def test_probabilities_of_zero(kind, form):
+    X, y = sample(24, 6, 4)
+    X[y == 1, 0], X[y == 2, 1], X[0] = 0, 3, 5
+    queries = np.vstack([X, sample(60, 6, 4, seed=1)[0]])
+    expected = twins.joint(kind, X, y, queries, alpha=0)
+    assert np.isneginf(expected).any()
+    model = kind(alpha=0).fit(FORMS[form](X), y)
+    assert_allclose(model.predict_joint_log_proba(FORMS[form](queries)), expected, atol=1e-9)
+    expected[np.isneginf(expected).all(axis=1)] = 0  # the prior
+    assert_allclose(model.predict_proba(FORMS[form](queries)), twins.softmax(expected), atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", FIVE)
+@pytest.mark.parametrize("form", ["f8", "column-major", "csr"])
+def test_a_row_scores_the_same_alone_and_in_a_batch(kind, form):
+    X, y = sample(70, 150, 11)
+    model = kind().fit(X, y)
+    for method in model.predict, model.predict_proba, model.predict_log_proba, model.predict_joint_log_proba:
+        assert_array_equal(np.concatenate([method(FORMS[form](row[None])) for row in X]), method(FORMS[form](X)))
+
+
+def test_softmax_is_accurate_over_its_whole_range():
+    model = nbfast.MultinomialNB().fit([[1], [1]], [0, 1])
+    model.feature_log_prob_, model.class_log_prior_ = [[0], [-1]], [0, 0]
+    gaps = np.linspace(0, 707, 20_001)
+    assert_allclose(model.predict_proba(gaps[:, None])[:, 1], np.exp(-gaps) / (1 + np.exp(-gaps)), rtol=2e-15)
+    assert_array_equal(model.predict_proba([[709], [1e300]]), [[1, 0], [1, 0]])
+
+
+@pytest.mark.parametrize("late_code", [3, 40])
+def test_a_code_that_first_appears_late(late_code):
+    X, y = np.arange(40_000).reshape(-1, 2) % 3, np.arange(20_000) % 2
+    X[-1, 1] = late_code
+    model = nbfast.CategoricalNB().fit(X, y)
+    assert model.n_categories_.tolist() == [3, late_code + 1]
+    assert_array_equal(model.category_count_[1], [np.bincount(X[y == c, 1], minlength=late_code + 1) for c in (0, 1)])
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u2", "i8", "f4", "f8", "U1", "U3", "U11", "S5", "M8[D]"])
+def test_labels_of_any_dtype(dtype):
+    codes = np.random.default_rng(0).integers(2 if dtype == "?" else 9, size=140_000)
+    y = codes.astype(dtype)[::-1]
+    model = nbfast.CategoricalNB().fit(codes[::-1, None], y)
+    assert_array_equal(model.classes_, np.unique(y), strict=True)
+    assert_array_equal(model.predict(codes[::-1, None]), y, strict=True)
