@@ -13,8 +13,9 @@ from ._discrete import LOG_RANGE, DiscreteModel, DiscreteNB, DiscreteSettings, l
 from ._estimator import Fitted, ReadAtPrediction
 from ._input import parameters as check
 from ._input.rules import BINARY, Rule
-from ._model import feature_major, log
+from ._model import log
 from ._statistics import Sums
+from ._tables import feature_major
 from ._types import Floats
 
 

@@ -15,8 +15,9 @@ from ._estimator import Fitted, ReadAtPrediction
 from ._input import parameters as check
 from ._input.matrix import Matrix
 from ._input.rules import CODES
-from ._model import check_finite, feature_major, log
+from ._model import check_finite, log
 from ._statistics import CodeCounts, check_sizes
+from ._tables import feature_major
 from ._types import Array, Floats
 
 

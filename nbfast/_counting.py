@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from . import _core
 from ._input.matrix import Matrix
 from ._input.rules import Rule
+from ._tables import aligned_zeros
 from ._threads import even_ranges, run_tasks, threads_for
 from ._types import Codes, Floats
 
@@ -49,7 +48,7 @@ def count(
     planes = 3 + X.is_sparse if statistic == "moments" else 1
     pitch = -(-width // _core.RECORD_HEAD) * _core.RECORD_HEAD
     bands = _bands(len(batch.labels), X.stored, classes, classes * planes * pitch)
-    records = _aligned_zeros((len(bands), classes, _core.RECORD_HEAD + planes * pitch))
+    records = aligned_zeros((len(bands), classes, _core.RECORD_HEAD + planes * pitch))
     threads = threads_for(X.stored * (2 if X.is_sparse else 0.4) + X.shape[0] * 2)
     faults = []
 
@@ -75,11 +74,3 @@ def count(
 def _bands(rows: int, values: int, classes: int, table_cells: int) -> list[tuple[int, int]]:
     most = min(values // BAND_VALUES, rows // (BAND_ROWS_PER_CLASS * classes), MOST_BAND_CELLS // table_cells)
     return even_ranges(rows, 1 << min(max(most, 1), MOST_BANDS).bit_length() - 1)
-
-
-def _aligned_zeros(shape: tuple[int, int, int]) -> Floats:
-    """Zeros that begin on a cache line, so that no vector straddles two and no two threads share one."""
-    size = shape[0] * shape[1] * shape[2]
-    memory = np.zeros(size + 7)
-    start = -memory.__array_interface__["data"][0] // 8 % 8
-    return memory[start : start + size].reshape(shape)

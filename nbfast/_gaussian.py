@@ -12,8 +12,9 @@ from ._counting import Batch
 from ._estimator import Fitted, NaiveBayes
 from ._input import parameters as check
 from ._input.rules import FINITE, LARGEST
-from ._model import HUGE, Model, check_finite, feature_blocks, log, shares
+from ._model import HUGE, Model, check_finite, log, shares
 from ._statistics import Moments
+from ._tables import feature_blocks
 from ._types import Array, Floats
 
 SMALLEST = np.finfo(float).tiny

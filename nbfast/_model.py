@@ -2,7 +2,7 @@
 
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, Generic, NoReturn, Self, TypeVar
@@ -15,14 +15,12 @@ from ._input.labels import encode_labels
 from ._input.matrix import Matrix, feature_names
 from ._input.rules import Rule
 from ._statistics import Statistics
-from ._threads import map_tasks, slices, threads_for
 from ._types import Array, Floats
 
 Counted = TypeVar("Counted", bound=Statistics)
 Settings = TypeVar("Settings")
 
 HUGE = 1e300
-BLOCK_CELLS = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,24 +158,3 @@ def shares(weights: Floats) -> Floats:
 def check_finite(*totals: Any) -> None:
     if not all(np.isfinite(total).all() for total in totals):
         raise ValueError("The values or weights are too large: their statistics overflow float64. Scale them down.")
-
-
-def feature_major(shape: tuple[int, ...], block: Callable[[slice], Floats], blank_rows: int = 0) -> Floats:
-    """A (features, classes) table for the kernels, from `block(some features)` of shape (classes, some).
-
-    Blocks stay in cache and run on threads. They may take log 0.
-    """
-    classes, features = shape
-    table = np.empty((features + blank_rows, classes))
-    table[features:] = 0
-
-    def fill(columns: slice) -> None:
-        with np.errstate(all="ignore"):
-            table[columns] = block(columns).T
-
-    map_tasks(fill, feature_blocks(classes, features), threads_for(3 * table.size))
-    return table
-
-
-def feature_blocks(classes: int, features: int) -> list[slice]:
-    return slices(features, max(1, BLOCK_CELLS // classes))

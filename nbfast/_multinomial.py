@@ -14,8 +14,9 @@ from ._discrete import DiscreteModel, DiscreteNB, DiscreteSettings
 from ._estimator import Fitted
 from ._input import parameters as check
 from ._input.rules import COUNTS
-from ._model import check_finite, feature_major, log
+from ._model import check_finite, log
 from ._statistics import Sums
+from ._tables import feature_major
 from ._types import Floats
 
 VANISHING = 1e-300  # stands in for a complement count of zero, whose weight would be infinite

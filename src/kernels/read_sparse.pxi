@@ -54,16 +54,24 @@ cdef Py_ssize_t add_up_repeats(const Workspace* work, Py_ssize_t n, bint is_bool
 
 
 cdef inline Py_ssize_t drop_zeros(double* values, int32_t* index, Py_ssize_t first, Py_ssize_t n) noexcept nogil:
-    cdef Py_ssize_t kept, i
+    cdef Py_ssize_t kept = first, i
     cdef double value
-    while first < n and values[first] != 0:
-        first += 1
-    kept = first
+    cdef int64_t zeros = 0
+    for i in range(first, n):
+        zeros += values[i] == 0
+    if not zeros:
+        return n
     for i in range(first, n):
         value = values[i]
         index[kept], values[kept] = index[i], value
         kept += value != 0
     return kept
+
+
+cdef inline void prefetch_span(const char* start, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t line
+    for line in range(size // 64):
+        prefetch(start + line * 64)
 
 
 cdef Py_ssize_t read_entries(
@@ -72,6 +80,7 @@ cdef Py_ssize_t read_entries(
 ) noexcept nogil:
     """Fill `work.index` and `work.values`, beginning with the pinned features. Their number, or -1 for bad input."""
     cdef Py_ssize_t begin = row_start(X, row), end = row_start(X, row + 1), n
+    cdef Py_ssize_t index_size = 8 if X.wide_indices else 4
     cdef Matrix stored
     cdef bint inside
     if not 0 <= begin <= end <= X.stored or pinned_count + end - begin > work.length:
@@ -85,6 +94,8 @@ cdef Py_ssize_t read_entries(
         return -1
     stored = dense_block(X, 0, 1, begin, n)
     widen(&stored, work.values + pinned_count)
+    prefetch_span(X.data + end * X.column_step, min(n, X.stored - end) * X.column_step)
+    prefetch_span(<const char*>X.indices + end * index_size, min(n, X.stored - end) * index_size)
     if pinned_count:
         memcpy(work.index, pinned, pinned_count * sizeof(int32_t))
         memset(work.values, 0, pinned_count * sizeof(double))

@@ -14,6 +14,7 @@ from contract cimport PANEL, Family, Matrix, Tables
 
 cdef enum:
     CHAINS = 4  # independent sums along the lanes' axis, to hide the latency of a multiply-add
+    SEGMENT = 16  # dense terms are summed in runs of this many, which a CPU can overlap
 
 cdef struct Row:
     const double* values
@@ -43,22 +44,30 @@ cdef inline void row_tile(
     Family family, bint indexed, int chains, const Tables* tables, const Row* row, Py_ssize_t first, double* scores
 ) noexcept nogil:
     cdef vec totals[CHAINS]
+    cdef vec sums[CHAINS]
     cdef vec x = vset(0), scale = vset(0)
-    cdef Py_ssize_t classes = tables.classes, i, at
+    cdef Py_ssize_t classes = tables.classes, begin = 0, end, i, at
     cdef vtail tail = vtail_of(min(LANES, classes - first - (chains - 1) * LANES))
     cdef int chain
     for chain in range(chains):
         totals[chain] = vset(0)
-    for i in range(row.length):
-        at = (row.index[i] if indexed else i) * classes + first
-        if family != Family.LOOKUP:
-            x = vset(row.values[i])
+    while begin < row.length:
+        end = row.length if indexed else min(begin + SEGMENT, row.length)
         for chain in range(chains):
-            if family == Family.GAUSSIAN or family == Family.UNDO_ZEROS:
-                scale = load_classes(tables.scales + at, chain, chains, tail)
-            totals[chain] = add_term(
-                family, totals[chain], x, load_classes(tables.weights + at, chain, chains, tail), scale
-            )
+            sums[chain] = vset(0)
+        for i in range(begin, end):
+            at = (row.index[i] if indexed else i) * classes + first
+            if family != Family.LOOKUP:
+                x = vset(row.values[i])
+            for chain in range(chains):
+                if family == Family.GAUSSIAN or family == Family.UNDO_ZEROS:
+                    scale = load_classes(tables.scales + at, chain, chains, tail)
+                sums[chain] = add_term(
+                    family, sums[chain], x, load_classes(tables.weights + at, chain, chains, tail), scale
+                )
+        for chain in range(chains):
+            totals[chain] = vadd(totals[chain], sums[chain])
+        begin = end
     for chain in range(chains):
         vstore(
             scores + first + chain * LANES, vadd(totals[chain], load_classes(row.start + first, chain, chains, tail))
@@ -87,26 +96,30 @@ cdef inline void panel_tile(
     Family family, int tile, const Tables* tables, Py_ssize_t at, const double* x, Py_ssize_t features, double* scores,
     Lookahead* ahead,
 ) noexcept nogil:
-    cdef vec totals[TILE][CHAINS]
+    cdef vec sums[TILE][CHAINS]
     cdef vec weight, scale = vset(0)
+    cdef double* total
     cdef Py_ssize_t _
     cdef int c, chain
-    for c in range(tile):
-        for chain in range(CHAINS):
-            totals[c][chain] = vload(scores + c * PANEL + chain * LANES)
-    for _ in range(features):
-        tick(ahead)
+    while features > 0:
         for c in range(tile):
-            weight = vset(tables.weights[at + c])
-            if family == Family.GAUSSIAN:
-                scale = vset(tables.scales[at + c])
             for chain in range(CHAINS):
-                totals[c][chain] = add_term(family, totals[c][chain], vload(x + chain * LANES), weight, scale)
-        at += tables.classes
-        x += PANEL
-    for c in range(tile):
-        for chain in range(CHAINS):
-            vstore(scores + c * PANEL + chain * LANES, totals[c][chain])
+                sums[c][chain] = vset(0)
+        for _ in range(min(features, SEGMENT)):
+            tick(ahead)
+            for c in range(tile):
+                weight = vset(tables.weights[at + c])
+                if family == Family.GAUSSIAN:
+                    scale = vset(tables.scales[at + c])
+                for chain in range(CHAINS):
+                    sums[c][chain] = add_term(family, sums[c][chain], vload(x + chain * LANES), weight, scale)
+            at += tables.classes
+            x += PANEL
+        for c in range(tile):
+            for chain in range(CHAINS):
+                total = scores + c * PANEL + chain * LANES
+                vstore(total, vadd(vload(total), sums[c][chain]))
+        features -= SEGMENT
 
 
 cdef inline void panel_terms(
