@@ -50,9 +50,13 @@ py.extension_module(
   subdir: 'nbfast', install: true,
 )
 
+caches = []
+foreach package : ['', '_arrays', '_engine', '_input', '_tabular', '_text']
+  caches += package / '__pycache__'
+endforeach
 install_subdir(
   'nbfast',
   install_dir: py.get_install_dir(),
   install_tag: 'python-runtime',
-  exclude_directories: ['__pycache__', '_input/__pycache__'],
+  exclude_directories: caches,
 )

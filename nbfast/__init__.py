@@ -9,19 +9,23 @@ if _find_spec("nbfast._core") is None:
         "place, see docs/contributing.md."
     )
 
-from ._bernoulli import BernoulliNB
-from ._categorical import CategoricalNB
-from ._gaussian import GaussianNB
-from ._multinomial import ComplementNB, MultinomialNB
-from ._runtime import runtime_info, set_num_threads
+from ._arrays.bernoulli import BernoulliNB
+from ._arrays.categorical import CategoricalNB
+from ._arrays.gaussian import GaussianNB
+from ._arrays.multinomial import ComplementNB, MultinomialNB
+from ._engine.runtime import runtime_info, set_num_threads
+from ._explanation import Explanation
 from ._sklearn import NotFittedError
+from ._tabular.mixed import MixedNB
 
 __version__ = "0.1.0"
 __all__ = [
     "BernoulliNB",
     "CategoricalNB",
     "ComplementNB",
+    "Explanation",
     "GaussianNB",
+    "MixedNB",
     "MultinomialNB",
     "NotFittedError",
     "runtime_info",

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from threading import RLock
 from typing import Any, Literal, Self, final
 
@@ -40,6 +40,18 @@ class CodeLayout:
     def accepted(self) -> Array: ...
 
 @final
+class RowReader:
+    def __new__(
+        cls,
+        keys: Sequence[Hashable],
+        positions: Sequence[int],
+        width: int,
+        codes: Sequence[dict[Any, int] | None],
+        counts: Sequence[bool],
+        encode: Callable[[int, Any], float],
+    ) -> Self: ...
+
+@final
 class Scorer:
     @property
     def model(self) -> Any: ...
@@ -48,24 +60,28 @@ class Scorer:
     @property
     def layout(self) -> CodeLayout: ...
     @property
-    def pinned_count(self) -> int: ...
+    def labels(self) -> tuple[Any, ...]: ...
     def __new__(
         cls,
         model: object,
         rule: Rule,
         classes: Array,
+        labels: Sequence[object],
         *,
         prior: Floats,
         bias: Floats,
         weights: Floats,
         scales: Floats | None = None,
+        centres: Floats | None = None,
         layout: CodeLayout | None = None,
+        reader: RowReader | None = None,
         zero_bias: Floats | None = None,
         pinned: Array | Sequence[int] = (),
         has_impossible: bool = False,
         keeps_float32: bool = False,
         has_names: bool = False,
     ) -> Self: ...
+    def terms(self, stored: float, rows: float) -> float: ...
     def new_result(self, mode: Mode, rows: int, from_float32: bool) -> Array: ...
     def score_into(self, result: Array, mode: Mode, piece: Piece) -> int: ...
 

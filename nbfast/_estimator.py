@@ -2,26 +2,23 @@
 
 import copyreg
 import reprlib
-from collections.abc import Iterator
+from collections.abc import Sized
 from contextlib import suppress
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
 import numpy as np
 
 from . import _core
-from ._counting import Batch
-from ._input.columns import check_columns
-from ._input.labels import as_weights, encode_labels, positions_in
-from ._input.matrix import Matrix, as_matrix, as_row
-from ._model import Model, check_finite
-from ._sklearn import SklearnProtocol, not_fitted_error
-from ._threads import even_ranges, run_tasks, threads_for
+from ._engine.counting import Batch
+from ._engine.numbers import check_finite
+from ._engine.threads import slices
+from ._explanation import Explanation
+from ._input.labels import as_weights, encode_labels, plain, positions_in
+from ._model import Model
+from ._sklearn import UNCHANGED, SklearnProtocol, defaults, not_fitted_error
 from ._types import Array, Codes, Floats, Mode
 
 Value = TypeVar("Value")
-
-TERMS_PER_STEP = 1 << 26  # some 10 ms of scoring, or 0.3 s where every row needs refining
-TASKS_PER_THREAD = 4  # evens out threads that start late or run slowly
 
 
 class Fitted(Generic[Value]):
@@ -44,6 +41,8 @@ class Fitted(Generic[Value]):
 
     def __set__(self, estimator: "NaiveBayes", value: Any) -> None:
         with estimator._lock:
+            if estimator._model is None:
+                raise not_fitted_error(f"{self.name} can be assigned only after a fit, which sets it.")
             estimator._install(estimator._fitted_model().with_assigned(self.name, value))
 
     def __delete__(self, estimator: "NaiveBayes") -> None:
@@ -72,68 +71,63 @@ class NaiveBayes(_core.Predictor, SklearnProtocol):
 
     classes_ = Fitted[Array]()
     class_count_ = Fitted[Floats]()
-    n_features_in_ = Fitted[int]()
-    feature_names_in_ = Fitted[Array]()
+    feature_importances_ = Fitted[Floats]()
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from X (rows, features) and its labels y, forgetting any earlier fit. Weight k counts as k rows."""
-        matrix = as_matrix(X)
+        """Learn from the rows of X and their labels y, forgetting any earlier fit."""
+        rows = self._model_type.read(X)
         classes, labels = encode_labels(y)
-        batch = self._batch(matrix, labels, sample_weight, len(classes))
+        batch = self._batch(rows, labels, sample_weight, len(classes))
         if batch.weights is not None and not batch.weights.any():
             raise ValueError("Every sample weight is zero, so there is nothing to fit.")
-        self._learn(batch, classes, None)
+        self._install(self._learn(batch, classes, None))
         return self
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from more rows. Any batching gives the model of one `fit`. The first call names all `classes`."""
-        matrix = as_matrix(X)
-        found, labels = encode_labels(y)
-        with self._lock:
-            earlier = self._model
-            known = _declared_classes(classes, earlier)
-            if earlier is not None:
-                check_columns(matrix, earlier.feature_names_in_, earlier.n_features_in_, type(self).__name__)
-            positions = positions_in(known, found)
-            if positions.min() < 0:
-                raise ValueError(
-                    f"The target label(s) {_few(found[positions < 0])} in y do not exist in the initial classes "
-                    f"{_few(known)}. See row {np.argmin(positions[labels])}."
-                )
-            _core.renumber(labels, positions)
-            self._learn(self._batch(matrix, labels, sample_weight, len(known)), known, earlier)
-        return self
+    def explain(self, x: Any, against: Any = None) -> Explanation:
+        """Why one row gets its label, and not the runner-up or the class `against`."""
+        scorer = self._compiled()
+        model, labels = scorer.model, scorer.labels
+        if len(labels) < 2:
+            raise ValueError("The model has one class, so there is nothing to explain it against.")
+        label, *others = np.argsort(-model.predict(scorer, x, "log_proba", one_row=True)[0], kind="stable").tolist()
+        against = against.item() if isinstance(against, np.number | np.str_) else against
+        if against is not None and against not in labels:
+            raise ValueError(f"against={against!r} is not one of the classes {reprlib.repr(list(labels))}.")
+        rival = others[0] if against is None else labels.index(against)
+        return Explanation.of(labels[label], labels[rival], model.evidence(scorer, x, label, rival))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows, by weight, whose label is predicted."""
-        predicted = self.predict(X)
+        predicted = np.asarray(self.predict(X))
         found, labels = encode_labels(y)
         _check_length(labels, len(predicted))
-        if (found.dtype.kind in "US") != (predicted.dtype.kind in "US"):
-            raise ValueError(f"y holds {_few(found)}, but the model predicts labels such as {predicted[0].item()!r}.")
+        example = plain(predicted[:1])[0]
+        if (found.dtype.kind in "US") != isinstance(example, str | bytes):
+            raise ValueError(f"y holds {_few(found)}, but the model predicts labels such as {example!r}.")
         weights = as_weights(sample_weight, len(labels))
         if weights is not None and not weights.any():
             raise ValueError("Every sample weight is zero, so there is nothing to score.")
-        return float(np.average(found[labels] == predicted, weights=weights))
+        right = np.concatenate([found[labels[rows]] == predicted[rows] for rows in slices(len(labels), 1 << 14)])
+        return float(np.average(right, weights=weights))
 
-    def _batch(self, X: Matrix, labels: Codes, sample_weight: Any, classes: int) -> Batch:
-        _check_length(labels, X.shape[0])
-        return Batch(X, labels, as_weights(sample_weight, X.shape[0]), classes, type(self).__name__)
+    def _parameters(self) -> dict[str, Any]:
+        """Those of nbfast's own class, which a subclass need not take in its constructor."""
+        own = next(kind for kind in type(self).__mro__ if "_model_type" in vars(kind))
+        return {name: getattr(self, name) for name in defaults(own)}
 
-    def _learn(self, batch: Batch, classes: Array, earlier: Model[Any, Any] | None) -> None:
-        features = batch.X.shape[1]
-        settings = self._model_type.check_parameters(vars(self), len(classes), features)
+    def _batch(self, rows: Sized, labels: Codes, sample_weight: Any, classes: int) -> Batch[Any]:
+        _check_length(labels, len(rows))
+        return Batch(rows, labels, as_weights(sample_weight, len(rows)), classes, self._model_type.estimator)
+
+    def _learn(self, batch: Batch[Any], classes: Array, earlier: Model[Any, Any] | None) -> Model[Any, Any]:
         with np.errstate(over="ignore", invalid="ignore"):  # compiling refuses what has overflowed
-            statistics = self._model_type.count(batch, settings)
-            if earlier is not None:
-                statistics = earlier.statistics + statistics
-            check_finite(statistics.weights.sum())
-        names = batch.X.names if earlier is None else earlier.feature_names_in_
-        self._install(self._model_type(classes, features, names, statistics, settings))
+            model = self._model_type.learn(batch, classes, self._parameters(), earlier)
+            check_finite(model.class_count_.sum())
+        return model
 
     def _install(self, model: Model[Any, Any]) -> _core.Scorer:
         with self._lock:
-            scorer = model.compile(vars(self))
+            scorer = model.compile(self._parameters())
             self._scorer, self._model = scorer, model
         return scorer
 
@@ -149,36 +143,16 @@ class NaiveBayes(_core.Predictor, SklearnProtocol):
         with self._lock:
             return self._scorer or self._install(self._fitted_model())
 
-    def _predict_batch(self, X: Any, mode: Mode) -> Array:
-        scorer, matrix = self._compiled(), as_matrix(X)
-        return self._score(scorer, matrix, mode, one_row=False)
+    def _predict_batch(self, X: Any, mode: Mode) -> Any:
+        scorer = self._compiled()
+        return scorer.model.predict(scorer, X, mode, one_row=False)
 
     def _predict_row(self, x: Any, mode: Mode) -> Any:
         scorer = self._compiled()
-        result = self._score(scorer, as_row(x), mode, one_row=True)[0]
+        result = scorer.model.predict(scorer, x, mode, one_row=True)
         if mode == "labels":
-            return result.item()
-        return dict(zip(scorer.model.current("classes_").tolist(), result.tolist(), strict=True))
-
-    def _score(self, scorer: _core.Scorer, X: Matrix, mode: Mode, *, one_row: bool) -> Array:
-        model, name = scorer.model, type(self).__name__
-        check_columns(X, model.current("feature_names_in_"), model.n_features_in_, name, warns=not one_row)
-        rows, classes = X.shape[0], len(model.classes_)
-        result = scorer.new_result(mode, rows, X.is_float32 and not one_row)
-        # A sparse row may also bring pinned features.
-        widening = 1 + scorer.pinned_count * rows / (X.stored + rows) if X.is_sparse else 1
-        cost = widening * (classes + 8)
-
-        def task(start: int, stop: int) -> Iterator[None]:
-            for part, piece in X.pieces(start, stop, int(TERMS_PER_STEP / cost)):
-                if (row := scorer.score_into(result[part], mode, piece)) >= 0:
-                    model.refuse(scorer, X, part.start + row, name)
-                yield
-
-        threads = threads_for((X.stored + rows) * cost * (0.15 if X.is_sparse else 0.04))
-        parts = even_ranges(rows, 1 if threads == 1 else threads * TASKS_PER_THREAD)
-        run_tasks([task(*part) for part in parts], threads)
-        return result
+            return plain(result)[0]
+        return dict(zip(scorer.labels, result[0].tolist(), strict=True))
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._model is not None
@@ -196,6 +170,32 @@ class NaiveBayes(_core.Predictor, SklearnProtocol):
             self._compiled()
 
 
+class IncrementalNB(NaiveBayes):
+    """An estimator whose statistics add up."""
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from more rows. Any batching gives the model of one `fit`. The first call names all `classes`."""
+        rows = self._model_type.read(X)
+        found, labels = encode_labels(y)
+        with self._lock:
+            known = _declared_classes(classes, self._model)
+            positions = positions_in(known, found)
+            if positions.min() < 0:
+                raise ValueError(
+                    f"The target label(s) {_few(found[positions < 0])} in y do not exist in the initial classes "
+                    f"{_few(known)}. See row {np.argmin(positions[labels])}."
+                )
+            _core.renumber(labels, positions)
+            self._install(self._learn(self._batch(rows, labels, sample_weight, len(known)), known, self._model))
+        return self
+
+    def set_partial_fit_request(
+        self, *, classes: bool | str | None = UNCHANGED, sample_weight: bool | str | None = UNCHANGED
+    ) -> Self:
+        """Say whether, or under which names, meta-estimators pass classes and weights to `partial_fit`."""
+        return self._request("partial_fit", classes=classes, sample_weight=sample_weight)
+
+
 def _declared_classes(classes: Any, earlier: Model[Any, Any] | None) -> Array:
     if classes is None:
         if earlier is None:
@@ -204,7 +204,7 @@ def _declared_classes(classes: Any, earlier: Model[Any, Any] | None) -> Array:
     declared = encode_labels(list(classes) if isinstance(classes, set | frozenset) else classes, "classes")[0]
     if earlier is None:
         return declared
-    if declared.tolist() != earlier.classes_.tolist():
+    if plain(declared) != plain(earlier.classes_):
         raise ValueError(
             f"classes={_few(declared)} is not the same as on last call to partial_fit, {_few(earlier.classes_)}."
         )
@@ -217,4 +217,4 @@ def _check_length(labels: Codes, rows: int) -> None:
 
 
 def _few(labels: Array) -> str:
-    return reprlib.repr(labels[:7].tolist())
+    return reprlib.repr(plain(labels[:7]))

@@ -9,6 +9,12 @@ from functools import cache
 from typing import Any, ClassVar, Self
 
 UNCHANGED = "$UNCHANGED$"  # the value of scikit-learn's constant
+PRIVATE_HOOKS = {
+    "_joint_log_likelihood",
+    "_update_class_log_prior",
+    "_update_feature_log_prob",
+    "_update_mean_variance",
+}
 METADATA = {"fit": ["sample_weight"], "partial_fit": ["classes", "sample_weight"], "score": ["sample_weight"]}
 
 
@@ -54,7 +60,7 @@ class _Requests(dict[tuple[str, str], bool | str | None]):
         return _Requests(self)
 
 
-def _defaults(estimator_type: Any) -> dict[str, Any]:
+def defaults(estimator_type: Any) -> dict[str, Any]:
     return _signature_defaults(estimator_type.__init__)
 
 
@@ -72,24 +78,40 @@ class SklearnProtocol:
     _input_tags: ClassVar[dict[str, bool]] = {}
     _poor_score: ClassVar[bool] = False  # on the Gaussian blobs of scikit-learn's checks
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        for hook in PRIVATE_HOOKS.intersection(vars(cls)):
+            raise TypeError(
+                f"{cls.__name__} overrides {hook}, a private method of scikit-learn's that nbfast would never call. "
+                "Override the public methods, or assign fitted attributes after the fit."
+            )
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's parameters, by name."""
-        return {name: getattr(self, name) for name in _defaults(type(self))}
+        params = {name: getattr(self, name) for name in defaults(type(self))}
+        for name, value in list(params.items()) if deep else []:
+            if hasattr(value, "get_params") and not isinstance(value, type):  # a subclass may hold an estimator
+                params |= {f"{name}__{inner}": setting for inner, setting in value.get_params().items()}
+        return params
 
     def set_params(self, **params: Any) -> Self:
         """Change parameters. The next `fit` or `partial_fit` checks them."""
-        valid = list(_defaults(type(self)))
+        valid = list(defaults(type(self)))
         for name in params:
-            if name not in valid:
+            if name.partition("__")[0] not in valid:
                 raise ValueError(f"Invalid parameter {name!r} for estimator {self!r}. Valid parameters are: {valid}.")
-        for name, value in params.items():
-            setattr(self, name, value)
+        for name in sorted(params):
+            outer, _, inner = name.partition("__")
+            if inner:
+                getattr(self, outer).set_params(**{inner: params[name]})
+            else:
+                setattr(self, name, params[name])
         return self
 
     def __repr__(self) -> str:
-        defaults = _defaults(type(self))
-        shown = {name: reprlib.repr(value) for name, value in self.get_params().items()}
-        changed = (f"{name}={text}" for name, text in shown.items() if text != reprlib.repr(defaults[name]))
+        usual = defaults(type(self))
+        shown = {name: reprlib.repr(value) for name, value in self.get_params(deep=False).items()}
+        changed = (f"{name}={text}" for name, text in shown.items() if text != reprlib.repr(usual[name]))
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def __sklearn_tags__(self) -> Any:
@@ -109,12 +131,6 @@ class SklearnProtocol:
     def set_fit_request(self, *, sample_weight: bool | str | None = UNCHANGED) -> Self:
         """Say whether, or under which name, meta-estimators pass weights to `fit`."""
         return self._request("fit", sample_weight=sample_weight)
-
-    def set_partial_fit_request(
-        self, *, classes: bool | str | None = UNCHANGED, sample_weight: bool | str | None = UNCHANGED
-    ) -> Self:
-        """Say whether, or under which names, meta-estimators pass classes and weights to `partial_fit`."""
-        return self._request("partial_fit", classes=classes, sample_weight=sample_weight)
 
     def set_score_request(self, *, sample_weight: bool | str | None = UNCHANGED) -> Self:
         """Say whether, or under which name, meta-estimators pass weights to `score`."""

@@ -30,9 +30,11 @@ cdef struct Rule:  # the values that a model accepts
     bint whole
     bint binarize
     double threshold
+    bint checked  # if not, any value passes, and the kernel guards itself
 
 cdef enum Family:
     GAUSSIAN, LINEAR, LOOKUP
+    MIXED  # all three, on a row with missing values
     UNDO_ZEROS  # takes back the Gaussian terms of zeros that a sparse row replaces
 
 cdef struct Slots:  # arrays by feature, padded with a vector of features that accept any code
@@ -47,6 +49,7 @@ cdef struct Tables:
     Py_ssize_t classes, features
     const double* weights  # (features, classes) means or weights, or (slots + 1, classes) ending in a blank row
     const double* scales  # (features, classes), Gaussian only
+    const double* centres  # NULL, or taken from x first, as they were from the means
     const double* bias
     const double* prior  # the scores of a row that is impossible under every class
     bint has_impossible  # some linear weight is -inf, so zeros must not be multiplied
@@ -55,7 +58,10 @@ cdef struct Tables:
     const double* zero_bias
     const int32_t* pinned
     Py_ssize_t pinned_count
-    Slots slots  # look-up only
+    Slots slots  # look-up and mixed only
+    # A mixed row is Gaussian, Poisson and categorical features, in that order. Its table has their means, their
+    # log rates, and then slots. The one slot of a numeric feature holds the part of its term that is free of x.
+    Py_ssize_t gaussians, numbers
 
 cdef enum Mode:
     LABELS, PROBA, LOG_PROBA, JOINT

@@ -210,3 +210,15 @@ def test_unknown_codes(isa, form):
     without = CategoricalNB().fit(np.delete(X, 4, axis=1), Y).predict_proba([np.delete(X[50], 4)])
     model.set_params(handle_unknown="ignore")
     np.testing.assert_allclose(model.predict_proba(FORMS[form](queries))[50], without[0])
+
+
+@pytest.mark.parametrize("at, value", [(0, -(10**9)), (1, 10**9)])
+def test_a_damaged_sparse_vector(at, value):
+    row = sp.csr_array(np.ones(11))
+    row.indptr[at] = value
+    refuses(MultinomialNB(), "damaged", lambda model: model.predict_one(row))
+
+
+def test_labels_that_would_merge_as_floats():
+    with pytest.raises(ValueError, match="64-bit"):
+        GaussianNB().fit(X[:3], [1, 2**63 + 1, 2**63 + 2])

@@ -117,7 +117,8 @@ def test_attributes_are_read_only_and_can_be_assigned(kind):
         for bad in "text", None, [[[1]]], np.full(np.shape(value[0] if isinstance(value, list) else value), np.nan):
             with pytest.raises(ValueError):
                 setattr(model, name, bad)
-        setattr(model, name, value)
+        if name != "feature_importances_":
+            setattr(model, name, value)
     assert_allclose(model.predict_proba(X), before, atol=1e-12)
 
 
@@ -208,3 +209,9 @@ def test_a_sparse_row_costs_by_its_non_zeros(kind):
     wide = sp.csr_array((np.ones(6), [5, 70_000, 9, 5, 8, 99_999], [0, 2, 3, 5, 6]), shape=(4, 100_000))
     model, row = kind().fit(wide, [0, 0, 1, 1]), wide[[0]]
     assert peak_bytes(lambda: model.predict(row)) < 5000
+
+
+def test_times_as_labels():
+    days = Y.astype("M8[D]")
+    model = GaussianNB().partial_fit(X, days.astype("M8[ns]"), classes=days.astype("M8[ns]"))
+    assert model.predict_one(X[0]) == GaussianNB().fit(X, days).predict(X)[0]

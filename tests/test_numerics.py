@@ -29,7 +29,8 @@ def test_an_offset_changes_nothing(form):
     X, y = sample(3000, 5, 3)
     near, far = GaussianNB().fit(X, y), GaussianNB().fit(form(X + 1e9), y)
     assert_allclose(far.var_, near.var_, rtol=1e-12)
-    assert_allclose(far.predict_proba(form(X + 1e9)), near.predict_proba(X), atol=1e-6)
+    assert_allclose(far.predict_proba(form(X + 1e9)), near.predict_proba(X), rtol=0, atol=1e-12)
+    assert_allclose(proba(far, X[0] + 1e9, form), proba(near, X[0]), rtol=0, atol=1e-12)
 
 
 def test_row_by_row_with_an_offset_loses_no_digits():
@@ -171,3 +172,19 @@ def test_float32_is_compared_with_a_float32_threshold():
     X = np.array([[0.1], [0.2]])
     for values in X, X.astype(np.float32):
         assert BernoulliNB(binarize=0.1).fit(values, [0, 1]).feature_count_.tolist() == [[0], [1]]
+
+
+@dense_and_sparse
+def test_a_light_outlier_that_comes_first(form):
+    model = GaussianNB(var_smoothing=0).fit(form([[1e15], [0.1], [0.2], [0.3]]), [0] * 4, [1e-40, 1, 1, 1])
+    assert_allclose([model.theta_[0, 0], model.var_[0, 0]], [0.2, (0.02 + 1e-10) / 3], rtol=1e-12)
+
+
+def test_a_complement_count_beside_a_huge_one():
+    model = ComplementNB(alpha=0).fit([[1e17, 1], [3, 1]], [0, 1])
+    assert_allclose(model.feature_log_prob_[0], -np.log([0.75, 0.25]))
+
+
+def test_an_impossible_row_does_not_go_to_a_class_without_rows():
+    model = GaussianNB(priors=[0.2, 0.3, 0.5], var_smoothing=0).fit([[1], [2], [9]], [0, 1, 2], [1, 1, 0])
+    assert_allclose(proba(model, [3]), [0.4, 0.6, 0])

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 from twins import FIVE, sample
 
 import nbfast
-from nbfast._runtime import cgroup_quotas
+from nbfast._engine.runtime import cgroup_quotas
 
 INFO = "import nbfast; print(nbfast.runtime_info()[{!r}])"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")

@@ -117,3 +117,20 @@ def test_not_fitted_error_is_scikit_learns_too():
 
 def test_repr():
     assert repr(nbfast.BernoulliNB(binarize=None, alpha=2)) == "BernoulliNB(alpha=2, binarize=None)"
+
+
+def test_subclasses():
+    class Scaled(nbfast.GaussianNB):
+        priors, var_smoothing = None, 0.5
+
+        def __init__(self, step=None):
+            self.step = step
+
+        def predict(self, X):
+            return super().predict(X).tolist()
+
+    model = sklearn.clone(Scaled(FunctionTransformer()).set_params(step__validate=True))
+    assert model.get_params()["step__validate"] is True
+    assert model.fit(X, Y).score(X, Y) == naive_bayes.GaussianNB(var_smoothing=0.5).fit(X, Y).score(X, Y)
+    with pytest.raises(TypeError, match="never call"):
+        type("Hooked", (nbfast.GaussianNB,), {"_joint_log_likelihood": None})

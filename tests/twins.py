@@ -1,7 +1,9 @@
 """Slow, obvious NumPy versions of the kernels, and the awkward arrays to try them on."""
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
+from scipy import stats
 
 import nbfast
 
@@ -99,3 +101,40 @@ FORMS = {
     "scrambled csr, 64-bit": lambda X: scrambled(X, np.int64),
     **{name: lambda X, name=name: sp.csr_array(X).asformat(name) for name in ("csc", "coo", "lil", "bsr")},
 }
+
+
+def people(rows=600, seed=0):
+    """A table with every kind of column and some gaps, and its labels."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(3, size=rows)
+    frame = pd.DataFrame(
+        {
+            "age": rng.integers(20, 50, rows) + 6 * y,
+            "job": np.array(["clerk", "smith", "nurse", "pilot"])[rng.binomial(3, 0.3 + 0.2 * y)],
+            "height": rng.normal(170 + 3 * y, 5 + y),
+            "visits": rng.poisson(1 + y),
+            "member": rng.random(rows) < 0.3 + 0.2 * y,
+            "doors": np.array(["2", "4", "more"])[rng.binomial(2, 0.6 - 0.2 * y)],
+        }
+    )
+    for name in "job", "height":
+        frame[name] = frame[name].mask(rng.random(rows) < 0.1)
+    return frame, np.array(["low", "mid", "top"])[y]
+
+
+def table_joint(frame, y, kinds):
+    """The textbook's formulas, a column at a time, with MixedNB's default smoothing."""
+    scores = []
+    for label in np.unique(y):
+        score = np.full(len(frame), np.log(np.mean(y == label)))
+        for name, kind in kinds.items():
+            column, own = frame[name], frame[name][y == label].dropna()
+            if kind == "gaussian":
+                terms = stats.norm.logpdf(column, own.mean(), np.sqrt(own.var(ddof=0) + 1e-9 * column.var(ddof=0)))
+            elif kind == "poisson":
+                terms = stats.poisson.logpmf(column, (own.sum() + column.mean()) / (len(own) + 1))
+            else:
+                terms = np.log(np.array([(own == value).sum() + 1 for value in column]) / (len(own) + column.nunique()))
+            score += np.where(column.isna(), 0, terms)
+        scores.append(score)
+    return np.transpose(scores)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._engine.threads import map_tasks, slices, threads_for
 from .._sklearn import DataConversionWarning, also_sklearns, warn
-from .._threads import map_tasks, slices, threads_for
 from .._types import Array, Codes, Floats
 from .matrix import is_pandas, is_sparse
 
@@ -93,7 +93,12 @@ def _typed(labels: Array) -> Array:
                     "but labels must be all strings or all whole numbers of at most 64 bits.",
                 )
         # str() of a string enum is its name, so take the text itself.
-        labels = np.array([str.__str__(label) for label in labels] if are_strings else labels.tolist())
+        given = [str.__str__(label) for label in labels] if are_strings else labels.tolist()
+        labels = np.array(given)
+        if not are_strings and labels.tolist() != given:
+            raise _BadLabelError(
+                int(np.abs(labels).argmax()), "Unknown label type: no 64-bit type holds all of {name}."
+            )
     if labels.dtype.kind in "cV":
         raise _BadLabelError(0, f"Unknown label type: {{name}} holds {labels.dtype}. Complex data not supported.")
     if labels.dtype.kind in "fmM":
@@ -106,10 +111,15 @@ def _typed(labels: Array) -> Array:
     return labels
 
 
+def plain(labels: Array) -> list[Any]:
+    """As Python values. Times stay NumPy's, as `tolist` makes integers of some."""
+    return list(labels if labels.dtype.kind in "mM" else labels.tolist())
+
+
 def positions_in(classes: Array, labels: Array) -> Codes:
     """Where each label stands in `classes`, or -1. Numbers match by value, and never match strings."""
-    known = {label: position for position, label in enumerate(classes.tolist())}
-    return np.array([known.get(label, -1) for label in labels.tolist()], np.int32)
+    known = {label: position for position, label in enumerate(plain(classes))}
+    return np.array([known.get(label, -1) for label in plain(labels)], np.int32)
 
 
 def as_weights(sample_weight: Any, rows: int) -> Floats | None:

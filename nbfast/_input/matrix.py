@@ -9,11 +9,11 @@ from typing import Any, NoReturn
 import numpy as np
 
 from .. import _core
-from .._threads import slices
 from .._types import Array, Floats, Piece
 from .rules import Rule
 
 CONVERTED_CELLS = 1 << 18  # 2 MB of float64 at a time
+FIT_IN_FLOAT32 = {"float32", "float16", "int16", "uint16", "int8", "uint8", "bool", "boolean"}
 
 
 class Matrix(ABC):
@@ -25,6 +25,9 @@ class Matrix(ABC):
     is_sparse = False
     names: Array | None = None
 
+    def __len__(self) -> int:
+        return self.shape[0]
+
     @abstractmethod
     def pieces(self, start: int, stop: int, most_values: int) -> Iterator[tuple[slice, Piece]]:
         """The given rows, in pieces of at least one row and otherwise at most so many values."""
@@ -32,6 +35,13 @@ class Matrix(ABC):
     @abstractmethod
     def cells(self, start: int) -> Iterator[tuple[Array, Array, Floats]]:
         """Blocks of rows, columns and values from a row on, slowly, to find what a kernel refused."""
+
+    def first_row(self, *, with_zeros: bool) -> tuple[Array, Floats]:
+        """Its columns and values."""
+        _, columns, values = next(self.cells(0))
+        if with_zeros:
+            return np.arange(self.shape[1]), np.bincount(columns, values, self.shape[1]).astype(np.float64)
+        return columns[values != 0], values[values != 0]
 
     def place(self, row: int, column: int) -> str:
         return f"row {row}, column {self.column_name(column)}"
@@ -109,7 +119,8 @@ class Frame(Dense):
         for dtype in distinct:
             if dtype.kind in "mMc" if is_pandas else dtype.is_temporal() or dtype.is_nested():
                 raise ValueError(f"Column {columns[dtypes.index(dtype)]!r} of X holds {dtype}, not real numbers.")
-        self.is_float32 = {str(dtype).lower() for dtype in distinct} == {"float32"}
+        kinds = {str(dtype).lower() for dtype in distinct}
+        self.is_float32 = "float32" in kinds and kinds <= FIT_IN_FLOAT32
         # Left to itself, pandas makes objects of a mixture with booleans or nullable numbers.
         numeric = is_pandas and all(dtype.kind in "biuf" for dtype in distinct)
         self.as_floats = numeric and (len(distinct) > 1 or not isinstance(dtypes[0], np.dtype)) if dtypes else False
@@ -130,19 +141,20 @@ class Sparse(Matrix):
         if matrix.format != "csr":
             matrix = _checked_copy(matrix).tocsr()
         _core.csr_types.add(type(matrix))
+        self.shape = matrix.shape if matrix.ndim == 2 else (1, matrix.shape[0])
         data, indices, indptr = (np.ascontiguousarray(part) for part in (matrix.data, matrix.indices, matrix.indptr))
         _check_real(data)
         if not (
             data.ndim == 1
             and data.shape == indices.shape
-            and indptr.shape == (matrix.shape[0] + 1,)
+            and indptr.shape == (self.shape[0] + 1,)
             and {indices.dtype.kind, indptr.dtype.kind} <= {"i", "u"}
         ):
             raise ValueError("The sparse matrix X is damaged: its data, indices and indptr do not fit together.")
         index_type = np.int32 if indices.dtype == indptr.dtype == np.int32 else np.int64
         self.data = data if _core.is_readable(data) else data.astype(np.float64)
         self.indices, self.indptr = np.require(indices, index_type, "A"), np.require(indptr, index_type, "A")
-        self.shape, self.stored, self.is_float32 = matrix.shape, len(data), data.dtype == np.float32
+        self.stored, self.is_float32 = len(data), data.dtype == np.float32
 
     def pieces(self, start: int, stop: int, most_values: int) -> Iterator[tuple[slice, Piece]]:
         if stop - start > 1 and int(self.indptr[stop]) - int(self.indptr[start]) + stop - start > most_values:
@@ -154,9 +166,8 @@ class Sparse(Matrix):
 
     def cells(self, start: int) -> Iterator[tuple[Array, Array, Floats]]:
         width = self.shape[1]
-        for block in slices(self.shape[0] - start, 1024):
-            first = start + block.start
-            bounds = self.indptr[first : start + block.stop + 1].astype(np.int64)
+        for block, _ in self.pieces(start, self.shape[0], CONVERTED_CELLS // 8):
+            first, bounds = block.start, self.indptr[block.start : block.stop + 1].astype(np.int64)
             for row in np.flatnonzero((bounds[:-1] < 0) | (bounds[:-1] > bounds[1:]) | (bounds[1:] > self.stored))[:1]:
                 raise ValueError(
                     f"The sparse matrix X is damaged: indptr puts row {first + row} at {bounds[row]} to "
@@ -229,7 +240,7 @@ def _as_array(X: Any) -> Array:
     return array
 
 
-def _check_shape(shape: tuple[int, ...]) -> None:
+def check_shape(shape: tuple[int, ...]) -> None:
     if len(shape) != 2:
         raise ValueError(
             f"Expected a 2D array, got shape {shape}. Reshape your data with X.reshape(-1, 1) if it has one feature, "
@@ -245,8 +256,12 @@ def as_frame(X: Any) -> Any:
     if not hasattr(type(X), "columns"):
         return None
     import narwhals.stable.v2 as nw
+    from narwhals.exceptions import DuplicateError
 
-    frame = nw.from_native(X, pass_through=True)
+    try:
+        frame = nw.from_native(X, pass_through=True)
+    except DuplicateError as error:
+        raise ValueError(f"X has duplicate column names. Rename them, or drop them. {error}") from None
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(f"X is a lazy {type(X).__name__}. Collect it first.")
     return frame if isinstance(frame, nw.DataFrame) else None
@@ -254,15 +269,15 @@ def as_frame(X: Any) -> Any:
 
 def as_matrix(X: Any) -> Matrix:
     if is_sparse(X):
-        _check_shape(X.shape)
+        check_shape(X.shape)
         return Sparse(X)
     # pandas goes direct: narwhals would visit every column for each piece.
     frame = X if is_pandas(X, "DataFrame") else as_frame(X)
     if frame is not None:
-        _check_shape(frame.shape)
+        check_shape(frame.shape)
         return Frame(frame, is_pandas(X, "DataFrame"))
     array = _as_array(X)
-    _check_shape(array.shape)
+    check_shape(array.shape)
     return Dense(array)
 
 
@@ -270,7 +285,9 @@ def as_row(x: Any) -> Matrix:
     """One row, given as a vector or as a matrix with one row."""
     names = feature_names(list(x.index)) if is_pandas(x, "Series") else None
     if is_sparse(x):
-        x = x.reshape(1, -1) if x.ndim == 1 else x
+        if x.ndim == 1:
+            check_shape((1, *x.shape))
+            return Sparse(x)
     elif not hasattr(type(x), "columns"):
         x = _as_array(x)
         x = x[None] if x.ndim == 1 else x

@@ -17,6 +17,7 @@ class Rule(NamedTuple):
     high: float = LARGEST
     whole: bool = False
     threshold: float | None = None
+    checked: bool = True
 
     def broken_by(self, values: Floats) -> Array:
         broken: Array = ~((self.low <= values) & (values <= self.high))
@@ -30,11 +31,13 @@ class Rule(NamedTuple):
         if self == BINARY:
             return f"With binarize=None, X must hold only 0 and 1, but holds {value!r} at {place}."
         if value < 0:
-            return f"Negative values in data passed to {estimator} (input X): {value!r} at {place}."
+            hint = "Give an unknown category a code past the known ones" if self.whole else "Clip scaled features at 0"
+            return f"Negative values in data passed to {estimator} (input X): {value!r} at {place}. {hint}."
         return f"Category codes must be whole numbers, but X holds the fraction {value!r} at {place}."
 
 
 FINITE = Rule()
 COUNTS = Rule(low=0)
 CODES = Rule(low=0, whole=True)
+ENCODED = Rule(checked=False)  # the cells of a table, checked by column as they were encoded
 BINARY = Rule(low=0, high=1, whole=True)

@@ -38,7 +38,7 @@ def count_into(
     if tally.statistic == Statistic.MOMENTS:
         planes = 4 if X.indptr else 3
     elif tally.statistic == Statistic.CODES:
-        require(layout is not None and layout.features == X.columns and tally.rule.low >= 0)
+        require(layout is not None and layout.features == X.columns and tally.rule.low >= 0 and tally.rule.checked)
         tally.slots, width = layout.slots, layout.width + 1
     require(width <= pitch <= records.shape[1] and pitch % WIDEST == 0 and records.shape[1] == WIDEST + planes * pitch)
     require(0 <= first_class < end_class <= records.shape[0] and labels.shape[0] == X.rows)

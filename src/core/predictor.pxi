@@ -3,11 +3,7 @@
 
 from threading import RLock
 
-from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
-from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_Check
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from cpython.object cimport PyObject
-from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 
 from contract cimport Dtype, Matrix, Mode
 
@@ -26,34 +22,21 @@ cdef tuple csr_parts(source, Matrix* X, bint allow_1d):
     return parts if view_csr(parts, X) and X.rows == (shape[0] if len(shape) == 2 else 1) else None
 
 
-cdef object answer_sequence(Scorer scorer, source, Mode mode, bint as_batch):
-    """Answer for a list or tuple of plain numbers, whose reading runs no Python code that could change it."""
-    cdef Py_ssize_t n = PySequence_Fast_GET_SIZE(source), j
-    cdef PyObject** items = PySequence_Fast_ITEMS(source)
-    cdef int overflow = 0
+cdef object answer_values(Scorer scorer, source, Mode mode, bint as_batch):
+    """Answer for a row of Python values."""
+    cdef Py_ssize_t n = scorer.tables.features
     cdef Matrix X
     cdef double* values = <double*>PyMem_Malloc(n * sizeof(double))
     if not values:
         raise MemoryError
     try:
-        for j in range(n):
-            if PyFloat_Check(<object>items[j]):
-                values[j] = PyFloat_AS_DOUBLE(<object>items[j])
-            elif PyLong_Check(<object>items[j]):
-                values[j] = <double>PyLong_AsLongLongAndOverflow(<object>items[j], &overflow)
-                if overflow:
-                    return None
-            else:
-                return None
+        if not (read_numbers(source, values, n) if scorer.reader is None else scorer.reader.read(source, values, n)):
+            return None
         X.rows, X.columns, X.stored, X.dtype = 1, n, n, Dtype.FLOAT64
         X.data, X.row_step, X.column_step, X.indptr = <const char*>values, 0, sizeof(double), NULL
         return scorer.answer_batch(&X, mode) if as_batch else scorer.answer_row(&X, mode)
     finally:
         PyMem_Free(values)
-
-
-cdef inline bint is_sequence(source) noexcept:
-    return type(source) is list or type(source) is tuple
 
 
 cdef class Predictor:
@@ -68,13 +51,14 @@ cdef class Predictor:
         cdef Scorer scorer = self._scorer
         cdef Matrix X
         result = None
-        if scorer is not None and not scorer.has_names:
-            if view_dense(source, 2, &X):
-                result = scorer.answer_batch(&X, mode)
-            elif is_sequence(source):
-                if len(source) == 1 and is_sequence(source[0]):
-                    result = answer_sequence(scorer, source[0], mode, True)
-            elif (_parts := csr_parts(source, &X, False)) is not None:
+        if scorer is None:
+            pass
+        elif is_sequence(source):
+            # Python adds the terms that all classes share to the joint scores of a table.
+            if len(source) == 1 and (not scorer.has_names if scorer.reader is None else mode != Mode.JOINT):
+                result = answer_values(scorer, source[0], mode, True)
+        elif scorer.reader is None and not scorer.has_names:
+            if view_dense(source, 2, &X) or (_parts := csr_parts(source, &X, False)) is not None:
                 result = scorer.answer_batch(&X, mode)
         return self._predict_batch(source, MODES[<int>mode]) if result is None else result
 
@@ -82,13 +66,12 @@ cdef class Predictor:
         cdef Scorer scorer = self._scorer
         cdef Matrix X
         result = None
-        if scorer is not None:
-            if view_dense(source, 1, &X):
-                result = scorer.answer_row(&X, mode)
-            elif is_sequence(source):
-                result = answer_sequence(scorer, source, mode, False)
-            elif (_parts := csr_parts(source, &X, True)) is not None:
-                result = scorer.answer_row(&X, mode)
+        if scorer is None:
+            pass
+        elif scorer.reader is not None or is_sequence(source):
+            result = answer_values(scorer, source, mode, False)
+        elif view_dense(source, 1, &X) or (_parts := csr_parts(source, &X, True)) is not None:
+            result = scorer.answer_row(&X, mode)
         return self._predict_row(source, MODES[<int>mode]) if result is None else result
 
     def predict(self, X):

@@ -21,37 +21,46 @@ cdef tuple MODES = ("labels", "proba", "log_proba", "joint")
 
 @cython.final
 cdef class Scorer:
-    """See `Tables` in contract.pxd for the arrays. Giving `scales` makes it Gaussian, and `layout` a look-up."""
+    """See `Tables` in contract.pxd for the arrays. `scales` makes it Gaussian, `layout` a look-up, and both mixed."""
 
     cdef readonly object model, rule
     cdef readonly CodeLayout layout
+    cdef readonly tuple labels
     cdef Tables tables
+    cdef RowReader reader
     cdef bint keeps_float32, has_names
     cdef cnp.ndarray classes
-    cdef tuple labels
     cdef list owners
 
     def __cinit__(
-        self, model, rule, cnp.ndarray classes not None, *, prior, bias, weights, scales=None,
-        CodeLayout layout=None, zero_bias=None, pinned=(), bint has_impossible=False, bint keeps_float32=False,
-        bint has_names=False,
+        self, model, rule, cnp.ndarray classes not None, labels, *, prior, bias, weights, scales=None, centres=None,
+        CodeLayout layout=None, zero_bias=None, pinned=(), RowReader reader=None, bint has_impossible=False,
+        bint keeps_float32=False, bint has_names=False,
     ):
         cdef Tables* tables = &self.tables
         cdef Py_ssize_t rows = len(weights)
-        require(classes.ndim == 1 and classes.size > 0 and not classes.dtype.hasobject and 0 < rows <= INT32_MAX)
-        self.model, self.rule, self.keeps_float32, self.has_names = model, rule, keeps_float32, has_names
-        self.classes, self.labels, self.owners = np.array(classes), tuple(classes.tolist()), []
+        self.model, self.rule, self.layout, self.reader = model, rule, layout, reader
+        self.keeps_float32, self.has_names = keeps_float32, has_names
+        self.classes, self.labels, self.owners = np.array(classes), tuple(labels), []
+        require(self.classes.ndim == 1 and not self.classes.dtype.hasobject)
+        require(len(self.labels) == self.classes.size > 0 and 0 < rows <= INT32_MAX)
         tables.family, tables.rule, tables.has_impossible = Family.LINEAR, view_rule(rule), has_impossible
         tables.classes, tables.features = self.classes.size, rows
         tables.weights = self.hold(weights, (rows, tables.classes))
         tables.prior, tables.bias = self.hold(prior, (tables.classes,)), self.hold(bias, (tables.classes,))
         tables.zero_bias = tables.bias if zero_bias is None else self.hold(zero_bias, (tables.classes,))
         if scales is not None:
-            tables.family, tables.scales = Family.GAUSSIAN, self.hold(scales, (rows, tables.classes))
-        elif layout is not None:
-            require(layout.width == rows - 1 and (tables.rule.low >= 0 or tables.rule.binarize))
-            self.layout, tables.family = layout, Family.LOOKUP
-            tables.features, tables.slots = layout.features, layout.slots
+            tables.family, tables.gaussians = Family.GAUSSIAN, len(scales)
+            tables.scales = self.hold(scales, (tables.gaussians, tables.classes))
+            if centres is not None:
+                tables.centres = self.hold(centres, (tables.gaussians,))
+        if layout is None:
+            require(scales is None or tables.gaussians == rows)
+        else:
+            tables.family = Family.LOOKUP if scales is None else Family.MIXED
+            tables.features, tables.slots, tables.numbers = layout.features, layout.slots, rows - 1 - layout.width
+            require(tables.gaussians <= tables.numbers <= (0 if scales is None else tables.features))
+            require(scales is not None or tables.rule.checked and (tables.rule.low >= 0 or tables.rule.binarize))
         cdef cnp.ndarray features = np.unique(np.array(pinned, np.int32))
         require(features.size == 0 or 0 <= features[0] <= features.max() < tables.features)
         self.owners.append(features)
@@ -60,13 +69,13 @@ cdef class Scorer:
     cdef const double* hold(self, table, tuple shape) except NULL:
         table = np.ascontiguousarray(table, np.float64)
         require(table.shape == shape)
-        cdef const double[::1] flat = table.reshape(-1)
-        self.owners.append(flat)
-        return &flat[0]
+        self.owners.append(table.view())
+        return <const double*>cnp.PyArray_DATA(table)
 
     cdef Py_ssize_t run(self, const Matrix* X, const Output* out, bint brief) except -2:
         cdef Scratch scratch
         cdef Py_ssize_t result
+        require(not (X.indptr and self.tables.family == Family.MIXED))
         open_scratch(&scratch, X, self.tables.classes, self.tables.pinned_count)
         if brief:
             result = kernels.score(&self.tables, X, out, &scratch.work)
@@ -123,9 +132,9 @@ cdef class Scorer:
             return self.labels[winner]
         return {self.labels[c]: (<double*>out.data)[c] for c in range(self.tables.classes)}
 
-    @property
-    def pinned_count(self):
-        return self.tables.pinned_count
+    def terms(self, double stored, double rows):
+        """A measure of the work on so many values and rows."""
+        return (stored + rows * (self.tables.pinned_count + 1)) * (self.tables.classes + 8)
 
     def new_result(self, str mode not None, Py_ssize_t rows, bint from_float32):
         return self.allocate(<Mode>MODES.index(mode), rows, from_float32)

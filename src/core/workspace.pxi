@@ -7,7 +7,7 @@ from contract cimport PANEL, PANEL_CLASSES, PANEL_FEATURES, WIDEST, Matrix, Work
 
 
 cdef enum:
-    STACK_DOUBLES = 3072
+    STACK_DOUBLES = 4096
 
 cdef struct Scratch:
     Workspace work
@@ -42,7 +42,7 @@ cdef inline int open_scratch(Scratch* scratch, const Matrix* X, Py_ssize_t class
         work.length = X.columns if X.rows == 1 else block_rows(X) * X.columns
         if in_panels:
             work.length = max(work.length, PANEL * min(X.columns, PANEL_FEATURES))
-        values, index, spare = padded(work.length), padded(work.length // 2), work.length if X.rows > 1 else 0
+        values, index, spare = padded(work.length), padded(work.length), 2 * work.length  # as does a mixed row
     spare = padded(max(spare, classes))
     total = WIDEST + values + spare + index + padded(classes) + 2 * scores
     scratch.heap = NULL

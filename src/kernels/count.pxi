@@ -3,12 +3,11 @@
 #   SUMS     the sum of weight * x
 #   MAXIMA   the largest x
 #   CODES    the weight of each code of each feature. For sparse input, code 0 holds the weight of all the others
-#   MOMENTS  origin, mean and squared deviations by Welford's update. The origin is the first value seen and the
+#   MOMENTS  origin, mean and squared deviations by Welford's update. The origin is a value of the data and the
 #            mean is relative to it, so a large offset costs no digits and a constant column stays exact.
 #            For sparse input these cover the non-zeros alone, and a fourth plane holds their weight
 
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy
 
 from contract cimport ALL_READ, WIDEST, Matrix, Statistic, Tally, Workspace, block_rows
 
@@ -26,6 +25,19 @@ cdef inline void add_at(double* table, const int32_t* slots, Py_ssize_t n, doubl
         i += 4
     for i in range(i, n):
         table[slots[i]] += weight
+
+
+cdef inline bint outweighs(double weight, double before) noexcept nogil:
+    return before * 1024 < weight
+
+
+cdef inline void move_origin(double* cell, Py_ssize_t pitch, double x, double before, double weight) noexcept nogil:
+    """Add the first value, or one so heavy that the earlier ones, which may lie far away, make a poor origin."""
+    cdef double gap = cell[0] - x + cell[pitch], share = before / (before + weight)
+    cell[0] = x
+    if before > 0:
+        cell[pitch] = gap * share
+        cell[2 * pitch] += gap * (weight * share) * gap
 
 
 cdef inline bint add_dense_row(
@@ -52,8 +64,9 @@ cdef inline bint add_dense_row(
         if not find_slots(&tally.slots, x, n, slots):
             return False
         add_at(plane, slots, n, weight)
-    elif before == 0:
-        memcpy(plane, x, n * sizeof(double))
+    elif outweighs(weight, before):
+        for j in range(n):
+            move_origin(plane + j, tally.pitch, x[j], before, weight)
     else:
         share = weight / (before + weight)
         while j < n:
@@ -90,13 +103,14 @@ cdef inline bint add_sparse_row(
         for i in range(n):
             cell = plane + index[i]
             before = cell[3 * pitch]
-            if before == 0:
-                cell[0] = x[i]
+            cell[3 * pitch] = before + weight
+            if outweighs(weight, before):
+                move_origin(cell, pitch, x[i], before, weight)
+                continue
             share = weight / (before + weight)
             deviation = x[i] - cell[0] - cell[pitch]
             cell[pitch] += deviation * share
             cell[2 * pitch] += deviation * (before * share) * deviation
-            cell[3 * pitch] = before + weight
     return True
 
 

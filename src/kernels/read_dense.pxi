@@ -90,6 +90,8 @@ cdef inline bint conform(const Rule* rule, Dtype dtype, double* x, Py_ssize_t n)
     cdef vec errors = vset(0), nearest
     cdef Py_ssize_t i = 0
     vstore(x + n, vset(0))
+    if not rule.checked:
+        return True
     while i < n:
         value = vload(x + i)
         nearest = vmax(vmin(vfloor(value) if whole else value, high), low)

@@ -9,13 +9,45 @@ from contract cimport (
 )
 
 
+cdef void sum_mixed_row(
+    const Tables* tables, double* x, const Workspace* work, Row* row, double* scores
+) noexcept nogil:
+    """NaN, and a code that is out of range, is left out. `row` ends as the Gaussian part, which may need refining."""
+    cdef int32_t* index = work.index + tables.gaussians
+    cdef double* values = work.spare
+    cdef Py_ssize_t n = 0, present = 0, j
+    cdef double value
+    for j in range(tables.features):
+        value = x[j]
+        if not (value == value if j < tables.numbers else 0 <= value <= tables.slots.last_code[j]):
+            continue
+        index[n] = <int32_t>(tables.numbers + tables.slots.first[j] + (0 if j < tables.numbers else value))
+        values[n] = 1
+        n += 1
+        if j < tables.gaussians:
+            work.index[present], x[present] = <int32_t>j, value
+            present += 1
+        elif j < tables.numbers and value != 0:
+            index[n], values[n] = <int32_t>j, value
+            n += 1
+    row[0] = Row(values=values, index=index, length=n, start=tables.bias)
+    row_terms(Family.LINEAR, True, tables, row, work.start)
+    row[0] = Row(values=x, index=work.index, length=present, start=work.start)
+    row_terms(Family.GAUSSIAN, True, tables, row, scores)
+
+
 cdef inline bint sum_dense_row(
     const Tables* tables, double* x, const Workspace* work, Row* row, double* scores
 ) noexcept nogil:
     cdef Py_ssize_t j
     row[0] = Row(values=x, index=NULL, length=tables.features, start=tables.bias)
+    if tables.centres:
+        for j in range(tables.gaussians):
+            x[j] -= tables.centres[j]
     if tables.family == Family.GAUSSIAN:
         row_terms(Family.GAUSSIAN, False, tables, row, scores)
+    elif tables.family == Family.MIXED:
+        sum_mixed_row(tables, x, work, row, scores)
     elif tables.family == Family.LOOKUP:
         if not find_slots(&tables.slots, x, tables.features, work.index):
             return False
@@ -37,12 +69,15 @@ cdef bint sum_sparse_row(
     cdef Py_ssize_t pinned = tables.pinned_count
     cdef Py_ssize_t n = read_entries(X, at, &tables.rule, tables.pinned, pinned, work)
     cdef Row replaced
+    cdef Py_ssize_t i
     if n >= 0 and tables.family == Family.LOOKUP:
         n = swap_slots(&tables.slots, work.values, work.index, n, pinned)
     if n < 0:
         return False
     row[0] = Row(values=work.values, index=work.index, length=n, start=tables.zero_bias)
     if tables.family == Family.GAUSSIAN:
+        for i in range(pinned if tables.centres else 0):  # only pinned features have a centre
+            work.values[i] -= tables.centres[work.index[i]]
         replaced = Row(values=work.values, index=work.index + pinned, length=n - pinned, start=tables.zero_bias)
         row_terms(Family.UNDO_ZEROS, True, tables, &replaced, work.start)
         row.start = work.start
@@ -82,13 +117,16 @@ cdef inline Matrix panel_block(const Matrix* X, Py_ssize_t row, Py_ssize_t featu
 
 cdef bint sum_panel(const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work) noexcept nogil:
     """Fill `work.panel` with the rows in the vector lanes."""
-    cdef Py_ssize_t feature = 0, features, c, row
+    cdef Py_ssize_t feature = 0, features, c, j, row
     cdef Matrix next_block
     memset(work.panel, 0, tables.classes * PANEL * sizeof(double))
     while feature < X.columns:
         features = min(PANEL_FEATURES, X.columns - feature)
         if not read_block(transposed(panel_block(X, first, feature)), &tables.rule, work):
             return False
+        for j in range(features if tables.centres else 0):
+            for row in range(PANEL):
+                work.values[j * PANEL + row] -= tables.centres[feature + j]
         if feature + features < X.columns:
             next_block = panel_block(X, first, feature + features)
         else:
@@ -124,6 +162,7 @@ cdef bint sum_dense_rows(
             lookup_rows(tables, work.index, pitch, work.scores + (done + i) * pitch)
             i += CHAINS
         for i in range(i, rows):
+            tick(&ahead)
             if not sum_dense_row(tables, work.values + i * n, work, &row, work.scores + (done + i) * pitch):
                 return False
         done += rows
@@ -148,7 +187,7 @@ cdef bint sum_panel_by_rows(
 
 cdef Py_ssize_t score(const Tables* tables, const Matrix* X, const Output* out, const Workspace* work) noexcept nogil:
     cdef Py_ssize_t first = 0, row
-    cdef bint by_rows = X.indptr or tables.family == Family.LOOKUP or tables.has_impossible
+    cdef bint by_rows = X.indptr or tables.has_impossible or tables.family not in (Family.GAUSSIAN, Family.LINEAR)
     cdef uint32_t doubtful
     if X.rows < PANEL or tables.classes > PANEL_CLASSES:
         for row in range(X.rows):

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ._threads import map_tasks, slices, threads_for
-from ._types import Floats
+from .._types import Floats
+from .threads import map_tasks, slices, threads_for
 
 BLOCK_CELLS = 1 << 16
 

@@ -5,10 +5,12 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from . import _core
-from ._counting import Batch, count
-from ._input.rules import CODES, FINITE, Rule
-from ._types import Array, Floats
+from .. import _core
+from .._input.matrix import Matrix
+from .._input.rules import CODES, FINITE, Rule
+from .._types import Array, Floats
+from .counting import Batch, count
+from .tables import feature_blocks
 
 MOST_CATEGORY_CELLS = 100_000_000  # classes by categories of all columns: 800 MB a table
 SAMPLE_ROWS = 1024
@@ -19,6 +21,9 @@ class Statistics(Protocol):
     @property
     def weights(self) -> Floats:
         """The total weight of each class's rows."""
+
+    @property
+    def features(self) -> int: ...
 
     def __add__(self, other: Self) -> Self: ...
 
@@ -34,8 +39,12 @@ class Sums:
     weights: Floats
     sums: Floats  # (classes, features)
 
+    @property
+    def features(self) -> int:
+        return int(self.sums.shape[1])
+
     @classmethod
-    def of(cls, batch: Batch, rule: Rule) -> Self:
+    def of(cls, batch: Batch[Matrix], rule: Rule) -> Self:
         weights, planes = count(batch, "sums", rule)
         return cls(_add_bands(weights), _add_bands(planes[:, :, 0]))
 
@@ -53,8 +62,16 @@ class Moments:
     squares: Floats  # weighted sums of squared deviations from the mean
     is_float32: bool = False
 
+    @property
+    def features(self) -> int:
+        return int(self.origins.shape[1])
+
+    @property
+    def means(self) -> Floats:
+        return self.origins + self.offsets
+
     @classmethod
-    def of(cls, batch: Batch) -> Self:
+    def of(cls, batch: Batch[Matrix]) -> Self:
         weights, planes = count(batch, "moments", FINITE)
         origins, offsets, squares, *present = np.moveaxis(planes, 2, 0)
         if present:
@@ -64,9 +81,24 @@ class Moments:
         return cls(*pool(weights, origins, offsets, squares), batch.X.is_float32)
 
     def __add__(self, other: Self) -> Self:
-        parts = ("weights", "origins", "offsets", "squares")
-        stacks = (np.stack([getattr(self, part), getattr(other, part)]) for part in parts)
-        return type(self)(*pool(*stacks), self.is_float32 and other.is_float32)
+        weights, tables = np.stack([self.weights, other.weights]), np.empty((3, *self.origins.shape))
+        pairs = (self.origins, other.origins), (self.offsets, other.offsets), (self.squares, other.squares)
+        for block in feature_blocks(len(self.weights), self.features):
+            tables[:, :, block] = pool(
+                weights, *(np.stack([ours[:, block], theirs[:, block]]) for ours, theirs in pairs)
+            )[1:]
+        return type(self)(weights.sum(axis=0), tables[0], tables[1], tables[2], self.is_float32 and other.is_float32)
+
+    def centred(self) -> tuple[Floats, Floats]:
+        """Centres, and the means less them. A centre is 0 unless the mean itself would round away digits that count."""
+        means, heaviest = self.means, self.weights.argmax()
+        centres = np.zeros(self.features)
+        far = np.flatnonzero(np.abs(means[heaviest]) > 1e4 * np.abs(self.offsets[heaviest]))
+        origins, offsets = self.origins[:, far], self.offsets[:, far]
+        gaps = np.where(self.weights[:, None] > 0, origins - origins[heaviest] + offsets, 0)
+        close = (np.abs(gaps).max(axis=0) < 1e-4 * np.abs(origins[heaviest])) & offsets.any(axis=0)
+        centres[far[close]], means[:, far[close]] = origins[heaviest, close], gaps[:, close]
+        return centres, means
 
     def variances(self) -> Floats:
         return self.squares / np.where(self.weights > 0, self.weights, 1)[:, None]
@@ -106,8 +138,12 @@ class CodeCounts:
     sizes: Array  # codes of each feature, up to the largest in a row with weight
     met: Floats  # likewise, but in any row: ensembles give weight 0 to the rows that they then predict
 
+    @property
+    def features(self) -> int:
+        return len(self.sizes)
+
     @classmethod
-    def of(cls, batch: Batch) -> Self:
+    def of(cls, batch: Batch[Matrix]) -> Self:
         X = batch.X
         if not X.is_sparse and X.shape[0] > 8 * SAMPLE_ROWS and (batch.weights is None or batch.weights.all()):
             # Sizes guessed from the first rows usually save the pass that finds them.
@@ -145,14 +181,14 @@ class CodeCounts:
         return counts
 
 
-def _code_ranges(batch: Batch, rows: int) -> tuple[Floats, Floats]:
+def _code_ranges(batch: Batch[Matrix], rows: int) -> tuple[Floats, Floats]:
     """One more than each feature's largest code in the first rows: in those with weight, and in all."""
     has_weight = np.ones(rows, np.int32) if batch.weights is None else (batch.weights[:rows] > 0).astype(np.int32)
     largest = count(replace(batch, labels=has_weight, weights=None, classes=2), "maxima", CODES)[1].max(axis=(0, 2))
     return largest[1] + 1, largest.max(axis=0) + 1
 
 
-def _count_codes(batch: Batch, sizes: Array, accepted: Floats | float) -> tuple[Floats, Floats]:
+def _count_codes(batch: Batch[Matrix], sizes: Array, accepted: Floats | float) -> tuple[Floats, Floats]:
     """The weights and the counts, whose last column holds the accepted codes past the sizes."""
     weights, planes = count(batch, "codes", CODES, _core.CodeLayout(sizes, accepted))
     if batch.X.is_sparse:

@@ -7,16 +7,19 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core
-from ._counting import Batch
-from ._discrete import LOG_RANGE, DiscreteModel, DiscreteNB, DiscreteSettings, lookup_tables
-from ._estimator import Fitted, ReadAtPrediction
-from ._input import parameters as check
-from ._input.rules import BINARY, Rule
-from ._model import log
-from ._statistics import Sums
-from ._tables import feature_major
-from ._types import Floats
+from .. import _core
+from .._engine import importance
+from .._engine.counting import Batch
+from .._engine.numbers import log, shares
+from .._engine.statistics import Sums
+from .._engine.tables import feature_major
+from .._estimator import Fitted, ReadAtPrediction
+from .._explanation import Evidence
+from .._input import parameters as check
+from .._input.matrix import Matrix
+from .._input.rules import BINARY, Rule
+from .._types import Floats
+from .discrete import DiscreteModel, DiscreteNB, DiscreteSettings, lookup_tables
 
 
 def _check_binarize(value: Any) -> float | None:
@@ -28,7 +31,8 @@ def _rule(binarize: float | None) -> Rule:
 
 
 class BernoulliModel(DiscreteModel[Sums]):
-    ranges: ClassVar = {"class_log_prior_": LOG_RANGE, "feature_log_prob_": (-np.inf, 0)}
+    estimator = "BernoulliNB"
+    assignable: ClassVar = DiscreteModel.assignable | {"feature_log_prob_": (-np.inf, 0)}
 
     @staticmethod
     def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> DiscreteSettings:
@@ -36,7 +40,7 @@ class BernoulliModel(DiscreteModel[Sums]):
         return replace(settings, binarize=_check_binarize(parameters["binarize"]))
 
     @staticmethod
-    def count(batch: Batch, settings: DiscreteSettings) -> Sums:
+    def count(batch: Batch[Matrix], settings: DiscreteSettings) -> Sums:
         return Sums.of(batch, _rule(settings.binarize))
 
     @property
@@ -87,6 +91,22 @@ class BernoulliModel(DiscreteModel[Sums]):
         table = np.zeros((2 * features + 1, classes))
         table[0:-1:2], table[1::2] = (logs.T for logs in self.logs(slice(None)))
         return self.scorer(rule, **lookup_tables(table, np.full(features, 2), 2, prior))
+
+    def weigh(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence:
+        columns, values = row.first_row(with_zeros=True)
+        present = values.astype(np.float32 if row.is_float32 else float) > (scorer.rule.threshold or 0)
+        logs, bias = np.where(present, *self.logs(slice(None))[::-1]), self.prior()
+        if row.is_sparse:
+            bias = bias + logs[:, ~present].sum(axis=1)
+            columns, values, logs = columns[present], values[present], logs[:, present]
+        return self.weigh_logs(bias, columns, values, logs, label, against)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        absent, present = (
+            importance.of_outcomes(shares(self.class_count_), np.exp(logs)) for logs in self.logs(slice(None))
+        )
+        return importance.normalized(absent + present)
 
 
 class BernoulliNB(DiscreteNB):

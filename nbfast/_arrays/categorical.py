@@ -8,17 +8,19 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core
-from ._counting import Batch
-from ._discrete import DiscreteModel, DiscreteNB, DiscreteSettings, lookup_tables
-from ._estimator import Fitted, ReadAtPrediction
-from ._input import parameters as check
-from ._input.matrix import Matrix
-from ._input.rules import CODES
-from ._model import check_finite, log
-from ._statistics import CodeCounts, check_sizes
-from ._tables import feature_major
-from ._types import Array, Floats
+from .. import _core
+from .._engine import importance
+from .._engine.counting import Batch
+from .._engine.numbers import check_finite, log, shares
+from .._engine.statistics import CodeCounts, check_sizes
+from .._engine.tables import feature_major
+from .._estimator import Fitted, ReadAtPrediction
+from .._explanation import Evidence
+from .._input import parameters as check
+from .._input.matrix import Matrix
+from .._input.rules import CODES
+from .._types import Array, Floats
+from .discrete import DiscreteModel, DiscreteNB, DiscreteSettings, lookup_tables
 
 
 def _ignores_unknown(parameters: Mapping[str, Any]) -> bool:
@@ -38,6 +40,8 @@ def _check_min_categories(value: Any, classes: int, features: int) -> Array | No
 
 
 class CategoricalModel(DiscreteModel[CodeCounts]):
+    estimator = "CategoricalNB"
+
     @staticmethod
     def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> DiscreteSettings:
         check.non_negative("alpha", parameters["alpha"])
@@ -46,7 +50,7 @@ class CategoricalModel(DiscreteModel[CodeCounts]):
         return replace(settings, min_categories=_check_min_categories(parameters["min_categories"], classes, features))
 
     @staticmethod
-    def count(batch: Batch, settings: DiscreteSettings) -> CodeCounts:
+    def count(batch: Batch[Matrix], settings: DiscreteSettings) -> CodeCounts:
         return CodeCounts.of(batch)
 
     @cached_property
@@ -88,15 +92,28 @@ class CategoricalModel(DiscreteModel[CodeCounts]):
         """How many codes of each feature are no error."""
         return np.maximum(self.statistics.met, self.n_categories_)
 
-    def compile(self, parameters: Mapping[str, Any]) -> _core.Scorer:
-        if "feature_log_prob_" in self.assigned:
-            table = np.vstack([*(logs.T for logs in self.assigned["feature_log_prob_"]), np.zeros(len(self.classes_))])
-        else:
-            table = self.table
-        accepted = np.inf if _ignores_unknown(parameters) else self.accepted
-        return self.scorer(CODES, **lookup_tables(table, self.n_categories_, accepted, self.prior()))
+    def current_table(self) -> Floats:
+        if "feature_log_prob_" not in self.assigned:
+            return self.table
+        return np.vstack([*(logs.T for logs in self.assigned["feature_log_prob_"]), np.zeros(len(self.classes_))])
 
-    def refuse(self, scorer: _core.Scorer, X: Matrix, row: int, estimator: str) -> None:
+    def compile(self, parameters: Mapping[str, Any]) -> _core.Scorer:
+        accepted = np.inf if _ignores_unknown(parameters) else self.accepted
+        return self.scorer(CODES, **lookup_tables(self.current_table(), self.n_categories_, accepted, self.prior()))
+
+    def weigh(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence:
+        (columns, codes), sizes = row.first_row(with_zeros=True), self.n_categories_
+        known = codes < sizes
+        logs = self.current_table()[(sizes.cumsum() - sizes)[known] + codes[known].astype(int)].T
+        evidence = self.weigh_logs(self.prior(), columns[known], codes[known], logs, label, against)
+        return evidence._replace(skipped=[*evidence.skipped, *self.named(columns[~known])])
+
+    @property
+    def feature_importances_(self) -> Floats:
+        parts = importance.of_outcomes(shares(self.class_count_), np.exp(self.current_table()[:-1].T))
+        return importance.normalized(np.add.reduceat(parts, self.n_categories_.cumsum() - self.n_categories_))
+
+    def refuse(self, scorer: _core.Scorer, X: Matrix, row: int) -> None:
         accepted = scorer.layout.accepted
         found = X.find(row, lambda columns, codes: CODES.broken_by(codes) | (codes >= accepted[columns]))
         if found and not CODES.broken_by(np.array(found[2])):
@@ -105,7 +122,7 @@ class CategoricalModel(DiscreteModel[CodeCounts]):
                 f"X has the code {code:.15g} at {X.place(row, column)}, but that column had only the codes 0 to "
                 f"{self.n_categories_[column] - 1} in training. Set handle_unknown='ignore' to leave such values out."
             )
-        super().refuse(scorer, X, row, estimator)
+        super().refuse(scorer, X, row)
 
 
 class CategoricalNB(DiscreteNB):

@@ -7,7 +7,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from . import _core
+from .. import _core
 
 MOST_THREADS = 1024
 

@@ -8,15 +8,17 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core
-from ._estimator import Fitted, NaiveBayes
-from ._input import parameters as check
-from ._model import Counted, Model, log, shares
-from ._sklearn import warn
-from ._types import Array, Floats
+from .. import _core
+from .._engine.numbers import gap, log, shares
+from .._estimator import Fitted
+from .._explanation import Evidence
+from .._input import parameters as check
+from .._model import ANY_COUNT, ANY_LOG, Counted
+from .._sklearn import warn
+from .._types import Array, Floats
+from .base import ArrayModel, ArrayNB
 
 SMALLEST_ALPHA = 1e-10  # without force_alpha
-LOG_RANGE = (-np.inf, 1e100)
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,11 @@ class DiscreteSettings:
     min_categories: Array | None = None
 
 
-class DiscreteModel(Model[Counted, DiscreteSettings]):
-    ranges: ClassVar = {"class_log_prior_": LOG_RANGE, "feature_log_prob_": LOG_RANGE}
+class DiscreteModel(ArrayModel[Counted, DiscreteSettings]):
+    assignable: ClassVar = {
+        **dict.fromkeys(["class_count_", "feature_count_", "feature_all_", "category_count_"], ANY_COUNT),
+        **dict.fromkeys(["class_log_prior_", "feature_log_prob_"], ANY_LOG),
+    }
 
     @staticmethod
     def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> DiscreteSettings:
@@ -56,11 +61,11 @@ class DiscreteModel(Model[Counted, DiscreteSettings]):
         """One for each feature."""
         return np.broadcast_to(self.settings.alpha, self.n_features_in_)
 
-    def prior(self) -> Floats:
-        prior: Floats = self.current("class_log_prior_")
-        if np.isneginf(prior).all():
-            raise ValueError("class_log_prior_ must leave some class possible.")
-        return prior
+    def weigh_logs(self, bias: Floats, columns: Array, values: Floats, logs: Floats, *pair: int) -> Evidence:
+        """From a (classes, columns) array of the row's terms."""
+        if (np.isneginf(logs).any(axis=1) | np.isneginf(bias)).all():
+            return self.impossible(columns, *pair)
+        return self.listed(gap(*bias[list(pair)]), columns, values, gap(*logs[list(pair)]))
 
 
 def _check_alpha(value: Any, features: int) -> Floats:
@@ -90,7 +95,7 @@ def lookup_tables(log_probabilities: Floats, sizes: Array, accepted: ArrayLike, 
     }
 
 
-class DiscreteNB(NaiveBayes):
+class DiscreteNB(ArrayNB):
     _poor_score = True
 
     class_log_prior_ = Fitted[Floats]()

@@ -11,7 +11,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import TypeVar
 
-from ._runtime import num_threads
+from .runtime import num_threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -6,14 +6,16 @@ for that, threads share one and take different classes.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
-from . import _core
-from ._input.matrix import Matrix
-from ._input.rules import Rule
-from ._tables import aligned_zeros
-from ._threads import even_ranges, run_tasks, threads_for
-from ._types import Codes, Floats
+from .. import _core
+from .._input.matrix import Matrix
+from .._input.rules import Rule
+from .._types import Codes, Floats
+from .tables import aligned_zeros
+from .threads import even_ranges, run_tasks, threads_for
+
+Rows = TypeVar("Rows")
 
 MOST_CELLS = 2**31 - 2  # of a (classes, features) table; the kernels index features with 32 bits
 VALUES_PER_STEP = 1 << 24
@@ -24,10 +26,10 @@ MOST_BAND_CELLS = 1 << 18  # of all the bands' tables together
 
 
 @dataclass(frozen=True)
-class Batch:
+class Batch(Generic[Rows]):
     """Checked training rows."""
 
-    X: Matrix
+    X: Rows
     labels: Codes  # positions among the classes; rows past them are not counted
     weights: Floats | None
     classes: int
@@ -35,7 +37,7 @@ class Batch:
 
 
 def count(
-    batch: Batch,
+    batch: Batch[Matrix],
     statistic: Literal["sums", "moments", "codes", "maxima"],
     rule: Rule,
     layout: _core.CodeLayout | None = None,

@@ -8,23 +8,28 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core
-from ._counting import Batch
-from ._discrete import DiscreteModel, DiscreteNB, DiscreteSettings
-from ._estimator import Fitted
-from ._input import parameters as check
-from ._input.rules import COUNTS
-from ._model import check_finite, log
-from ._statistics import Sums
-from ._tables import feature_major
-from ._types import Floats
+from .. import _core
+from .._engine import importance
+from .._engine.counting import Batch
+from .._engine.numbers import check_finite, log, shares
+from .._engine.statistics import Sums
+from .._engine.tables import feature_major
+from .._estimator import Fitted
+from .._explanation import Evidence
+from .._input import parameters as check
+from .._input.matrix import Matrix
+from .._input.rules import COUNTS
+from .._types import Floats
+from .discrete import DiscreteModel, DiscreteNB, DiscreteSettings
 
 VANISHING = 1e-300  # stands in for a complement count of zero, whose weight would be infinite
 
 
 class MultinomialModel(DiscreteModel[Sums]):
+    estimator = "MultinomialNB"
+
     @staticmethod
-    def count(batch: Batch, settings: DiscreteSettings) -> Sums:
+    def count(batch: Batch[Matrix], settings: DiscreteSettings) -> Sums:
         return Sums.of(batch, COUNTS)
 
     @property
@@ -63,8 +68,21 @@ class MultinomialModel(DiscreteModel[Sums]):
         has_impossible = may_hold_log_0 and weights.min() == -np.inf
         return self.scorer(COUNTS, weights=weights, prior=self.prior(), bias=self.bias(), has_impossible=has_impossible)
 
+    def weigh(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence:
+        columns, values = row.first_row(with_zeros=False)
+        logs = self.current("feature_log_prob_")[:, columns]
+        evidence = self.weigh_logs(self.bias(), columns, values, logs, label, against)
+        return evidence._replace(terms=[(name, count, count * odds) for name, count, odds in evidence.terms])
+
+    @property
+    def feature_importances_(self) -> Floats:
+        probabilities = np.exp(self.current("feature_log_prob_"))
+        return importance.normalized(importance.of_outcomes(shares(self.class_count_), probabilities))
+
 
 class ComplementModel(MultinomialModel):
+    estimator = "ComplementNB"
+
     @staticmethod
     def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> DiscreteSettings:
         settings = DiscreteModel.check_parameters(parameters, classes, features)
@@ -78,10 +96,10 @@ class ComplementModel(MultinomialModel):
     @cached_property
     def feature_log_prob_(self) -> Floats:
         counts, alphas = self.feature_count_, np.maximum(self.alphas, VANISHING)
-        log_totals = log(_sums_of_the_others(self.class_totals()[0][:, None]) + alphas.sum())
+        log_totals = log(_sums_of_the_others(self.class_totals()[0][:, None], alphas.sum()) + alphas.sum())
 
         def block(columns: slice) -> Floats:
-            smoothed = _sums_of_the_others(counts[:, columns])
+            smoothed = _sums_of_the_others(counts[:, columns], alphas[columns])
             smoothed += alphas[columns]
             np.log(smoothed, out=smoothed)
             return np.subtract(log_totals, smoothed, out=smoothed)
@@ -93,6 +111,10 @@ class ComplementModel(MultinomialModel):
             weights /= weights.sum(axis=0)
         return weights.T
 
+    @property
+    def feature_importances_(self) -> Floats:
+        return MultinomialModel(self.classes_, self.statistics, self.settings).feature_importances_
+
     def bias(self) -> Floats:
         if len(self.classes_) == 1:
             return self.prior()
@@ -100,8 +122,14 @@ class ComplementModel(MultinomialModel):
         return np.where(self.class_count_ > 0, 0, -np.inf)
 
 
-def _sums_of_the_others(counts: Floats) -> Floats:
-    others: Floats = counts.sum(axis=0) - counts
+def _sums_of_the_others(counts: Floats, alphas: Floats) -> Floats:
+    totals = counts.sum(axis=0)
+    others: Floats = totals - counts
+    # Taking a count from a total that it dominates loses the others' digits. It shows beside a small alpha.
+    risky = np.flatnonzero(totals > 1e5 * alphas)
+    rest, largest = counts[:, risky], counts[:, risky].argmax(axis=0)
+    rest[largest, np.arange(len(risky))] = 0
+    others[largest, risky] = rest.sum(axis=0)
     return others
 
 

@@ -1,0 +1,1 @@
+"""The five estimators of scikit-learn, on numeric matrices."""

@@ -1,0 +1,91 @@
+"""What the models on numeric matrices share."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from .. import _core
+from .._engine.counting import Batch
+from .._engine.numbers import gap
+from .._engine.scoring import score_matrix
+from .._estimator import Fitted, IncrementalNB
+from .._explanation import Evidence
+from .._input.matrix import Matrix, as_matrix, as_row, feature_names
+from .._input.names import check_columns
+from .._model import Counted, Model, Settings
+from .._types import Array, Floats, Mode
+
+
+class ArrayModel(Model[Counted, Settings]):
+    read = staticmethod(as_matrix)
+
+    @staticmethod
+    @abstractmethod
+    def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> Settings: ...
+
+    @staticmethod
+    @abstractmethod
+    def count(batch: Batch[Matrix], settings: Settings) -> Counted: ...
+
+    @abstractmethod
+    def weigh(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence: ...
+
+    @classmethod
+    def learn(cls, batch: Batch[Matrix], classes: Array, parameters: Mapping[str, Any], earlier: Self | None) -> Self:
+        X = batch.X
+        if earlier is not None:
+            check_columns(X, earlier.current("feature_names_in_"), earlier.n_features_in_, cls.estimator)
+        settings = cls.check_parameters(parameters, len(classes), X.shape[1])
+        statistics = cls.count(batch, settings)
+        if earlier is None:
+            return cls(classes, statistics, settings, X.names)
+        return cls(classes, earlier.statistics + statistics, settings, earlier.current("feature_names_in_"))
+
+    @property
+    def n_features_in_(self) -> int:
+        return self.statistics.features
+
+    def predict(self, scorer: _core.Scorer, X: Any, mode: Mode, *, one_row: bool) -> Array:
+        matrix = as_row(X) if one_row else as_matrix(X)
+        names = self.current("feature_names_in_")
+        check_columns(matrix, names, self.n_features_in_, self.estimator, warns=not one_row)
+        result = scorer.new_result(mode, len(matrix), matrix.is_float32 and not one_row)
+        return score_matrix(scorer, matrix, mode, result, lambda row: self.refuse(scorer, matrix, row))
+
+    def refuse(self, scorer: _core.Scorer, X: Matrix, row: int) -> None:
+        """Raise the error for what the scorer refused at or after a row."""
+        X.refuse(row, scorer.rule, self.estimator)
+
+    def evidence(self, scorer: _core.Scorer, x: Any, label: int, against: int) -> Evidence:
+        return self.weigh(scorer, as_row(x), label, against)
+
+    def listed(self, baseline: float, columns: Array, values: Floats, odds: Floats) -> Evidence:
+        return Evidence(baseline, zip(self.named(columns), values.tolist(), odds.tolist(), strict=True))
+
+    def fallback(self) -> Floats:
+        """The scores of a row that no class allows."""
+        return self.prior()
+
+    def impossible(self, columns: Array, label: int, against: int) -> Evidence:
+        return Evidence(gap(*self.fallback()[[label, against]]), [], self.named(columns))
+
+    def named(self, columns: Array) -> list[Hashable]:
+        names = self.current("feature_names_in_")
+        return list((columns if names is None else names[columns]).tolist())
+
+    def check_assigned(self, name: str, value: Any) -> Any:
+        if name == "feature_names_in_":
+            names = feature_names(list(value)) if np.iterable(value) and not isinstance(value, str) else None
+            if value is not None and (names is None or len(names) != self.n_features_in_):
+                raise ValueError(f"feature_names_in_ must be {self.n_features_in_} strings.")
+            return names
+        if name in ("n_features_in_", "n_categories_") and np.array_equal(value, getattr(self, name)):
+            return getattr(self, name)
+        return super().check_assigned(name, value)
+
+
+class ArrayNB(IncrementalNB):
+    n_features_in_ = Fitted[int]()
+    feature_names_in_ = Fitted[Array]()

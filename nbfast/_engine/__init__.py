@@ -1,0 +1,1 @@
+"""Counting and scoring on threads, and the statistics between them."""

@@ -1,0 +1,59 @@
+"""Normal distributions, as the kernels' tables and as log-odds. Arrays are (classes, features)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._input.rules import LARGEST
+from .._types import Array, Floats
+from .numbers import check_finite
+from .statistics import Moments
+
+SMALLEST = np.finfo(float).tiny
+POINT_MASS = LARGEST  # the scale of a variance of zero: any distance overflows, and refine.pxi knows it by value
+
+
+class Normals(NamedTuple):
+    """log density = heights - ((x - means) * scales)^2"""
+
+    means: Floats
+    scales: Floats
+    heights: Floats
+
+    @classmethod
+    def of(cls, means: Floats, variances: Floats, live: Array) -> "Normals":
+        """Classes that are not `live` get terms of zero."""
+        floored = np.maximum(variances, SMALLEST)
+        scales, heights = np.sqrt(0.5 / floored), -(np.log(floored) + np.log(2 * np.pi)) / 2
+        if (exact := variances == 0).any():
+            # One value in every class says nothing about the class, whatever a row has there.
+            constant = (exact & (means == means[live.argmax()]))[live].all(axis=0)
+            scales[exact] = POINT_MASS
+            scales[:, constant] = heights[:, constant] = 0
+        scales[~live] = heights[~live] = 0
+        return cls(means, scales, heights)
+
+    def log_odds(self, x: Floats, label: int, against: int) -> Floats:
+        """Of each feature, without the cancellation of subtracting two densities."""
+        means, scales, heights = (part[[label, against]] for part in self)
+        with np.errstate(over="ignore", invalid="ignore"):
+            ours, theirs = (x - means) * scales
+            gaps = np.where(scales[0] == scales[1], (means[0] - means[1]) * scales[0], theirs - ours)
+            odds: Floats = np.where(gaps == 0, 0, gaps * (ours + theirs)) + (heights[0] - heights[1])
+        return odds
+
+    def rule_out(self, x: Floats) -> Array:
+        """The classes in which the row has a density of exactly zero."""
+        ruled_out: Array = ((self.scales == POINT_MASS) & (x != self.means)).any(axis=1)
+        return ruled_out
+
+
+def widest_variance(moments: Moments, smoothing: float) -> float:
+    """The largest variance of a feature over all classes, once it is known that float64 holds the variances."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        everything = moments.of_all_classes()
+        widest = float(everything.variances().max())
+        check_finite(everything.squares, widest * (smoothing + 2))
+    if widest < 1e-290 and everything.offsets.any():
+        raise ValueError("The values differ too little: their variances underflow float64. Scale them up.")
+    return widest

@@ -1,0 +1,30 @@
+"""Arithmetic that the models share."""
+
+from typing import Any
+
+import numpy as np
+
+from .._types import Floats
+
+
+def log(values: Any) -> Floats:
+    """With log 0 = -inf as a value, not a fault."""
+    with np.errstate(divide="ignore"):
+        logs: Floats = np.log(values)
+    return logs
+
+
+def shares(weights: Floats) -> Floats:
+    """The weights over their sum, or equal shares while there are none."""
+    return weights / total if (total := weights.sum()) else np.full(len(weights), 1 / len(weights))
+
+
+def gap(ours: Any, theirs: Any) -> Any:
+    """ours - theirs, where equal infinities cancel."""
+    with np.errstate(invalid="ignore"):
+        return np.where(ours == theirs, 0.0, np.subtract(ours, theirs))[()]
+
+
+def check_finite(*totals: Any) -> None:
+    if not all(np.isfinite(total).all() for total in totals):
+        raise ValueError("The values or weights are too large: their statistics overflow float64. Scale them down.")

@@ -1,0 +1,212 @@
+"""Tables as people have them."""
+
+import collections
+import datetime
+import decimal
+import enum
+import types
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import twins
+from numpy.testing import assert_allclose, assert_array_equal
+
+from nbfast import MixedNB
+
+X, Y = twins.people(1200)
+ROW = {"age": 39, "job": "nurse", "height": 171.5, "visits": 2, "member": True, "doors": "4"}
+TEXT = ["job", "doors"]
+
+
+@pytest.fixture(params=[MixedNB])
+def kind(request):
+    return request.param
+
+
+NAMED = {
+    "objects": lambda X: X.astype(object),
+    "categories": lambda X: X.astype(dict.fromkeys(TEXT, "category")),
+    "python strings": lambda X: X.astype(dict.fromkeys(TEXT, "string[python]")),
+    "nullable": lambda X: X.convert_dtypes(),
+    "arrow-backed": lambda X: X.convert_dtypes(dtype_backend="pyarrow"),
+    "reordered": lambda X: X.iloc[:, ::-1],
+    "padded": lambda X: X.assign(job=X.job.where(X.age % 2 == 0, " " + X.job + "\t")),
+    "blank": lambda X: X.assign(job=X.job.fillna("")),
+    "polars": pl.from_pandas,
+    "polars categories": lambda X: pl.from_pandas(X).cast({"job": pl.Categorical, "age": pl.UInt8}),
+    "polars decimals": lambda X: pl.from_pandas(X).cast({"age": pl.Decimal(9, 1)}),
+    "arrow": pa.Table.from_pandas,
+    "arrow dictionaries": lambda X: pa.Table.from_pandas(X.astype({"job": "category"})),
+    "dicts": lambda X: X.to_dict("records"),
+    "an iterator of dicts": lambda X: iter(X.to_dict("records")),
+    "named tuples": lambda X: list(X.itertuples(index=False)),
+    "records": lambda X: X.to_records(index=False),
+}
+UNNAMED = {"array": lambda X: X.to_numpy(), "lists": lambda X: X.to_numpy().tolist()}
+
+
+@pytest.mark.parametrize("form", [*NAMED, *UNNAMED])
+def test_every_container(kind, form):
+    form, model = (NAMED | UNNAMED)[form], kind().fit(X, Y)
+    expected = model.predict_proba(X)
+    assert_array_equal(model.predict_proba(form(X)), expected)
+    assert_array_equal(model.predict_proba(form(X[:20])), expected[:20])
+    assert_allclose(kind().fit(form(X), Y).predict_proba(X), expected, atol=1e-9)
+
+
+def test_pandas_without_pyarrow(python):
+    code = """
+import sys; sys.modules["pyarrow"] = None
+import nbfast, pandas
+frame = pandas.DataFrame({"a": ["x", "y", None], "b": [1, 2, 3]})
+print(nbfast.MixedNB().fit(frame, [0, 1, 1]).predict(frame))
+"""
+    assert python(code) == "[0 1 1]"
+
+
+def test_one_row_in_any_form(kind):
+    model = kind().fit(X, Y)
+    expected, values = (
+        dict(zip(model.classes_, model.predict_proba(pd.DataFrame([ROW]))[0], strict=True)),
+        list(ROW.values()),
+    )
+    job = enum.Enum("Job", {"NURSE": "nurse"}).NURSE
+    forms = [
+        values, tuple(values), np.array(values, object), np.array(values), pd.Series(ROW)[::-1], pl.DataFrame([ROW]),
+        types.MappingProxyType(ROW), collections.namedtuple("Row", ["Index", *ROW])(7, *values),
+        {key: f" {value} ".upper() for key, value in ROW.items()} | {"extra": [1]},
+        ROW | {"age": np.int8(39), "height": decimal.Decimal("171.5"), "member": np.True_, "doors": 4.0, "job": job},
+        ROW | {"age": "3.9e1", "member": 1, "doors": "04", "job": b"nurse"},
+    ]  # fmt: skip
+    for form in forms:
+        assert model.predict_proba_one(form) == expected
+    model._predict_row = model._predict_batch = None
+    assert model.predict_one(ROW) == model.predict_one(values) == model.predict([ROW])[0]
+
+
+@pytest.mark.parametrize("missing", [None, np.nan, np.float32("nan"), pd.NA, pd.NaT, "", "  ", decimal.Decimal("nan")])
+def test_missing_values_are_left_out(missing):
+    model = MixedNB().fit(X, Y)
+    for name in "age", "job":
+        expected = (
+            MixedNB(columns={name: "ignore"}).fit(X, Y).predict_proba([{key: ROW[key] for key in ROW if key != name}])
+        )
+        assert_allclose(model.predict_proba([ROW | {name: missing}] * 2)[:1], expected)
+        assert_allclose(model.predict_proba([ROW | {name: missing}]), expected)
+
+
+def categories(values):
+    model = MixedNB(columns={0: "categorical"}).fit([[value] for value in values], range(len(values)))
+    return model, list(model.tables_[0][0])
+
+
+def test_what_is_one_category():
+    assert categories([2, 2.0, "2", "2.0", np.int8(2), 0.1, "0.1", np.float32(0.1)])[1] == [0.1, 2]
+    assert categories([True, "true", "TRUE", "False"])[1] == [False, True]
+    assert categories(["caf\u00e9", "cafe\u0301", "007", "7", "1.10", "1.1"])[1] == [1.1, 7, "007", "1.10", "caf\u00e9"]
+    assert categories([2**62, 2**62 + 1, str(2**62 + 1)])[1] == [2**62, 2**62 + 1]
+    day = datetime.date(2020, 1, 2)
+    assert categories([day, pd.Timestamp(day), np.datetime64(day, "ns"), "2020-01-02"])[1] == ["2020-01-02"]
+
+
+def test_another_spelling_must_match_one_category_alone():
+    model = categories(["us", "US", "Straße"])[0]
+    assert [model.predict_one([value]) for value in ("us", " US ", "STRASSE")] == [0, 1, 2]
+    assert model.explain(["Us"]).skipped == [0]
+
+
+def test_columns_by_name_and_position(kind):
+    numbered = X.set_axis(range(1, 7), axis=1)
+    assert kind(columns={1: "ignore"}).fit(numbered, Y).column_kinds_[1] == "ignore"
+    assert kind(columns={1: "ignore", -1: "ignore"}).fit(X, Y).column_kinds_["job"] == "ignore"
+    for columns, words in [({"agee": "ignore"}, "'agee'"), ({6: "ignore"}, "6"), ({"age": "normal"}, "'normal'"),
+                           ({"age": "ignore", 0: "gaussian"}, "two kinds")]:  # fmt: skip
+        with pytest.raises(ValueError, match=words):
+            kind(columns=columns).fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    "row, words",
+    [
+        (ROW | {"age": "old"}, "'age' holds 'old' in row .*not a number"),
+        (ROW | {"age": "1_0"}, "'age' holds '1_0'"),
+        (ROW | {"age": "39,5"}, "'age' holds '39,5'"),
+        (ROW | {"age": -np.inf}, "'age' holds -inf.*infinite"),
+        (ROW | {"age": "inf"}, "'age' holds 'inf'.*infinite"),
+        (ROW | {"age": 10**400}, "'age' holds 1000.*infinite"),
+        (ROW | {"age": datetime.date(2020, 1, 2)}, "'age' holds datetime.date"),
+        (ROW | {"job": ["nurse"]}, r"'job' holds \['nurse'\].*nested"),
+        (ROW | {"visits": -1}, "'visits' holds -1.*Poisson"),
+        (ROW | {"visits": 0.5}, "'visits' holds 0.5.*Poisson"),
+        ({"Age" if key == "age" else key: value for key, value in ROW.items()}, "lacks the .* 'age'"),
+    ],
+)
+def test_bad_rows(kind, row, words):
+    model = kind(columns={"visits": "poisson"}).fit(X, Y)
+    before = model.predict_proba(X)
+    calls = [lambda: model.predict_one(row), lambda: model.explain(row), lambda: model.predict([ROW, row])]
+    for call in calls + [lambda: model.partial_fit([ROW, row], Y[:2])] * hasattr(model, "partial_fit"):
+        with pytest.raises(ValueError, match=words):
+            call()
+    assert_array_equal(model.predict_proba(X), before)
+
+
+@pytest.mark.parametrize("form", [lambda X: X, pl.from_pandas, pa.Table.from_pandas, lambda X: X.to_dict("records")])
+@pytest.mark.parametrize(
+    "column, words",
+    [
+        (pd.date_range("2020-01-02", periods=len(X)), "2020.*date"),
+        (pd.date_range("2020-01-02", periods=len(X), tz="UTC"), "2020.*date"),
+        ([[1, 2]] * len(X), "nested"),
+        ([{"a": 1}] * len(X), "nested"),
+        (X.age.where(X.index != 5, np.inf), "inf in row 5"),
+        (X.age.astype(str).where(X.index != 5, "?"), r"'\?' in row 5.*look like numbers"),
+        (X.age.astype(str) + ",5", ",5' in row 0.*look like numbers"),
+        (X.age.astype(str), "look like numbers.*'gaussian'"),
+        ("$" + X.age.astype(str) + ",000.00", "look like numbers"),
+    ],
+)
+def test_bad_columns(kind, form, column, words):
+    frame = form(X.assign(odd=column))
+    with pytest.raises(ValueError, match=f"Column 'odd' holds .*{words}"):
+        kind().fit(frame, Y)
+    assert_array_equal(kind(columns={"odd": "ignore"}).fit(frame, Y).predict(X), kind().fit(X, Y).predict(X))
+
+
+def test_numbers_as_text_once_declared(kind):
+    text = X.assign(age=X.age.astype(str))
+    assert_array_equal(
+        kind(columns={"age": "gaussian"}).fit(text, Y).predict_proba(X), kind().fit(X, Y).predict_proba(X)
+    )
+    assert kind().fit(text.astype({"age": "category"}), Y).column_kinds_["age"] == "categorical"
+
+
+def test_numbers_as_text_a_row_at_a_time():
+    model = MixedNB()
+    with pytest.raises(ValueError, match="look like numbers"):
+        for age in range(30):
+            model.partial_fit([{"age": str(age)}], [0], classes=[0])
+
+
+def test_bad_tables(kind):
+    model, twice = kind().fit(X, Y), ["age", "age", *X.columns[2:]]
+    for table, words in [
+        (X.set_axis(twice, axis=1), "2 columns named 'age'"),
+        (pa.Table.from_pandas(X).rename_columns(twice), "duplicate.*'age'"),
+        (X.rename(columns={"age": " age"}), "lacks the column 'age'. Is it ' age'"),
+        (X.to_numpy()[:, 1:], "5 features, but .* 6"),
+        ([list(ROW.values()), [1]], "Row 1"),
+        ([ROW, [1]], "Row 1"),
+        ([], "0 sample"),
+        (["text"], "2D array"),
+    ]:
+        with pytest.raises(ValueError, match=f"(?s){words}"):
+            model.predict(table)
+    with pytest.raises(TypeError, match="predict_one"):
+        model.predict(ROW)
+    for row in "text", 3, X:
+        with pytest.raises(ValueError, match="Expected one row"):
+            model.predict_one(row)
