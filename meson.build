@@ -36,7 +36,7 @@ foreach name, flags : instruction_sets
     '_kernels_' + name, 'src/kernels/kernels.pyx',
     cython_args: ['--module-name', 'nbfast._kernels_' + name],
     c_args: flags + ['-DNBFAST_' + name.to_upper()],
-    include_directories: 'src/kernels',
+    include_directories: ['src', 'src/kernels'],
     dependencies: cc.find_library('m', required: false),
     subdir: 'nbfast', install: true,
   )
@@ -45,7 +45,7 @@ endforeach
 py.extension_module(
   '_core', 'src/core/core.pyx',
   cython_args: ['--module-name', 'nbfast._core'],
-  include_directories: 'src/core',
+  include_directories: ['src', 'src/core'],
   dependencies: numpy,
   subdir: 'nbfast', install: true,
 )

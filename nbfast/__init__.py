@@ -17,6 +17,7 @@ from ._engine.runtime import runtime_info, set_num_threads
 from ._explanation import Explanation
 from ._sklearn import NotFittedError
 from ._tabular.mixed import MixedNB
+from ._text.estimator import TextNB
 
 __version__ = "0.1.0"
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "MixedNB",
     "MultinomialNB",
     "NotFittedError",
+    "TextNB",
     "runtime_info",
     "set_num_threads",
 ]

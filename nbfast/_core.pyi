@@ -1,4 +1,4 @@
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from threading import RLock
 from typing import Any, Literal, Self, final
 
@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 from ._input.rules import Rule
 from ._types import Array, Codes, Floats, Mode, Piece
 
-RECORD_HEAD: int
+LANE_GROUP: int
+MOST_NGRAM_TOKENS: int
 csr_types: set[type]
 
 def available_isas() -> list[str]: ...
@@ -28,6 +29,59 @@ def count_into(
     first_class: int,
     end_class: int,
 ) -> int: ...
+def sum_logs(
+    table: Floats,
+    bounds: Array,
+    index: Codes,
+    values: Floats,
+    labels: Codes,
+    weights: Floats,
+    alphas: Floats,
+    is_complement: bool,
+) -> Floats: ...
+def loss_sums(terms: Floats, labels: Floats, row_weights: Floats, parameters: Floats) -> Floats: ...
+def index_texts(
+    analyzer: Analyzer, batches: Iterable[Iterable[str]]
+) -> Iterator[tuple[Vocabulary, Codes, Codes, Array] | None]: ...
+
+@final
+class Vocabulary:
+    def __new__(cls, text: Array | None = None, parts: Codes | None = None) -> Self: ...
+    def __len__(self) -> int: ...
+    def find(self, other: Vocabulary) -> Codes: ...
+    def joined(self, others: Iterable[Vocabulary]) -> tuple[Vocabulary, list[Codes]]: ...
+    def orders(self) -> Codes: ...
+    def export(self) -> tuple[Array, Codes]: ...
+    def names(self, nodes: Iterable[int], separator: str) -> list[str]: ...
+
+@final
+class Analyzer:
+    def __new__(
+        cls,
+        splitting: str,
+        least: int,
+        most: int,
+        lowercase: bool,
+        stop_words: Vocabulary | None,
+        prepare: Callable[[str], str],
+        classify: Callable[[int], bytes],
+    ) -> Self: ...
+
+@final
+class TextReader:
+    def __new__(
+        cls,
+        analyzer: Analyzer,
+        vocabulary: Vocabulary,
+        *,
+        columns: Codes | None,
+        frequency: str,
+        idf: Floats | None,
+        norm: int,
+        temperature: float,
+        offsets: Floats,
+        when_empty: Floats,
+    ) -> Self: ...
 
 @final
 class CodeLayout:
@@ -75,6 +129,7 @@ class Scorer:
         centres: Floats | None = None,
         layout: CodeLayout | None = None,
         reader: RowReader | None = None,
+        text: TextReader | None = None,
         zero_bias: Floats | None = None,
         pinned: Array | Sequence[int] = (),
         has_impossible: bool = False,
@@ -83,6 +138,7 @@ class Scorer:
     ) -> Self: ...
     def terms(self, stored: float, rows: float) -> float: ...
     def new_result(self, mode: Mode, rows: int, from_float32: bool) -> Array: ...
+    def score_texts(self, result: Array, mode: Mode, strings: Iterable[str]) -> None: ...
     def score_into(self, result: Array, mode: Mode, piece: Piece) -> int: ...
 
 class Predictor:

@@ -2,8 +2,9 @@
 
 import copyreg
 import reprlib
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
 import numpy as np
@@ -90,10 +91,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol):
         if len(labels) < 2:
             raise ValueError("The model has one class, so there is nothing to explain it against.")
         label, *others = np.argsort(-model.predict(scorer, x, "log_proba", one_row=True)[0], kind="stable").tolist()
-        against = against.item() if isinstance(against, np.number | np.str_) else against
-        if against is not None and against not in labels:
-            raise ValueError(f"against={against!r} is not one of the classes {reprlib.repr(list(labels))}.")
-        rival = others[0] if against is None else labels.index(against)
+        rival = others[0] if against is None else position_of(against, labels)
         return Explanation.of(labels[label], labels[rival], model.evidence(scorer, x, label, rival))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -186,7 +184,8 @@ class IncrementalNB(NaiveBayes):
                     f"{_few(known)}. See row {np.argmin(positions[labels])}."
                 )
             _core.renumber(labels, positions)
-            self._install(self._learn(self._batch(rows, labels, sample_weight, len(known)), known, self._model))
+            batch = replace(self._batch(rows, labels, sample_weight, len(known)), is_whole=False)
+            self._install(self._learn(batch, known, self._model))
         return self
 
     def set_partial_fit_request(
@@ -194,6 +193,13 @@ class IncrementalNB(NaiveBayes):
     ) -> Self:
         """Say whether, or under which names, meta-estimators pass classes and weights to `partial_fit`."""
         return self._request("partial_fit", classes=classes, sample_weight=sample_weight)
+
+
+def position_of(label: Any, labels: Sequence[Any]) -> int:
+    label = label.item() if isinstance(label, np.number | np.str_) else label
+    if label not in labels:
+        raise ValueError(f"{label!r} is not one of the classes {reprlib.repr(list(labels))}.")
+    return labels.index(label)
 
 
 def _declared_classes(classes: Any, earlier: Model[Any, Any] | None) -> Array:

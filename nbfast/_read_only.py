@@ -29,7 +29,8 @@ def read_only(value: Any) -> Any:
     if type(value) is list:
         return ReadOnlyList(map(read_only, value))
     if type(value) is dict:
-        return ReadOnlyDict(zip(value, map(read_only, value.values()), strict=True))
+        is_nested = isinstance(next(iter(value.values()), None), dict | list | np.ndarray)
+        return ReadOnlyDict(zip(value, map(read_only, value.values()), strict=True) if is_nested else value)
     if isinstance(value, np.ndarray):
         value = value.view()
         value.flags.writeable = False

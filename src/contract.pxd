@@ -1,7 +1,8 @@
 # What the core and the kernels share. The core checks every size and owns all memory;
 # the kernels check the values that they read, and neither allocate nor raise.
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t, uintptr_t
+from libc.string cimport memset
 
 
 cdef enum:
@@ -30,7 +31,7 @@ cdef struct Rule:  # the values that a model accepts
     bint whole
     bint binarize
     double threshold
-    bint checked  # if not, any value passes, and the kernel guards itself
+    bint checked  # if not, any value passes, sparse repeats stay apart, and the kernel guards itself
 
 cdef enum Family:
     GAUSSIAN, LINEAR, LOOKUP
@@ -95,9 +96,32 @@ cdef struct Workspace:
     double* start
     double* panel
 
+cdef struct HeldOutTexts:
+    Py_ssize_t rows, classes
+    const double* table  # (features, classes)
+    const int64_t* bounds
+    const int32_t* index
+    const double* values
+    const int32_t* labels
+    const double* weights
+    const double* alphas  # WIDEST of them
+    bint is_complement
+    double* out
+
+cdef struct Loss:  # rows come in blocks of WIDEST, which lie along the last axis
+    Py_ssize_t blocks, units, classes
+    const double* terms  # (blocks, units, classes, WIDEST)
+    const double* labels
+    const double* row_weights
+    const double* parameters  # a weight for each unit, then a finite offset for each class
+    double* sums  # (2 * parameters + 1, WIDEST)
+    double* scratch  # (2 * classes, WIDEST)
+
 cdef struct Kernels:
     Py_ssize_t (*score)(const Tables*, const Matrix*, const Output*, const Workspace*) noexcept nogil
     Py_ssize_t (*count)(const Tally*, const Matrix*, const Workspace*) noexcept nogil
+    void (*sum_logs)(const HeldOutTexts*) noexcept nogil
+    void (*add_loss)(const Loss*) noexcept nogil
 
 
 cdef inline Py_ssize_t block_rows(const Matrix* X) noexcept nogil:
@@ -113,4 +137,32 @@ cdef inline bint is_column_major(const Matrix* X) noexcept nogil:
 
 
 cdef inline Py_ssize_t row_start(const Matrix* X, Py_ssize_t row) noexcept nogil:
-    return (<const long long*>X.indptr)[row] if X.wide_indices else (<const int32_t*>X.indptr)[row]
+    return (<const int64_t*>X.indptr)[row] if X.wide_indices else (<const int32_t*>X.indptr)[row]
+
+
+cdef inline Py_ssize_t add_up_repeats(
+    int32_t* index, double* values, Py_ssize_t n, int32_t* seen, bint is_bool
+) noexcept nogil:
+    """Keep the first entry of each index, with the sum of its values. Returns how many are left.
+
+    `seen` is room for a hash table of under 8 slots an entry. Its random address keys the hash.
+    """
+    cdef int bits = 2
+    cdef Py_ssize_t kept = 0, i, slot, last_slot
+    cdef uint64_t mixed
+    while (<Py_ssize_t>1 << bits) < 4 * n:
+        bits += 1
+    last_slot = (<Py_ssize_t>1 << bits) - 1
+    memset(seen, 0, (last_slot + 1) * sizeof(int32_t))
+    for i in range(n):
+        mixed = (<uint32_t>index[i] + <uint64_t><uintptr_t>seen) * 0x9E3779B97F4A7C15ULL
+        slot = (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15ULL >> (64 - bits)
+        while seen[slot] and index[seen[slot] - 1] != index[i]:
+            slot = (slot + 1) & last_slot
+        if not seen[slot]:
+            index[kept], values[kept] = index[i], values[i]
+            kept += 1
+            seen[slot] = <int32_t>kept
+        elif not (is_bool and values[seen[slot] - 1] != 0):
+            values[seen[slot] - 1] += values[i]
+    return kept

@@ -165,6 +165,7 @@ def test_bad_rows(kind, row, words):
         (X.age.where(X.index != 5, np.inf), "inf in row 5"),
         (X.age.astype(str).where(X.index != 5, "?"), r"'\?' in row 5.*look like numbers"),
         (X.age.astype(str) + ",5", ",5' in row 0.*look like numbers"),
+        (X.age.astype(str) + " kg", "look like numbers"),
         (X.age.astype(str), "look like numbers.*'gaussian'"),
         ("$" + X.age.astype(str) + ",000.00", "look like numbers"),
     ],
@@ -205,6 +206,8 @@ def test_bad_tables(kind):
     ]:
         with pytest.raises(ValueError, match=f"(?s){words}"):
             model.predict(table)
+    with pytest.raises(ValueError, match="blank label"):
+        model.fit(X, [*Y[1:], " "])
     with pytest.raises(TypeError, match="predict_one"):
         model.predict(ROW)
     for row in "text", 3, X:

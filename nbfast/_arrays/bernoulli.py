@@ -72,8 +72,8 @@ class BernoulliModel(DiscreteModel[Sums]):
         present = self.assigned["feature_log_prob_"][:, columns]
         return log(-np.expm1(present)), present
 
-    def compile(self, parameters: Mapping[str, Any]) -> _core.Scorer:
-        rule, prior = _rule(_check_binarize(parameters["binarize"])), self.prior()
+    def linear(self) -> tuple[Floats, Floats]:
+        """The log-odds of presence, (features, classes), and the log-likelihood of a row of zeros."""
         classes, features = self.feature_count_.shape
         all_absent: dict[int, Floats] = {}
 
@@ -84,7 +84,11 @@ class BernoulliModel(DiscreteModel[Sums]):
             return present - absent
 
         weights = feature_major((classes, features), log_odds)
-        absent = np.sum([all_absent[start] for start in sorted(all_absent)], axis=0)
+        return weights, np.sum([all_absent[start] for start in sorted(all_absent)], axis=0)
+
+    def compile(self, parameters: Mapping[str, Any]) -> _core.Scorer:
+        rule, prior = _rule(_check_binarize(parameters["binarize"])), self.prior()
+        (classes, features), (weights, absent) = self.feature_count_.shape, self.linear()
         if np.isfinite(absent).all():
             return self.scorer(rule, weights=weights, prior=prior, bias=prior + absent)
         # Infinite log-odds cannot be added to the score of an empty row, so look each value up instead.

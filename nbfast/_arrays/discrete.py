@@ -61,6 +61,9 @@ class DiscreteModel(ArrayModel[Counted, DiscreteSettings]):
         """One for each feature."""
         return np.broadcast_to(self.settings.alpha, self.n_features_in_)
 
+    def bias(self) -> Floats:
+        return self.prior()
+
     def weigh_logs(self, bias: Floats, columns: Array, values: Floats, logs: Floats, *pair: int) -> Evidence:
         """From a (classes, columns) array of the row's terms."""
         if (np.isneginf(logs).any(axis=1) | np.isneginf(bias)).all():

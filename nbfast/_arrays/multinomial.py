@@ -59,11 +59,12 @@ class MultinomialModel(DiscreteModel[Sums]):
 
         return feature_major(counts.shape, block).T
 
-    def bias(self) -> Floats:
-        return self.prior()
+    def linear(self) -> tuple[Floats, Floats]:
+        """The weights, (features, classes), and the log-likelihood of a row of zeros."""
+        return self.current("feature_log_prob_").T, np.zeros(len(self.classes_))
 
     def compile(self, parameters: Mapping[str, Any]) -> _core.Scorer:
-        weights = self.current("feature_log_prob_").T
+        weights = self.linear()[0]
         may_hold_log_0 = "feature_log_prob_" in self.assigned or self.settings.alpha.min() == 0
         has_impossible = may_hold_log_0 and weights.min() == -np.inf
         return self.scorer(COUNTS, weights=weights, prior=self.prior(), bias=self.bias(), has_impossible=has_impossible)

@@ -34,6 +34,7 @@ class Batch(Generic[Rows]):
     weights: Floats | None
     classes: int
     estimator: str  # for error messages
+    is_whole: bool = True  # not so in `partial_fit`
 
 
 def count(
@@ -48,9 +49,9 @@ def count(
     if classes * width > MOST_CELLS:
         raise ValueError(f"{classes:,} classes by {width:,} features is past the limit of {MOST_CELLS:,} cells.")
     planes = 3 + X.is_sparse if statistic == "moments" else 1
-    pitch = -(-width // _core.RECORD_HEAD) * _core.RECORD_HEAD
+    pitch = -(-width // _core.LANE_GROUP) * _core.LANE_GROUP
     bands = _bands(len(batch.labels), X.stored, classes, classes * planes * pitch)
-    records = aligned_zeros((len(bands), classes, _core.RECORD_HEAD + planes * pitch))
+    records = aligned_zeros((len(bands), classes, _core.LANE_GROUP + planes * pitch))
     threads = threads_for(X.stored * (2 if X.is_sparse else 0.4) + X.shape[0] * 2)
     faults = []
 
@@ -69,7 +70,7 @@ def count(
     )
     if faults:
         X.refuse(min(faults), rule, batch.estimator)
-    by_plane = records[:, :, _core.RECORD_HEAD :].reshape(len(bands), classes, planes, pitch)
+    by_plane = records[:, :, _core.LANE_GROUP :].reshape(len(bands), classes, planes, pitch)
     return records[:, :, 0], by_plane[..., :width]
 
 

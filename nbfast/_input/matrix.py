@@ -137,24 +137,28 @@ class Frame(Dense):
 class Sparse(Matrix):
     is_sparse = True
 
-    def __init__(self, matrix: Any) -> None:
+    def __init__(self, data: Array, indices: Array, indptr: Array, width: int) -> None:
+        index_type = np.int32 if indices.dtype == indptr.dtype == np.int32 else np.int64
+        self.data = data if _core.is_readable(data) else data.astype(np.float64)
+        self.indices, self.indptr = np.require(indices, index_type, "A"), np.require(indptr, index_type, "A")
+        self.shape, self.stored, self.is_float32 = (len(indptr) - 1, width), len(data), data.dtype == np.float32
+
+    @classmethod
+    def of(cls, matrix: Any) -> "Sparse":
+        """From any of SciPy's formats. A vector is one row."""
         if matrix.format != "csr":
             matrix = _checked_copy(matrix).tocsr()
         _core.csr_types.add(type(matrix))
-        self.shape = matrix.shape if matrix.ndim == 2 else (1, matrix.shape[0])
         data, indices, indptr = (np.ascontiguousarray(part) for part in (matrix.data, matrix.indices, matrix.indptr))
         _check_real(data)
         if not (
             data.ndim == 1
             and data.shape == indices.shape
-            and indptr.shape == (self.shape[0] + 1,)
+            and indptr.shape == ((matrix.shape[0] if matrix.ndim == 2 else 1) + 1,)
             and {indices.dtype.kind, indptr.dtype.kind} <= {"i", "u"}
         ):
             raise ValueError("The sparse matrix X is damaged: its data, indices and indptr do not fit together.")
-        index_type = np.int32 if indices.dtype == indptr.dtype == np.int32 else np.int64
-        self.data = data if _core.is_readable(data) else data.astype(np.float64)
-        self.indices, self.indptr = np.require(indices, index_type, "A"), np.require(indptr, index_type, "A")
-        self.stored, self.is_float32 = len(data), data.dtype == np.float32
+        return cls(data, indices, indptr, matrix.shape[-1])
 
     def pieces(self, start: int, stop: int, most_values: int) -> Iterator[tuple[slice, Piece]]:
         if stop - start > 1 and int(self.indptr[stop]) - int(self.indptr[start]) + stop - start > most_values:
@@ -270,7 +274,7 @@ def as_frame(X: Any) -> Any:
 def as_matrix(X: Any) -> Matrix:
     if is_sparse(X):
         check_shape(X.shape)
-        return Sparse(X)
+        return Sparse.of(X)
     # pandas goes direct: narwhals would visit every column for each piece.
     frame = X if is_pandas(X, "DataFrame") else as_frame(X)
     if frame is not None:
@@ -287,7 +291,7 @@ def as_row(x: Any) -> Matrix:
     if is_sparse(x):
         if x.ndim == 1:
             check_shape((1, *x.shape))
-            return Sparse(x)
+            return Sparse.of(x)
     elif not hasattr(type(x), "columns"):
         x = _as_array(x)
         x = x[None] if x.ndim == 1 else x

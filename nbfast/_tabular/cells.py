@@ -3,7 +3,6 @@
 import datetime
 import math
 import re
-import unicodedata
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,14 +14,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._text.characters import compose
+
 # Python's own equality makes one category of 2 and 2.0, and of True and 1.
 Category: TypeAlias = str | bool | int | float
 
 TRUTHS = {"true": True, "false": False}
 LONGEST_NUMBER = 400  # characters
-# Also as spreadsheets print them: with a decimal comma, grouped thousands, a currency or a per cent sign.
+# Also as spreadsheets print them: with a decimal comma, grouped thousands, a currency, a per cent sign or a unit.
 LOOKS_NUMERIC = re.compile(
-    r"[-+\u2212]?[$€£¥]? ?((\d+|\d{1,3}([.,'\u2019\s]\d{3})+)([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s?[$€£¥%]?"
+    r"[-+\u2212]?[$€£¥]? ?((\d+|\d{1,3}([.,'\u2019\s]\d{3})+)([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?"
+    r"(\s?[$€£¥%]|\s[^\d\s]{1,6})?"
 )
 
 
@@ -103,7 +105,7 @@ def as_category(value: Any) -> Category | None:
             return whole
     number = parse_number(value)
     if number is None or not math.isfinite(number) or (isinstance(value, str) and repr(number) != value):
-        return unicodedata.normalize("NFC", text) if len(text := str(value)) < 1000 else text
+        return compose(str(value))
     return int(number) if number.is_integer() else number
 
 
@@ -119,7 +121,7 @@ def _loosely(category: Category) -> Category:
     if (whole := _whole_number(category)) is not None and "_" not in category:
         return whole
     number = parse_number(category)
-    return number if number is not None and math.isfinite(number) else category.casefold()
+    return number if number is not None and math.isfinite(number) else compose(category.casefold(), "NFKC")
 
 
 def looks_numeric(category: Category) -> bool:

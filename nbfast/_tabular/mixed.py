@@ -22,7 +22,7 @@ from .._types import Array, Floats, Mode
 from .column import Column
 from .distributions import Distribution, Gaussian, MixedSettings, Poisson, estimate
 from .kinds import Kind, declared_kinds, infer_kind, refuse_numbers_as_text
-from .schema import Feature, Schema, TableModel, TableNB, string_names
+from .schema import Feature, Schema, TableModel, TableNB, refuse_blank_labels, string_names
 from .statistics import ColumnStatistics, Frequencies, Numbers, TableStatistics, check_cells, kind_of
 from .table import Table
 
@@ -44,6 +44,7 @@ class MixedModel(TableModel[TableStatistics, MixedSettings]):
     @classmethod
     def learn(cls, batch: Batch[Table], classes: Array, parameters: Mapping[str, Any], earlier: Self | None) -> Self:
         settings = cls.check_parameters(parameters, len(classes))
+        refuse_blank_labels(classes)
         keys = tuple(batch.X.keys) if earlier is None else earlier.statistics.keys
         before = {} if earlier is None else dict(enumerate(earlier.statistics.columns))
         declared = declared_kinds(parameters["columns"], keys)

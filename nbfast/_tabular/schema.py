@@ -88,6 +88,11 @@ class TableModel(Model[Counted, Settings]):
         return score_matrix(scorer, matrix, mode, result, lambda row: matrix.refuse(row, scorer.rule, self.estimator))
 
 
+def refuse_blank_labels(classes: Array) -> None:
+    if classes.dtype.kind == "U" and not all(label.strip() for label in classes.tolist()):
+        raise ValueError("Input y contains a blank label, which is a missing one. Every row needs a label.")
+
+
 def string_names(keys: tuple[Hashable, ...]) -> Array | None:
     return np.array(keys, object) if all(isinstance(key, str) for key in keys) else None
 

@@ -4,7 +4,6 @@ from libc.stdint cimport int32_t
 
 from contract cimport WIDEST, Matrix, Statistic, Tally
 
-RECORD_HEAD = WIDEST
 cdef dict STATISTICS = {
     "sums": Statistic.SUMS, "moments": Statistic.MOMENTS, "codes": Statistic.CODES, "maxima": Statistic.MAXIMA
 }
@@ -22,7 +21,7 @@ def count_into(
     Py_ssize_t first_class,
     Py_ssize_t end_class,
 ):
-    """Add the rows of the given classes to `records`, (classes, RECORD_HEAD + planes * pitch).
+    """Add the rows of the given classes to `records`, (classes, WIDEST + planes * pitch).
 
     Returns -1, or a row at or before the first with bad input.
     """

@@ -34,7 +34,7 @@ cdef object answer_values(Scorer scorer, source, Mode mode, bint as_batch):
             return None
         X.rows, X.columns, X.stored, X.dtype = 1, n, n, Dtype.FLOAT64
         X.data, X.row_step, X.column_step, X.indptr = <const char*>values, 0, sizeof(double), NULL
-        return scorer.answer_batch(&X, mode) if as_batch else scorer.answer_row(&X, mode)
+        return scorer.answer_batch(&X, None, mode) if as_batch else scorer.answer_row(&X, None, mode)
     finally:
         PyMem_Free(values)
 
@@ -53,13 +53,16 @@ cdef class Predictor:
         result = None
         if scorer is None:
             pass
+        elif scorer.text is not None:
+            if is_sequence(source) and len(source) == 1 and isinstance(source[0], str):
+                result = scorer.answer_batch(NULL, source[0], mode)
         elif is_sequence(source):
             # Python adds the terms that all classes share to the joint scores of a table.
             if len(source) == 1 and (not scorer.has_names if scorer.reader is None else mode != Mode.JOINT):
                 result = answer_values(scorer, source[0], mode, True)
         elif scorer.reader is None and not scorer.has_names:
             if view_dense(source, 2, &X) or (_parts := csr_parts(source, &X, False)) is not None:
-                result = scorer.answer_batch(&X, mode)
+                result = scorer.answer_batch(&X, None, mode)
         return self._predict_batch(source, MODES[<int>mode]) if result is None else result
 
     cdef inline object row(self, source, Mode mode):
@@ -68,10 +71,13 @@ cdef class Predictor:
         result = None
         if scorer is None:
             pass
+        elif scorer.text is not None:
+            if isinstance(source, str):
+                result = scorer.answer_row(NULL, source, mode)
         elif scorer.reader is not None or is_sequence(source):
             result = answer_values(scorer, source, mode, False)
         elif view_dense(source, 1, &X) or (_parts := csr_parts(source, &X, True)) is not None:
-            result = scorer.answer_row(&X, mode)
+            result = scorer.answer_row(&X, None, mode)
         return self._predict_row(source, MODES[<int>mode]) if result is None else result
 
     def predict(self, X):

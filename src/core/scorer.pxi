@@ -28,18 +28,19 @@ cdef class Scorer:
     cdef readonly tuple labels
     cdef Tables tables
     cdef RowReader reader
+    cdef TextReader text
     cdef bint keeps_float32, has_names
     cdef cnp.ndarray classes
     cdef list owners
 
     def __cinit__(
         self, model, rule, cnp.ndarray classes not None, labels, *, prior, bias, weights, scales=None, centres=None,
-        CodeLayout layout=None, zero_bias=None, pinned=(), RowReader reader=None, bint has_impossible=False,
-        bint keeps_float32=False, bint has_names=False,
+        CodeLayout layout=None, zero_bias=None, pinned=(), RowReader reader=None, TextReader text=None,
+        bint has_impossible=False, bint keeps_float32=False, bint has_names=False,
     ):
         cdef Tables* tables = &self.tables
         cdef Py_ssize_t rows = len(weights)
-        self.model, self.rule, self.layout, self.reader = model, rule, layout, reader
+        self.model, self.rule, self.layout, self.reader, self.text = model, rule, layout, reader, text
         self.keeps_float32, self.has_names = keeps_float32, has_names
         self.classes, self.labels, self.owners = np.array(classes), tuple(labels), []
         require(self.classes.ndim == 1 and not self.classes.dtype.hasobject)
@@ -61,6 +62,9 @@ cdef class Scorer:
             tables.features, tables.slots, tables.numbers = layout.features, layout.slots, rows - 1 - layout.width
             require(tables.gaussians <= tables.numbers <= (0 if scales is None else tables.features))
             require(scales is not None or tables.rule.checked and (tables.rule.low >= 0 or tables.rule.binarize))
+        if text is not None:
+            require(tables.family == Family.LINEAR)
+            text.check_classes(tables.classes)
         cdef cnp.ndarray features = np.unique(np.array(pinned, np.int32))
         require(features.size == 0 or 0 <= features[0] <= features.max() < tables.features)
         self.owners.append(features)
@@ -106,27 +110,33 @@ cdef class Scorer:
             labels=cnp.PyArray_BYTES(self.classes),
         )
 
-    cdef object answer_batch(self, const Matrix* X, Mode mode):
-        """The result for one row or a few. None for anything more, or bad input."""
-        cdef bint brief = self.is_brief(X)
-        if X.columns != self.tables.features or not (brief or X.rows == 1):
-            return None
-        cdef cnp.ndarray result = self.allocate(mode, X.rows, X.dtype == Dtype.FLOAT32)
-        cdef Output out = self.output(mode, result)
-        return result if self.run(X, &out, brief) == ALL_READ else None
+    cdef inline bint fill(self, const Matrix* X, text, const Output* out) except -1:
+        """Score X, or if that is NULL one text. False for bad input."""
+        if not X:
+            self.text.score_one(&self.tables, text, out)
+            return True
+        return X.columns == self.tables.features and self.run(X, out, self.is_brief(X)) == ALL_READ
 
-    cdef object answer_row(self, const Matrix* X, Mode mode):
+    cdef object answer_batch(self, const Matrix* X, text, Mode mode):
+        """The result for one row or a few. None for anything more, or bad input."""
+        if X and X.rows > 1 and not self.is_brief(X):
+            return None
+        cdef cnp.ndarray result = self.allocate(mode, X.rows if X else 1, X and X.dtype == Dtype.FLOAT32)
+        cdef Output out = self.output(mode, result)
+        return result if self.fill(X, text, &out) else None
+
+    cdef object answer_row(self, const Matrix* X, text, Mode mode):
         """A label or a dict of probabilities. None for bad input."""
         cdef int32_t winner
         cdef Output out = Output(mode=mode, data=<char*>&winner, itemsize=sizeof(winner), labels=NULL)
         cdef cnp.ndarray numbers
         cdef Py_ssize_t c
-        if X.columns != self.tables.features or X.rows != 1:
+        if X and X.rows != 1:
             return None
         if mode != Mode.LABELS:
             numbers = self.allocate(mode, 1, False)
             out = self.output(mode, numbers)
-        if self.run(X, &out, self.is_brief(X)) != ALL_READ:
+        if not self.fill(X, text, &out):
             return None
         if mode == Mode.LABELS:
             return self.labels[winner]
@@ -142,11 +152,21 @@ cdef class Scorer:
     def score_into(self, cnp.ndarray result not None, str mode not None, piece):
         """Fill a slice of `new_result`. Returns -1, or a row at or before the first with bad input."""
         cdef Matrix X
-        cdef Output out = self.output(<Mode>MODES.index(mode), result)
         view_piece(piece, &X)
-        require(X.columns == self.tables.features and cnp.PyArray_ISCARRAY(result))
-        if out.mode == Mode.LABELS:
-            require(result.dtype == self.classes.dtype and result.size == X.rows)
-        else:
-            require(result.dtype in (np.float32, np.float64) and result.size == X.rows * self.tables.classes)
+        require(X.columns == self.tables.features)
+        cdef Output out = self.checked_output(result, mode, X.rows)
         return self.run(&X, &out, False)
+
+    def score_texts(self, cnp.ndarray result not None, str mode not None, strings):
+        """Fill a slice of `new_result`."""
+        require(self.text is not None)
+        cdef Texts texts = Texts(self.text.analyzer, strings)
+        self.text.score_many(&self.tables, texts, self.checked_output(result, mode, texts.count))
+
+    cdef Output checked_output(self, cnp.ndarray result, str mode, Py_ssize_t rows) except *:
+        if mode == "labels":
+            require(result.dtype == self.classes.dtype and result.size == rows)
+        else:
+            require(result.dtype in (np.float32, np.float64) and result.size == rows * self.tables.classes)
+        require(cnp.PyArray_ISCARRAY(result))
+        return self.output(<Mode>MODES.index(mode), result)

@@ -6,6 +6,8 @@ from libc.stdint cimport INT32_MAX, int32_t, uintptr_t
 from contract cimport PANEL, PANEL_CLASSES, PANEL_FEATURES, WIDEST, Matrix, Workspace, block_rows, row_start
 
 
+LANE_GROUP = WIDEST
+
 cdef enum:
     STACK_DOUBLES = 4096
 
@@ -13,6 +15,10 @@ cdef struct Scratch:
     Workspace work
     void* heap
     double stack[STACK_DOUBLES]
+
+
+cdef int out_of_memory() except -1 with gil:
+    raise MemoryError
 
 
 cdef inline Py_ssize_t padded(Py_ssize_t n) noexcept nogil:
@@ -30,7 +36,7 @@ cdef inline Py_ssize_t longest_row(const Matrix* X) noexcept nogil:
     return min(longest, INT32_MAX // 4)
 
 
-cdef inline int open_scratch(Scratch* scratch, const Matrix* X, Py_ssize_t classes, Py_ssize_t pinned) except -1:
+cdef inline int open_scratch(Scratch* scratch, const Matrix* X, Py_ssize_t classes, Py_ssize_t pinned) except -1 nogil:
     cdef Workspace* work = &scratch.work
     cdef bint in_panels = X.rows >= PANEL and 0 < classes <= PANEL_CLASSES
     cdef Py_ssize_t values, spare, index, scores = padded(classes) * (PANEL if in_panels else 1), total
@@ -49,7 +55,7 @@ cdef inline int open_scratch(Scratch* scratch, const Matrix* X, Py_ssize_t class
     if total > STACK_DOUBLES:
         scratch.heap = PyMem_RawMalloc(total * sizeof(double))
         if not scratch.heap:
-            raise MemoryError
+            out_of_memory()
     work.values = <double*>((<uintptr_t>(scratch.heap if scratch.heap else scratch.stack) + 63) & ~<uintptr_t>63)
     work.spare = work.values + values
     work.index = <int32_t*>(work.spare + spare)
@@ -59,6 +65,6 @@ cdef inline int open_scratch(Scratch* scratch, const Matrix* X, Py_ssize_t class
     return 0
 
 
-cdef inline void close_scratch(Scratch* scratch) noexcept:
+cdef inline void close_scratch(Scratch* scratch) noexcept nogil:
     if scratch.heap:
         PyMem_RawFree(scratch.heap)

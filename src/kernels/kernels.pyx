@@ -14,6 +14,7 @@ include "terms.pxi"
 include "refine.pxi"
 include "ending.pxi"
 include "score.pxi"
+include "tuning.pxi"
 
-cdef Kernels kernels = Kernels(score=score, count=count)
+cdef Kernels kernels = Kernels(score=score, count=count, sum_logs=sum_logs, add_loss=add_loss)
 capsule = PyCapsule_New(&kernels, "nbfast.kernels", NULL)

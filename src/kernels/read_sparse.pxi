@@ -1,9 +1,9 @@
 # Copies one row of a CSR matrix as checked (index, value) entries, each index once and no value zero.
 
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
-from contract cimport Dtype, Matrix, Rule, Workspace, row_start
+from contract cimport Dtype, Matrix, Rule, Workspace, add_up_repeats, row_start
 
 ctypedef fused position:
     int32_t
@@ -27,30 +27,6 @@ cdef inline bint is_increasing(const int32_t* index, Py_ssize_t n) noexcept nogi
     for i in range(1, n):
         descents |= index[i] <= index[i - 1]
     return not descents
-
-
-cdef Py_ssize_t add_up_repeats(const Workspace* work, Py_ssize_t n, bint is_bool) noexcept nogil:
-    """Keep the first entry of each index, with the sum of its values. Returns how many are left."""
-    cdef int32_t* seen = <int32_t*>work.spare  # a hash table of 1 + an entry's place
-    cdef int32_t* index = work.index
-    cdef double* values = work.values
-    cdef int bits = 2
-    cdef Py_ssize_t kept = 0, i, slot, last_slot
-    while (<Py_ssize_t>1 << bits) < 4 * n:
-        bits += 1
-    last_slot = (<Py_ssize_t>1 << bits) - 1
-    memset(seen, 0, (last_slot + 1) * sizeof(int32_t))
-    for i in range(n):
-        slot = (<uint32_t>index[i] * 0x9E3779B97F4A7C15ULL) >> (64 - bits)
-        while seen[slot] and index[seen[slot] - 1] != index[i]:
-            slot = (slot + 1) & last_slot
-        if not seen[slot]:
-            index[kept], values[kept] = index[i], values[i]
-            kept += 1
-            seen[slot] = <int32_t>kept
-        elif not (is_bool and values[seen[slot] - 1] != 0):
-            values[seen[slot] - 1] += values[i]
-    return kept
 
 
 cdef inline Py_ssize_t drop_zeros(double* values, int32_t* index, Py_ssize_t first, Py_ssize_t n) noexcept nogil:
@@ -100,8 +76,8 @@ cdef Py_ssize_t read_entries(
         memcpy(work.index, pinned, pinned_count * sizeof(int32_t))
         memset(work.values, 0, pinned_count * sizeof(double))
         n += pinned_count
-    if not is_increasing(work.index, n):
-        n = add_up_repeats(work, n, X.dtype == Dtype.BOOL)
+    if (rule.checked or pinned_count) and not is_increasing(work.index, n):
+        n = add_up_repeats(work.index, work.values, n, <int32_t*>work.spare, X.dtype == Dtype.BOOL)
     if not conform(rule, X.dtype, work.values, n):
         return -1
     return drop_zeros(work.values, work.index, pinned_count, n)

@@ -4,6 +4,7 @@
  * vmask    the result of a comparison, false for NaN
  * vtail    selects the first 1..LANES doubles; vload_tail touches no memory past them
  * vpow2    2^n, from a double whose low bits hold n + 1023
+ * vbiased  the reverse: 2^52 + the exponent field of a positive double
  * TILE     classes that a panel scores at once, to fill the registers without spilling
  */
 #ifndef NBFAST_VECTOR_H
@@ -12,19 +13,14 @@
 #include <math.h>
 #include <stdint.h>
 
+#include "bits.h"
+
 /* The kernels pass constants to inline functions to specialise loops, so inlining is not optional. */
 #undef CYTHON_INLINE
 #if defined(_MSC_VER) && !defined(__clang__)
-#include <intrin.h>
 #define CYTHON_INLINE __forceinline
-#if defined(_M_ARM64)
-#define prefetch(p) __prefetch(p)
-#else
-#define prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T1)
-#endif
 #else
 #define CYTHON_INLINE inline __attribute__((always_inline))
-#define prefetch(p) __builtin_prefetch(p, 0, 2)
 #endif
 
 #if defined(NBFAST_AVX512)
@@ -56,6 +52,7 @@ typedef __mmask8 vtail;
 #define vload_tail(p, t) _mm512_maskz_loadu_pd(t, p)
 #define vstore_int(p, a) _mm256_storeu_si256((__m256i *)(p), _mm512_cvttpd_epi32(a))
 #define vpow2(a) _mm512_castsi512_pd(_mm512_slli_epi64(_mm512_castpd_si512(a), 52))
+#define vbiased(a) vor(_mm512_castsi512_pd(_mm512_srli_epi64(_mm512_castpd_si512(a), 52)), vset(0x1p52))
 static CYTHON_INLINE void vtranspose(vec *v) {
     vec pairs[8], quads[8];
     for (int i = 0; i < 8; i += 2) {
@@ -102,6 +99,7 @@ typedef __m256i vtail;
 #define vload_tail _mm256_maskload_pd
 #define vstore_int(p, a) _mm_storeu_si128((__m128i *)(p), _mm256_cvttpd_epi32(a))
 #define vpow2(a) _mm256_castsi256_pd(_mm256_slli_epi64(_mm256_castpd_si256(a), 52))
+#define vbiased(a) vor(_mm256_castsi256_pd(_mm256_srli_epi64(_mm256_castpd_si256(a), 52)), vset(0x1p52))
 static CYTHON_INLINE void vtranspose(vec *v) {
     vec a = _mm256_unpacklo_pd(v[0], v[1]), b = _mm256_unpackhi_pd(v[0], v[1]);
     vec c = _mm256_unpacklo_pd(v[2], v[3]), d = _mm256_unpackhi_pd(v[2], v[3]);
@@ -140,6 +138,7 @@ typedef int vtail;
 #define vload_tail(p, t) ((t) == 2 ? vld1q_f64(p) : vld1q_dup_f64(p))
 #define vstore_int(p, a) vst1_s32(p, vmovn_s64(vcvtq_s64_f64(a)))
 #define vpow2(a) vreinterpretq_f64_u64(vshlq_n_u64(vreinterpretq_u64_f64(a), 52))
+#define vbiased(a) vor(vreinterpretq_f64_u64(vshrq_n_u64(vreinterpretq_u64_f64(a), 52)), vset(0x1p52))
 static CYTHON_INLINE void vtranspose(vec *v) {
     vec first = vzip1q_f64(v[0], v[1]);
     v[1] = vzip2q_f64(v[0], v[1]);
@@ -176,6 +175,7 @@ static CYTHON_INLINE vec vmin(vec a, vec b) { return a < b ? a : b; }
 typedef union { double number; uint64_t bits; } vbits;
 #define vor(a, b) ((vbits){.bits = (vbits){a}.bits | (vbits){b}.bits}.number)
 #define vpow2(a) ((vbits){.bits = (vbits){a}.bits << 52}.number)
+#define vbiased(a) (0x1p52 + (double)((vbits){a}.bits >> 52))
 #endif
 
 #endif

@@ -1,4 +1,4 @@
-# The primitives of vector.h, and the one function built on them.
+# The primitives of vector.h, and the two functions built on them.
 
 from libc.stdint cimport int32_t
 
@@ -37,6 +37,7 @@ cdef extern from "vector.h" nogil:
     vec vload_tail(const double* source, vtail tail)
     void vstore_int(int32_t* target, vec a)
     vec vpow2(vec a)
+    vec vbiased(vec a)
     void vtranspose(vec* square)
     void prefetch(const void* address)
 
@@ -66,3 +67,16 @@ cdef inline vec vexp(vec x) noexcept nogil:
     series = vfma(series, r, vset(1))
     series = vfma(series, r, vset(1))
     return vselect(normal, vmul(series, vpow2(shifted)), vset(0))
+
+
+cdef inline vec vlog(vec x) noexcept nogil:
+    """log x for x from 1e-307 to 1e307, to a few ulps."""
+    # x = 2^n * m with m from sqrt(1/2) to sqrt(2), and log m = 2 atanh(s) with s = (m - 1) / (m + 1).
+    cdef vec n = vsub(vbiased(vmul(x, vset(1.4142135623730951))), vset(4503599627370496.0 + 1023))
+    cdef vec m = vmul(x, vpow2(vsub(vset(4503599627370496.0 + 1023), n)))
+    cdef vec s = vdiv(vsub(m, vset(1)), vadd(m, vset(1)))
+    cdef vec square = vmul(s, s), series = vset(2.0 / 19)
+    cdef int power
+    for power in range(17, 0, -2):
+        series = vfma(series, square, vset(2.0 / power))
+    return vfma(n, vset(0.6931471805599453), vmul(series, s))

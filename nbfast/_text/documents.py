@@ -1,0 +1,59 @@
+"""Texts in any container, and their division among threads."""
+
+import reprlib
+from collections.abc import Mapping, Set
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from .._engine.threads import threads_for
+from .._input.matrix import as_frame, is_pandas, is_sparse
+
+CHARACTERS_PER_STEP = 1 << 21
+CHARACTERS_PER_TEXT = 30  # what a text costs besides its own
+
+
+def as_text(value: Any, row: int = 0) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or type(value).__name__ == "NAType" or (isinstance(value, float | np.floating) and value != value):
+        return ""
+    if isinstance(value, bytes | bytearray):
+        raise ValueError(f"Row {row} is bytes, not text. Decode it with its encoding, as in value.decode('utf-8').")
+    raise ValueError(
+        f"Row {row} is {reprlib.repr(value)}, not a string. Pass one string for each row; "
+        "convert numbers with str(), and join lists of tokens."
+    )
+
+
+def as_texts(X: Any) -> list[str]:
+    if isinstance(X, str | bytes | bytearray):
+        raise ValueError(f"X is one {type(X).__name__}, not a batch. Pass a list of strings, or one to predict_one.")
+    if isinstance(X, Mapping | Set) or is_sparse(X) or (not hasattr(X, "__iter__") and not hasattr(X, "__getitem__")):
+        raise ValueError(f"X must be strings in order, such as a list or a column, not a {type(X).__name__}.")
+    frame = X if is_pandas(X, "DataFrame") or (isinstance(X, np.ndarray) and X.ndim == 2) else as_frame(X)
+    if frame is not None:
+        if frame.shape[1] != 1:
+            raise ValueError(f"X has {frame.shape[1]} columns. Pass the one that holds the text.")
+        X = (frame.iloc if is_pandas(X, "DataFrame") else frame)[:, 0]
+    lister = next((getattr(X, name) for name in ("to_pylist", "tolist", "to_list") if hasattr(X, name)), None)
+    texts = list(X) if lister is None else lister()
+    if not texts:
+        raise ValueError("X holds no texts, while a minimum of 1 is required.")
+    return texts if set(map(type, texts)) == {str} else [as_text(text, row) for row, text in enumerate(texts)]
+
+
+def share_out(texts: list[str], tasks_per_thread: int, *, in_python: bool) -> tuple[list[list[slice]], int]:
+    """Tasks of about equal length, each as short steps, and the number of threads for them."""
+    ends = (np.fromiter(map(len, texts), np.int64, len(texts)) + CHARACTERS_PER_TEXT).cumsum()
+    total = int(ends[-1])
+    threads = 1 if in_python else threads_for(total * 2)
+    tasks = 1 if threads == 1 else threads * tasks_per_thread
+    steps = -(-total // (tasks * CHARACTERS_PER_STEP))
+    cuts = np.searchsorted(ends, np.linspace(0, total, tasks * steps + 1), "right").tolist()
+    shares = (
+        [slice(a, b) for a, b in pairwise(cuts[task * steps : (task + 1) * steps + 1]) if a < b]
+        for task in range(tasks)
+    )
+    return [share for share in shares if share], threads

@@ -1,0 +1,121 @@
+"""`TextNB`'s parameters, checked, and the analyzer that they describe."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+
+from .. import _core
+from .._input import parameters as check
+from .._types import Floats
+from .characters import classify, compose
+
+
+@dataclass(frozen=True)
+class Tokenization:
+    tokens: str | Callable[[str], Iterable[str]]
+    ngram_range: tuple[int, int]
+    stop_words: tuple[str, ...]
+    lowercase: bool
+
+    @classmethod
+    def of(cls, parameters: Mapping[str, Any]) -> Self:
+        tokens, ngrams, stop_words = parameters["tokens"], parameters["ngram_range"], parameters["stop_words"]
+        if not callable(tokens):
+            check.choice("tokens", tokens, ["unicode", "sklearn", "char"])
+        is_pair = isinstance(ngrams, tuple | list) and len(ngrams) == 2 and all(isinstance(n, Integral) for n in ngrams)
+        if not (is_pair and 1 <= ngrams[0] <= ngrams[1] <= _core.MOST_NGRAM_TOKENS):
+            raise check.invalid("ngram_range", f"a pair (least, most) from 1 to {_core.MOST_NGRAM_TOKENS}", ngrams)
+        words: list[Any] = (
+            list(stop_words) if hasattr(stop_words, "__len__") and not isinstance(stop_words, str) else [None]
+        )
+        if stop_words is not None and not all(isinstance(word, str) for word in words):
+            raise check.invalid(
+                "stop_words", "a collection of strings, such as scikit-learn's ENGLISH_STOP_WORDS", stop_words
+            )
+        if stop_words is not None and words and tokens == "char":
+            raise ValueError("stop_words does not apply to tokens='char', which knows no words.")
+        words = [] if stop_words is None else sorted(set(map(str, words)))
+        return cls(
+            tokens, (int(ngrams[0]), int(ngrams[1])), tuple(words), check.flag("lowercase", parameters["lowercase"])
+        )
+
+    @property
+    def separator(self) -> str:
+        return "" if self.tokens == "char" else " "
+
+    @property
+    def analyzer(self) -> _core.Analyzer:
+        splitting, prepare = ("counted", self.split) if callable(self.tokens) else (self.tokens, self.normalize)
+        return _core.Analyzer(splitting, *self.ngram_range, self.lowercase, self._stop_vocabulary, prepare, classify)
+
+    @cached_property
+    def _stop_vocabulary(self) -> _core.Vocabulary | None:
+        return vocabulary_of(dict.fromkeys(map(self.normalize, self.stop_words))) if self.stop_words else None
+
+    def normalize(self, text: str) -> str:
+        text = str.lower(text) if self.lowercase else text
+        return compose(text) if self.tokens == "unicode" else text
+
+    def split(self, text: str) -> str:
+        """A callable's tokens, each after a character that holds its length."""
+        assert callable(self.tokens)
+        found = self.tokens(self.normalize(text))
+        tokens = [None] if isinstance(found, str) or not np.iterable(found) else list(found)
+        if not all(isinstance(token, str) and len(token) <= sys.maxunicode for token in tokens):
+            raise check.invalid("tokens", "a function that returns strings of at most 1,114,111 characters", found)
+        return "".join([chr(len(token)) + token for token in tokens if token is not None])
+
+
+def vocabulary_of(tokens: Iterable[str]) -> _core.Vocabulary:
+    encoded = [token.encode("utf-8", "surrogatepass") for token in tokens]
+    parts = np.array([(-1, len(token)) for token in encoded], np.int32).reshape(-1, 2)
+    return _core.Vocabulary(np.frombuffer(b"".join(encoded), np.uint8), parts)
+
+
+@dataclass(frozen=True)
+class TextSettings:
+    tokenization: Tokenization
+    weighting: str
+    model: str
+    alpha: float | None  # None for "auto"
+    calibrate: bool
+    class_prior: Floats | None
+    min_df: int | float
+
+    @classmethod
+    def of(cls, parameters: Mapping[str, Any], classes: int) -> Self:
+        model = check.choice("model", parameters["model"], ["complement", "multinomial", "bernoulli"])
+        alpha, min_df = parameters["alpha"], parameters["min_df"]
+        if isinstance(alpha, str):
+            check.choice("alpha", alpha, ["auto"])
+        elif check.non_negative("alpha", alpha) == 0 and model == "bernoulli":
+            raise check.invalid("alpha", "above 0 with model='bernoulli'", alpha)
+        if isinstance(min_df, Integral) and int(min_df) >= 1:
+            min_df = int(min_df)
+        elif isinstance(min_df, Real) and not isinstance(min_df, Integral) and 0 <= float(min_df) <= 1:
+            min_df = float(min_df)
+        else:
+            raise check.invalid("min_df", "a number of texts from 1, or a share of them from 0.0 to 1.0", min_df)
+        return cls(
+            Tokenization.of(parameters),
+            check.choice("weighting", parameters["weighting"], ["binary", "count", "tfidf"]),
+            model,
+            None if isinstance(alpha, str) else float(alpha),
+            check.flag("calibrate", parameters["calibrate"]),
+            check.priors("class_prior", parameters["class_prior"], classes),
+            min_df,
+        )
+
+    @property
+    def prunes(self) -> bool:
+        return self.min_df > (1 if isinstance(self.min_df, int) else 0)
+
+    @property
+    def counting(self) -> tuple[Tokenization, str]:
+        """What must stay the same for counts to add up."""
+        return self.tokenization, "binary" if self.model == "bernoulli" else self.weighting

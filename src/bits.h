@@ -1,0 +1,22 @@
+/* Two instructions that C has no portable name for. */
+#ifndef NBFAST_BITS_H
+#define NBFAST_BITS_H
+
+#if defined(_MSC_VER) && !defined(__clang__)
+#include <intrin.h>
+#if defined(_M_ARM64)
+#define prefetch(p) __prefetch(p)
+#else
+#define prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T1)
+#endif
+static __forceinline int lowest_bit(unsigned long long bits) {
+    unsigned long position;
+    _BitScanForward64(&position, bits);
+    return (int)position;
+}
+#else
+#define prefetch(p) __builtin_prefetch(p, 0, 2)
+#define lowest_bit __builtin_ctzll
+#endif
+
+#endif

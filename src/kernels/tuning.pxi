@@ -1,0 +1,88 @@
+# The two loops behind the choices that a fit makes by leave-one-out.
+
+from libc.math cimport INFINITY
+
+from contract cimport WIDEST, HeldOutTexts, Loss
+
+
+cdef void sum_logs(const HeldOutTexts* job) noexcept nogil:
+    """out[row, c, a] = the sum over a row's entries of x * log(table[j, c] - the row's own part + alphas[a])
+
+    The alphas lie in the lanes. Where x is 1, factors are multiplied and share one logarithm.
+    """
+    cdef Py_ssize_t row, c, lane, i, factors
+    cdef double own
+    cdef vec alphas, total, product, smoothed
+    for row in range(job.rows):
+        for c in range(job.classes):
+            own = job.weights[row] if (c == job.labels[row]) != job.is_complement else 0
+            for lane in range(WIDEST // LANES):
+                alphas, total, product, factors = vload(job.alphas + lane * LANES), vset(0), vset(1), 0
+                for i in range(job.bounds[row], job.bounds[row + 1]):
+                    smoothed = vset(job.table[job.index[i] * job.classes + c] - own * job.values[i])
+                    smoothed = vadd(vmax(smoothed, vset(0)), alphas)
+                    if job.values[i] != 1:
+                        total = vfma(vset(job.values[i]), vlog(smoothed), total)
+                        continue
+                    product, factors = vmul(product, smoothed), factors + 1
+                    if factors == 8:  # safe for any factor from 1e-38 to 1e38
+                        total, product, factors = vadd(total, vlog(product)), vset(1), 0
+                vstore(job.out + (row * job.classes + c) * WIDEST + lane * LANES, vadd(total, vlog(product)))
+
+
+cdef inline void add_to(double* total, vec weight, vec value) noexcept nogil:
+    vstore(total, vfma(weight, value, vload(total)))
+
+
+cdef inline vec is_label(vec labels, Py_ssize_t c) noexcept nogil:
+    return vselect(vle(vabs(vsub(labels, vset(<double>c))), vset(0)), vset(1), vset(0))
+
+
+cdef inline void add_lanes(
+    const Loss* job, const double* terms, vec labels, vec row_weights, double* sums
+) noexcept nogil:
+    cdef Py_ssize_t classes = job.classes, size = job.units + classes, c, j
+    cdef double* chances = job.scratch
+    cdef double* errors = job.scratch + classes * LANES
+    cdef vec best = vset(-INFINITY), total = vset(0), truth = vset(0), score, chance, term, slope, mean, square
+    for c in range(classes):
+        vstore(chances + c * LANES, vset(job.parameters[job.units + c]))
+    for j in range(job.units):
+        for c in range(classes):
+            add_to(chances + c * LANES, vset(job.parameters[j]), vload(terms + (j * classes + c) * WIDEST))
+    for c in range(classes):
+        best = vmax(best, vload(chances + c * LANES))
+    for c in range(classes):
+        score = vsub(vload(chances + c * LANES), best)
+        truth, chance = vfma(is_label(labels, c), score, truth), vexp(score)
+        total = vadd(total, chance)
+        vstore(chances + c * LANES, chance)
+    add_to(sums + 2 * size * WIDEST, row_weights, vsub(vlog(total), truth))
+    total = vdiv(vset(1), total)
+    for c in range(classes):
+        chance = vmul(vload(chances + c * LANES), total)
+        vstore(chances + c * LANES, chance)
+        vstore(errors + c * LANES, vsub(chance, is_label(labels, c)))
+        add_to(sums + (job.units + c) * WIDEST, row_weights, vload(errors + c * LANES))
+        add_to(sums + (size + job.units + c) * WIDEST, row_weights, vfnma(chance, chance, chance))
+    for j in range(job.units):
+        slope = mean = square = vset(0)
+        for c in range(classes):
+            term = vload(terms + (j * classes + c) * WIDEST)
+            chance = vmul(vload(chances + c * LANES), term)
+            slope = vfma(vload(errors + c * LANES), term, slope)
+            mean, square = vadd(mean, chance), vfma(chance, term, square)
+        add_to(sums + j * WIDEST, row_weights, slope)
+        add_to(sums + (size + j) * WIDEST, row_weights, vfnma(mean, mean, square))
+
+
+cdef void add_loss(const Loss* job) noexcept nogil:
+    """The log loss of softmax(offsets + weights . terms), with its gradient and its Hessian's diagonal."""
+    cdef Py_ssize_t block, lane, at
+    for block in range(job.blocks):
+        for lane in range(WIDEST // LANES):
+            at = block * WIDEST + lane * LANES
+            add_lanes(
+                job, job.terms + block * job.units * job.classes * WIDEST + lane * LANES, vload(job.labels + at),
+                vload(job.row_weights + at), job.sums + lane * LANES,
+            )

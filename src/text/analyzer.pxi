@@ -1,0 +1,184 @@
+# Turns one text into the vocabulary's nodes for its tokens and n-grams, with no Python object for any of them.
+
+cimport cython
+from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
+from libc.stdint cimport INT32_MAX, int32_t, uint8_t
+from libc.string cimport memcpy
+
+from contract cimport add_up_repeats
+
+
+cdef enum:
+    LONGEST_NGRAM = 32
+    INLINE_BYTES = 2048
+    INLINE_ENTRIES = 512
+
+MOST_NGRAM_TOKENS = LONGEST_NGRAM
+
+cdef struct Reading:  # its buffers begin inline, so that a short text needs no allocation
+    Py_ssize_t count, room, bytes_room
+    int32_t* index
+    double* values
+    int32_t* seen  # 8 * room, for `add_up_repeats`
+    uint8_t* bytes
+    void* entry_heap
+    void* byte_heap
+    double inline_entries[6 * INLINE_ENTRIES]
+    uint8_t inline_bytes[INLINE_BYTES]
+
+
+cdef inline void lay_out_entries(Reading* reading, double* memory, Py_ssize_t room) noexcept nogil:
+    reading.room, reading.values, reading.index = room, memory, <int32_t*>(memory + room)
+    reading.seen = <int32_t*>(memory + 2 * room)
+
+
+cdef inline void open_reading(Reading* reading) noexcept nogil:
+    lay_out_entries(reading, reading.inline_entries, INLINE_ENTRIES)
+    reading.bytes, reading.bytes_room = reading.inline_bytes, INLINE_BYTES
+    reading.entry_heap = reading.byte_heap = NULL
+
+
+cdef inline void close_reading(Reading* reading) noexcept nogil:
+    if reading.entry_heap or reading.byte_heap:
+        PyMem_RawFree(reading.entry_heap)
+        PyMem_RawFree(reading.byte_heap)
+
+
+cdef void* allocate(Py_ssize_t size) except NULL nogil:
+    cdef void* memory = PyMem_RawRealloc(NULL, size)
+    if not memory:
+        out_of_memory()
+    return memory
+
+
+cdef inline void add_up(Reading* reading) noexcept nogil:
+    reading.count = add_up_repeats(reading.index, reading.values, reading.count, reading.seen, False)
+
+
+cdef int make_room(Reading* reading) except -1 nogil:
+    """For one more batch. Memory follows a long text's distinct features, not its length."""
+    if reading.room >= 1 << 16:
+        add_up(reading)
+        if 2 * (reading.count + BATCH_ROOM) <= reading.room:
+            return 0
+    cdef const double* values = reading.values
+    cdef const int32_t* index = reading.index
+    cdef void* memory = allocate(6 * 4 * reading.room * sizeof(double))
+    lay_out_entries(reading, <double*>memory, 4 * reading.room)
+    memcpy(reading.values, values, reading.count * sizeof(double))
+    memcpy(reading.index, index, reading.count * sizeof(int32_t))
+    PyMem_RawFree(reading.entry_heap)
+    reading.entry_heap = memory
+    return 0
+
+
+cdef inline int emit(Reading* reading, const int32_t* nodes, Py_ssize_t n) except -1 nogil:
+    if reading.count + n > reading.room:
+        make_room(reading)
+    cdef Py_ssize_t count = reading.count, i
+    cdef int32_t* index = reading.index
+    cdef double* values = reading.values
+    for i in range(n):
+        index[count] = nodes[i]
+        count += nodes[i] >= 0
+    for i in range(reading.count, count):
+        values[i] = 1
+    reading.count = count
+    return 0
+
+
+@cython.final
+cdef class Analyzer:
+    """`prepare(text)` lowercases and normalizes what the tokenizer cannot, and `classify(page)` gives 256 classes."""
+
+    cdef Splitting splitting
+    cdef int least, most
+    cdef bint lowercase
+    cdef Vocabulary stop_words
+    cdef object prepare, classify
+
+    def __cinit__(self, str splitting, int least, int most, bint lowercase, Vocabulary stop_words, prepare, classify):
+        require(1 <= least <= most <= LONGEST_NGRAM)
+        self.splitting = <Splitting>("unicode", "sklearn", "char", "counted").index(splitting)
+        self.least, self.most, self.lowercase, self.stop_words = least, most, lowercase, stop_words
+        self.prepare, self.classify = prepare, classify
+
+    cdef inline bint splits_as_ascii(self, bint is_ascii) noexcept nogil:
+        return is_ascii and self.splitting in (Splitting.UNICODE, Splitting.SKLEARN)
+
+    cdef object prepared(self, text):
+        """The string to read, which must outlive the reading."""
+        require(isinstance(text, str))
+        if PyUnicode_GET_LENGTH(text) > INT32_MAX // 4:
+            raise ValueError(f"A text has {len(text):,} characters, past the limit of {INT32_MAX // 4:,}.")
+        if self.splits_as_ascii(PyUnicode_IS_ASCII(text)):
+            return text
+        text = self.prepare(text)
+        require(isinstance(text, str) and PyUnicode_GET_LENGTH(text) <= INT32_MAX // 2)
+        if self.splitting != Splitting.COUNTED:
+            fill_pages(view_text(text), self.classify)
+        return text
+
+    cdef int read(self, Text text, Vocabulary vocabulary, bint adds, Reading* reading) except -1 nogil:
+        """Fill `reading` with nodes and their counts. A node may repeat."""
+        cdef Tokens tokens
+        cdef int32_t words[BATCH_ROOM]
+        cdef int32_t grams[BATCH_ROOM + 1]
+        cdef int32_t last_grams[LONGEST_NGRAM]  # by order, those that end with the batch before
+        cdef Py_ssize_t size = text.length * (1 if text.is_ascii else min(4, text.kind + 1)) + 64 + SLACK, n, i
+        cdef int order
+        if size > reading.bytes_room:
+            PyMem_RawFree(reading.byte_heap)
+            reading.byte_heap, reading.bytes_room = NULL, 0
+            reading.byte_heap = allocate(size)
+            reading.bytes, reading.bytes_room = <uint8_t*>reading.byte_heap, size
+        reading.count = tokens.position = tokens.in_word = tokens.in_token = tokens.open_start = 0
+        tokens.bytes = reading.bytes
+        for order in range(self.most):
+            last_grams[order] = -1
+        while tokens.position <= text.length:
+            if self.splits_as_ascii(text.is_ascii):
+                split_ascii(&text, self.splitting == Splitting.UNICODE, self.lowercase, &tokens)
+            else:
+                split_any(text, self.splitting, &tokens)
+            n = self.find_words(&tokens, vocabulary, adds, words)
+            if self.least == 1:
+                emit(reading, words, n)
+            if self.most > 1:
+                memcpy(grams + 1, words, n * sizeof(int32_t))
+            for order in range(1, self.most):  # grams[i + 1] has `order` tokens and ends with word i
+                grams[0] = last_grams[order]
+                last_grams[order] = grams[n]
+                if adds:
+                    vocabulary.reserve(n, 0)
+                for i in range(n):
+                    vocabulary.expect(pair_key(grams[i], words[i]))
+                for i in range(n - 1, -1, -1):
+                    grams[i + 1] = vocabulary.pair(grams[i], words[i], adds)
+                if order + 1 >= self.least:
+                    emit(reading, grams + 1, n)
+        return 0
+
+    cdef inline Py_ssize_t find_words(
+        self, Tokens* tokens, Vocabulary vocabulary, bint adds, int32_t* words
+    ) except -1 nogil:
+        """The nodes of a batch's tokens, less the stop words. Fetching all entries first overlaps the cache misses."""
+        cdef Entry keys[BATCH_ROOM]
+        cdef Py_ssize_t shortest = 2 if self.splitting == Splitting.SKLEARN else 0, n = 0, total = 0, i, start, size
+        cdef Entry key
+        for i in range(tokens.count):
+            start = tokens.starts[i]
+            size = tokens.ends[i] - start
+            key = token_key(tokens.bytes + start, size)
+            if self.stop_words is not None and self.stop_words.token(key, tokens.bytes + start, size, False) >= 0:
+                continue
+            vocabulary.expect(key)
+            keys[n], tokens.starts[n], tokens.ends[n] = key, start, start + size
+            total += size
+            n += size >= shortest
+        if adds:
+            vocabulary.reserve(n, total)
+        for i in range(n):
+            start = tokens.starts[i]
+            words[i] = vocabulary.token(keys[i], tokens.bytes + start, tokens.ends[i] - start, adds)
+        return n

@@ -1,0 +1,195 @@
+# Cuts a Python string, read in place, into tokens as UTF-8, a batch at a time.
+
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+
+cdef extern from "Python.h" nogil:
+    uint32_t read_char "PyUnicode_READ"(int kind, const void* data, Py_ssize_t index)
+    bint PyUnicode_IS_ASCII(object text)
+
+cdef enum:
+    BATCH = 256
+    BATCH_ROOM = BATCH + 66  # ASCII is cut 64 characters at a time
+
+cdef enum Splitting:
+    UNICODE, SKLEARN, CHARACTERS
+    COUNTED  # a callable's tokens, each after a character that holds its length
+
+cdef enum:  # what a character does, as characters.py says
+    SEPARATES, CONTINUES_WORD, ATTACHES, STANDS_ALONE, IS_IGNORED, JOINS, IS_HALF_FLAG
+    ROLE = 7
+    IS_ALNUM = 8
+    IS_SPACE = 16
+
+cdef struct Text:
+    const void* data
+    Py_ssize_t length
+    int kind  # bytes a character
+    bint is_ascii
+
+cdef struct Tokens:
+    Py_ssize_t position  # in the text
+    Py_ssize_t count
+    uint8_t* bytes  # room for the whole text, and 64 + SLACK more
+    Py_ssize_t starts[BATCH_ROOM]
+    Py_ssize_t ends[BATCH_ROOM]
+    uint64_t in_word, in_token  # for ASCII, whether the character before `position` was
+    Py_ssize_t open_start  # and where its token began
+
+# Filled 256 characters at a time as they are met, from the running Python's Unicode tables.
+cdef uint8_t character_classes[0x110000]
+cdef uint8_t page_is_filled[0x1100]
+
+
+cdef inline Text view_text(text) noexcept:
+    return Text(
+        data=PyUnicode_DATA(text), length=PyUnicode_GET_LENGTH(text), kind=PyUnicode_KIND(text),
+        is_ascii=PyUnicode_IS_ASCII(text),
+    )
+
+
+cdef int fill_pages(Text text, classify) except -1:
+    cdef Py_ssize_t i
+    cdef uint32_t page
+    cdef bytes classes
+    for i in range(text.length if text.kind > 1 else min(1, text.length)):
+        page = read_char(text.kind, text.data, i) >> 8
+        if not page_is_filled[page]:
+            classes = classify(page)
+            require(len(classes) == 256)
+            memcpy(character_classes + (page << 8), <const char*>classes, 256)
+            page_is_filled[page] = True
+    return 0
+
+
+cdef inline uint64_t gather_bits(const uint8_t* flags) noexcept nogil:
+    """One bit for each of 64 bytes that are 0 or 1."""
+    cdef uint64_t bits = 0, eight
+    cdef int i
+    for i in range(8):
+        memcpy(&eight, flags + 8 * i, 8)
+        bits |= (eight * 0x0102040810204080ULL >> 56) << (8 * i)
+    return bits
+
+
+cdef inline Py_ssize_t list_bits(uint64_t bits, Py_ssize_t base, Py_ssize_t* out, Py_ssize_t n) noexcept nogil:
+    while bits:
+        out[n] = base + lowest_bit(bits)
+        n += 1
+        bits &= bits - 1
+    return n
+
+
+cdef void split_ascii(const Text* text, bint keeps_punctuation, bint lowercase, Tokens* tokens) noexcept nogil:
+    """By bit masks, since a branch at each token's two ends would mispredict."""
+    cdef uint8_t block[64]
+    cdef uint8_t is_word[64]
+    cdef uint8_t is_visible[64]
+    cdef uint8_t char, case_bit = 32 if lowercase else 0
+    cdef uint64_t words, members, continues
+    cdef Py_ssize_t at = tokens.position, starts = tokens.in_token, ends = 0, i
+    tokens.starts[0] = tokens.open_start
+    while at <= text.length and ends < BATCH:
+        if text.length - at >= 64:
+            memcpy(block, <const uint8_t*>text.data + at, 64)
+        else:
+            memset(block, 0, 64)
+            memcpy(block, <const uint8_t*>text.data + at, text.length - at)
+        for i in range(64):
+            char = block[i]
+            is_word[i] = (<uint8_t>((char | 32) - 97) < 26) | (<uint8_t>(char - 48) < 10) | (char == 95)
+            is_visible[i] = <uint8_t>(char - 33) < 94
+            block[i] = char | (case_bit if <uint8_t>(char - 65) < 26 else 0)
+        memcpy(tokens.bytes + at, block, 64)
+        words = gather_bits(is_word)
+        members = gather_bits(is_visible) if keeps_punctuation else words
+        continues = words & (words << 1 | tokens.in_word)
+        starts = list_bits(members & ~continues, at, tokens.starts, starts)
+        ends = list_bits((members << 1 | tokens.in_token) & ~continues, at, tokens.ends, ends)
+        tokens.in_word, tokens.in_token = words >> 63, members >> 63
+        at += 64
+    tokens.position, tokens.count = at, ends
+    if tokens.in_token:
+        tokens.open_start = tokens.starts[ends]
+
+
+cdef inline Py_ssize_t put_utf8(uint32_t char, uint8_t* out, Py_ssize_t at) noexcept nogil:
+    if char < 0x80:
+        out[at] = <uint8_t>char
+        return at + 1
+    cdef int more = 1 if char < 0x800 else 2 if char < 0x10000 else 3, i
+    out[at] = <uint8_t>(0xFF80 >> more | char >> (6 * more))
+    for i in range(more):
+        out[at + more - i] = 0x80 | (char >> (6 * i) & 0x3F)
+    return at + more + 1
+
+
+cdef inline Py_ssize_t take_unicode(const Text* text, Py_ssize_t i, uint8_t* out, Py_ssize_t* at) noexcept nogil:
+    """Each `take_` writes the token at or after character i, if there is one, and returns where it ends."""
+    cdef int current = SEPARATES, role
+    cdef bint joined = False
+    cdef uint32_t char
+    while i < text.length:
+        char = read_char(text.kind, text.data, i)
+        role = character_classes[char] & ROLE
+        if role == IS_IGNORED or (current == SEPARATES and role in (SEPARATES, JOINS)):
+            i += 1
+            continue
+        if current == SEPARATES:
+            current = CONTINUES_WORD if role == ATTACHES else role
+        elif role == current == IS_HALF_FLAG or (joined and role == STANDS_ALONE):
+            current = STANDS_ALONE
+        elif not (role in (ATTACHES, JOINS) or role == current == CONTINUES_WORD):
+            break
+        joined = char == 0x200D and current == STANDS_ALONE
+        at[0] = put_utf8(char, out, at[0])
+        i += 1
+    return i
+
+
+cdef inline Py_ssize_t take_sklearn(const Text* text, Py_ssize_t i, uint8_t* out, Py_ssize_t* at) noexcept nogil:
+    cdef Py_ssize_t start = at[0], first
+    while i < text.length and not character_classes[read_char(text.kind, text.data, i)] & IS_ALNUM:
+        i += 1
+    first = i
+    while i < text.length and character_classes[read_char(text.kind, text.data, i)] & IS_ALNUM:
+        at[0] = put_utf8(read_char(text.kind, text.data, i), out, at[0])
+        i += 1
+    if i - first < 2:
+        at[0] = start
+    return i
+
+
+cdef inline Py_ssize_t take_character(const Text* text, Py_ssize_t i, uint8_t* out, Py_ssize_t* at) noexcept nogil:
+    """Two or more white-space characters count as one space."""
+    cdef Py_ssize_t end = i
+    while end < text.length and character_classes[read_char(text.kind, text.data, end)] & IS_SPACE:
+        end += 1
+    at[0] = put_utf8(32 if end - i > 1 else read_char(text.kind, text.data, i), out, at[0])
+    return max(end, i + 1)
+
+
+cdef inline Py_ssize_t take_counted(const Text* text, Py_ssize_t i, uint8_t* out, Py_ssize_t* at) noexcept nogil:
+    cdef Py_ssize_t end = min(i + 1 + <Py_ssize_t>read_char(text.kind, text.data, i), text.length), j
+    for j in range(i + 1, end):
+        at[0] = put_utf8(read_char(text.kind, text.data, j), out, at[0])
+    return end
+
+
+cdef void split_any(Text text, Splitting splitting, Tokens* tokens) noexcept nogil:
+    cdef Py_ssize_t i = tokens.position, count = 0, at = 0, start
+    while i < text.length and count < BATCH:
+        start = at
+        if splitting == Splitting.UNICODE:
+            i = take_unicode(&text, i, tokens.bytes, &at)
+        elif splitting == Splitting.SKLEARN:
+            i = take_sklearn(&text, i, tokens.bytes, &at)
+        elif splitting == Splitting.CHARACTERS:
+            i = take_character(&text, i, tokens.bytes, &at)
+        else:
+            i = take_counted(&text, i, tokens.bytes, &at)
+        tokens.starts[count], tokens.ends[count] = start, at
+        count += at > start or splitting == Splitting.COUNTED
+    tokens.position, tokens.count = i + (i == text.length), count
