@@ -106,7 +106,8 @@ cdef struct HeldOutTexts:
     const double* weights
     const double* alphas  # WIDEST of them
     bint is_complement
-    double* out
+    double* out  # zeros at first
+    double* scratch  # (classes, WIDEST)
 
 cdef struct Loss:  # rows come in blocks of WIDEST, which lie along the last axis
     Py_ssize_t blocks, units, classes

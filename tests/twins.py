@@ -138,3 +138,13 @@ def table_joint(frame, y, kinds):
             score += np.where(column.isna(), 0, terms)
         scores.append(score)
     return np.transpose(scores)
+
+
+def messages(count, seed=0):
+    """Texts from a long-tailed vocabulary, in which each class favours some words, and their labels."""
+    rng, y = np.random.default_rng(seed), np.arange(count) % 3
+    words = (rng.zipf(1.3, rng.integers(1, 25)) for _ in y)
+    shifted = (
+        np.where(rng.random(len(ranks)) < 0.3, 3 * ranks + label, ranks) for ranks, label in zip(words, y, strict=True)
+    )
+    return [" ".join(f"w{rank % 2000}" for rank in ranks) for ranks in shifted], y

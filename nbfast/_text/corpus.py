@@ -66,7 +66,7 @@ class Weighting(NamedTuple):
     norm: int = 0
 
     def apply(self, counts: Array, columns: Codes, bounds: Array) -> Array:
-        values = np.ones_like(counts) if self.frequency == "binary" else counts
+        values = np.ones(len(counts), np.uint8) if self.frequency == "binary" else counts
         values = 1 + np.log(values) if self.frequency == "sublinear" else values
         values = values if self.idf is None else values * self.idf[columns]
         if not self.norm:
@@ -109,8 +109,9 @@ class Corpus:
 
     def frequencies(self, weights: Floats | None = None) -> Array:
         """How many texts have each feature."""
-        repeated = None if weights is None else np.repeat(weights, np.diff(self.bounds))
-        return np.bincount(self.columns, repeated, len(self.features))
+        frequencies = np.zeros(len(self.features))
+        np.add.at(frequencies, self.columns, 1.0 if weights is None else np.repeat(weights, np.diff(self.bounds)))
+        return frequencies
 
     def pruned(self, keeps: Array) -> Self:
         is_feature = np.zeros_like(self.features.is_feature)

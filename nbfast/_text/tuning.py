@@ -5,6 +5,7 @@ none that only it would have added.
 """
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,12 +17,13 @@ from .._engine.numbers import log, shares
 from .._engine.statistics import Sums
 from .._engine.tables import feature_major
 from .._engine.threads import even_ranges, map_tasks, threads_for
-from .._types import Array, Floats
+from .._types import Array, Codes, Floats
 from .corpus import Corpus
 
 ALPHAS = np.array([3, 1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001])
 # The texts that are held out, at most: by number, by their scores and by their terms.
 MOST_TEXTS, MOST_SCORES, MOST_TERMS = 50_000, 1 << 20, 1 << 28
+ENTRIES_PER_TASK = 1 << 16
 
 
 class Tuning(NamedTuple):
@@ -38,7 +40,7 @@ def tune(corpus: Corpus, sums: Sums, batch: Batch[Any], model: str, alpha: float
     rows = sample_rows(texts, max(most, 2000))
     weights = np.ones(texts) if batch.weights is None else batch.weights
     alphas = ALPHAS if alpha is None else np.full(len(ALPHAS), np.clip(alpha, 1e-10, 1e30))
-    scores = held_out_scores(corpus, sums, model, rows, batch.labels[rows], weights, alphas)
+    scores = held_out_scores(corpus, sums, model, rows, batch.labels, weights, alphas)
     held_out, fit, fits = HeldOut.of(batch.labels[rows], weights[rows], log(shares(sums.weights))), None, []
     for candidate in np.moveaxis(in_groups(scores - scores.max(axis=1, keepdims=True)), 2, 0)[
         : None if alpha is None else 1
@@ -49,64 +51,101 @@ def tune(corpus: Corpus, sums: Sums, batch: Batch[Any], model: str, alpha: float
     return Tuning(float(alphas[best]) if alpha is None else alpha, float(fits[best].weights[0]), fits[best].offsets)
 
 
+class _Block(NamedTuple):
+    """Some held-out texts, with only the features that another text has too."""
+
+    bounds: Array
+    positions: Codes
+    values: Floats
+    labels: Codes
+    weights: Floats
+    dropped: Array  # (rows, 1, 1) features
+    totals: Floats  # of the values, with the dropped ones
+
+
+class _LeaveOneOut:
+    """Counts are in units of the mean weight, which keeps the kernel's products in range."""
+
+    def __init__(self, corpus: Corpus, sums: Sums, labels: Codes, weights: Floats, alphas: Floats) -> None:
+        self.corpus, self.counts, self.labels, self.scale = corpus, sums.sums, labels, weights.mean()
+        self.weights, self.class_weights = weights / self.scale, sums.weights / self.scale
+        self.alphas = np.clip(alphas / self.scale, 1e-18, 1e18)
+        self.shared = np.flatnonzero(corpus.frequencies() > 1)
+        self.positions = np.full(sums.features, -1, np.int32)
+        self.positions[self.shared] = np.arange(len(self.shared))
+
+    def block(self, rows: Array) -> _Block:
+        starts = self.corpus.bounds[rows]
+        lengths = self.corpus.bounds[rows + 1] - starts
+        all_bounds = np.append(0, lengths.cumsum())
+        entries = np.arange(all_bounds[-1]) + np.repeat(starts - all_bounds[:-1], lengths)
+        index, values = self.positions[self.corpus.columns[entries]], self.corpus.values[entries].astype(np.float64)
+        kept = np.flatnonzero(index >= 0)
+        bounds = np.searchsorted(kept, all_bounds)
+        dropped, totals = (lengths - np.diff(bounds))[:, None, None], _row_sums(values, all_bounds)
+        return _Block(bounds, index[kept], values[kept], self.labels[rows], self.weights[rows], dropped, totals)
+
+    def table(self, of_counts: Callable[[Floats], Floats]) -> Floats:
+        shape = len(self.counts), len(self.shared)
+        return feature_major(shape, lambda at: of_counts(self.counts[:, self.shared[at]] / self.scale))
+
+    def is_own(self, block: _Block) -> Array:
+        is_own: Array = block.labels[:, None] == np.arange(len(self.counts))
+        return is_own
+
+    def multinomial(self, is_complement: bool) -> Callable[[_Block], Floats]:
+        table = self.table(lambda counts: counts.sum(axis=0) - counts if is_complement else counts)
+        totals = self.counts.sum(axis=1) / self.scale
+        totals = totals.sum() - totals if is_complement else totals
+
+        def score(block: _Block) -> Floats:
+            left = totals - (self.is_own(block) != is_complement) * (block.weights * block.totals)[:, None]
+            smoothing = self.alphas * np.maximum(self.counts.shape[1] - block.dropped, 1)
+            scores = _core.sum_logs(table, *block[:4], block.weights, self.alphas, is_complement)
+            scores -= _row_sums(block.values, block.bounds)[:, None, None] * np.log(left.clip(0)[..., None] + smoothing)
+            return -scores if is_complement else scores
+
+        return score
+
+    def bernoulli(self) -> Callable[[_Block], Floats]:
+        """The absent features are summed once for each class, so there a held-out text has the mean weight."""
+        present = self.table(lambda counts: counts)
+        absent, alphas = self.class_weights - present, self.alphas
+        all_absent = np.empty((2, len(self.counts), len(alphas)))  # with all texts, and with one fewer
+        for label, counts in enumerate(self.counts):
+            distinct, times = np.unique(counts / self.scale, return_counts=True)
+            for fewer, (column, alpha) in product(range(2), enumerate(alphas)):
+                logs = np.log((self.class_weights[label] - fewer - distinct).clip(0) + alpha)
+                all_absent[fewer, label, column] = (times * logs).sum()
+
+        def score(block: _Block) -> Floats:
+            is_own = self.is_own(block)[..., None]
+            others = (self.class_weights[:, None] - is_own).clip(0)
+            without_dropped = (others - is_own * block.weights[:, None, None]).clip(0)
+            scores: Floats = np.where(is_own, all_absent[1], all_absent[0])
+            scores -= _core.sum_logs(absent, *block[:4], np.ones(len(is_own)), alphas, False)
+            scores += _core.sum_logs(present, *block[:4], block.weights, alphas, False)
+            scores -= block.dropped * np.log(without_dropped + alphas)
+            scores -= (self.counts.shape[1] - block.dropped) * np.log(others + 2 * alphas)
+            return scores
+
+        return score
+
+
 def held_out_scores(
-    corpus: Corpus, sums: Sums, model: str, rows: Array, labels: Array, weights: Floats, alphas: Floats
+    corpus: Corpus, sums: Sums, model: str, rows: Array, labels: Codes, weights: Floats, alphas: Floats
 ) -> Floats:
     """Log-likelihoods (rows, classes, alphas), and 0 for a text with no feature left."""
-    lengths, frequencies = np.diff(corpus.bounds)[rows], corpus.frequencies()
-    starts = lengths.cumsum() - lengths
-    entries: Any = slice(None)
-    if len(rows) < len(weights):
-        entries = np.arange(lengths.sum()) + np.repeat(corpus.bounds[rows] - starts, lengths)
-    columns, values, is_shared = corpus.columns[entries], corpus.values[entries].astype(np.float64), frequencies > 1
-    kept = is_shared[columns]
-    index, kept_values = (is_shared.cumsum() - 1).astype(np.int32)[columns[kept]], values[kept]
-    all_bounds = np.append(starts, lengths.sum())
-    bounds = np.concatenate([[0], kept.cumsum()])[all_bounds]
-    shared, scale = np.flatnonzero(is_shared), weights.mean()
-    # Counts are taken in units of the mean weight, which keeps the kernel's products in range.
-    row_weights, alphas, counts = weights[rows] / scale, np.clip(alphas / scale, 1e-30, 1e30), sums.sums
+    texts = _LeaveOneOut(corpus, sums, labels, weights, alphas)
+    score = texts.bernoulli() if model == "bernoulli" else texts.multinomial(model == "complement")
 
-    def sum_logs(of_counts: Callable[[Floats], Floats], own: Floats, is_complement: bool = False) -> Floats:
-        table = feature_major((len(counts), len(shared)), lambda at: of_counts(counts[:, shared[at]] / scale))
-        work = len(index) * len(counts)
+    def part(span: tuple[int, int]) -> Floats:
+        block = texts.block(rows[slice(*span)])
+        return score(block) * (np.diff(block.bounds) > 0)[:, None, None]
 
-        def part(span: tuple[int, int]) -> Floats:
-            at, edges = slice(*span), bounds[span[0] : span[1] + 1]
-            return _core.sum_logs(table, edges, index, kept_values, labels[at], own[at], alphas, is_complement)
-
-        return np.concatenate(map_tasks(part, even_ranges(len(rows), 1 + work // (1 << 21)), threads_for(work)))
-
-    is_own = labels[:, None] == np.arange(len(counts))
-    dropped = (lengths - np.diff(bounds))[:, None, None]
-    features, class_weights = counts.shape[1] - dropped, sums.weights / scale
-    if model == "bernoulli":
-        # The absent features' share is summed once for each class, less a text of the mean weight where it is held out.
-        def absent_share(weights: Floats) -> Floats:
-            tallies = (np.unique(row, return_counts=True) for row in counts)
-            return np.array([
-                np.einsum("v,va->a", times, np.log(np.maximum(weight - distinct / scale, 0)[:, None] + alphas))
-                for weight, (distinct, times) in zip(weights, tallies, strict=True)
-            ])  # fmt: skip
-
-        others = np.maximum(class_weights - is_own, 0)[..., None]
-        alone = np.maximum(others - (is_own * row_weights[:, None])[..., None], 0)
-        scores = np.where(is_own[..., None], absent_share(class_weights - 1), absent_share(class_weights))
-        scores -= sum_logs(lambda block: class_weights[:, None] - block, np.ones(len(rows)))
-        scores += sum_logs(lambda block: block, row_weights)
-        scores -= dropped * np.log(alone + alphas) + features * np.log(others + 2 * alphas)
-    else:
-        is_complement, totals = model == "complement", counts.sum(axis=1) / scale
-        totals = totals.sum() - totals if is_complement else totals
-        own_totals = (is_own != is_complement) * (row_weights * _row_sums(values, all_bounds))[:, None]
-        log_totals = np.log(np.maximum(totals - own_totals, 0)[..., None] + alphas * np.maximum(features, 1))
-        scores = sum_logs(
-            lambda block: block.sum(axis=0) - block if is_complement else block, row_weights, is_complement
-        )
-        scores -= _row_sums(kept_values, bounds)[:, None, None] * log_totals
-        scores *= -1 if is_complement else 1
-    scores[np.diff(bounds) == 0] = 0
-    return scores
+    entries = len(corpus.columns) * len(rows) // len(labels)
+    spans = even_ranges(len(rows), 1 + entries // ENTRIES_PER_TASK)
+    return np.concatenate(map_tasks(part, spans, threads_for(entries * 10)))
 
 
 def _row_sums(values: Floats, bounds: Array) -> Floats:

@@ -23,17 +23,18 @@ def sum_logs(
     require(0 <= bounds[0] and bounds[rows] <= index.shape[0] == values.shape[0] and np.diff(bounds).min() >= 0)
     for i in range(bounds[0], bounds[rows]):
         require(0 <= index[i] < table.shape[0])
-    cdef double[:, :, ::1] out = np.empty((rows, table.shape[1], WIDEST))
+    cdef double[:, :, ::1] out = np.zeros((rows + 1, table.shape[1], WIDEST))
     cdef HeldOutTexts job = HeldOutTexts(
         rows=rows, classes=table.shape[1], table=NULL, bounds=&bounds[0],
         index=NULL, values=NULL, labels=&labels[0],
         weights=&weights[0], alphas=&alphas[0], is_complement=is_complement, out=&out[0, 0, 0],
+        scratch=&out[rows, 0, 0],
     )
     if bounds[rows] > bounds[0]:
         job.table, job.index, job.values = &table[0, 0], &index[0], &values[0]
     with nogil:
         kernels.sum_logs(&job)
-    return np.asarray(out)
+    return np.asarray(out)[:rows]
 
 
 def loss_sums(

@@ -10,24 +10,38 @@ cdef void sum_logs(const HeldOutTexts* job) noexcept nogil:
 
     The alphas lie in the lanes. Where x is 1, factors are multiplied and share one logarithm.
     """
-    cdef Py_ssize_t row, c, lane, i, factors
-    cdef double own
-    cdef vec alphas, total, product, smoothed
+    cdef Py_ssize_t classes = job.classes, row, lane, c, i, factors, label
+    cdef double* products = job.scratch
+    cdef double* totals
+    cdef const double* counts
+    cdef double x, in_own, in_others
+    cdef vec alphas, smoothed
     for row in range(job.rows):
-        for c in range(job.classes):
-            own = job.weights[row] if (c == job.labels[row]) != job.is_complement else 0
-            for lane in range(WIDEST // LANES):
-                alphas, total, product, factors = vload(job.alphas + lane * LANES), vset(0), vset(1), 0
-                for i in range(job.bounds[row], job.bounds[row + 1]):
-                    smoothed = vset(job.table[job.index[i] * job.classes + c] - own * job.values[i])
+        label = job.labels[row]
+        for lane in range(WIDEST // LANES):
+            alphas, factors = vload(job.alphas + lane * LANES), 0
+            totals = job.out + row * classes * WIDEST + lane * LANES
+            for c in range(classes):
+                vstore(products + c * LANES, vset(1))
+            for i in range(job.bounds[row], job.bounds[row + 1]):
+                if i + 8 < job.bounds[job.rows]:
+                    prefetch_span(<const char*>(job.table + job.index[i + 8] * classes), 8 * classes + 63)
+                counts, x = job.table + job.index[i] * classes, job.values[i]
+                in_own = 0 if job.is_complement else job.weights[row] * x
+                in_others = job.weights[row] * x - in_own
+                for c in range(classes):
+                    smoothed = vsub(vset(counts[c]), vset(in_own if c == label else in_others))
                     smoothed = vadd(vmax(smoothed, vset(0)), alphas)
-                    if job.values[i] != 1:
-                        total = vfma(vset(job.values[i]), vlog(smoothed), total)
-                        continue
-                    product, factors = vmul(product, smoothed), factors + 1
-                    if factors == 8:  # safe for any factor from 1e-38 to 1e38
-                        total, product, factors = vadd(total, vlog(product)), vset(1), 0
-                vstore(job.out + (row * job.classes + c) * WIDEST + lane * LANES, vadd(total, vlog(product)))
+                    if x == 1:
+                        vstore(products + c * LANES, vmul(vload(products + c * LANES), smoothed))
+                    else:
+                        add_to(totals + c * WIDEST, vset(x), vlog(smoothed))
+                factors += x == 1
+                if factors == 16 or i + 1 == job.bounds[row + 1]:  # safe for factors from 1e-19 to 1e19
+                    factors = 0
+                    for c in range(classes):
+                        add_to(totals + c * WIDEST, vset(1), vlog(vload(products + c * LANES)))
+                        vstore(products + c * LANES, vset(1))
 
 
 cdef inline void add_to(double* total, vec weight, vec value) noexcept nogil:

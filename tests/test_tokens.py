@@ -1,0 +1,106 @@
+"""The compiled tokenizer and vocabulary, against scikit-learn's and against plain Python."""
+
+import re
+import unicodedata
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import CountVectorizer
+
+from nbfast import TextNB
+
+ANY = st.characters() | st.characters(categories=["Cs", "Mn", "Zs"]) | st.sampled_from("aAbİΣσ_1 \n'\0")
+# Repetition takes texts past a 64-character block and a 256-token batch.
+TEXTS = st.builds(
+    lambda text, times: text * times,
+    st.text(ANY) | st.text(st.characters(codec="ascii")),
+    st.sampled_from([1, 1, 7, 90]),
+)
+NGRAMS = st.sampled_from([(1, 1), (1, 2), (2, 2), (2, 4)])
+
+
+def counted(text, **options):
+    model = TextNB(**{"ngram_range": (1, 1), "weighting": "count"} | options).partial_fit([text], [0], classes=[0, 1])
+    counts = dict(zip(model.vocabulary_, model.feature_count_[0].tolist(), strict=True))
+    # Prediction must find the same features as training did.
+    expected = sum(counts.values()) and model.feature_count_[0] @ model.feature_log_prob_[0]
+    assert model.predict_joint_log_proba([text])[0, 0] == pytest.approx(expected)
+    return counts
+
+
+@settings(max_examples=400)
+@given(TEXTS, NGRAMS, st.booleans())
+def test_sklearn_tokens_are_count_vectorizers(text, ngrams, lowercase):
+    options = {"ngram_range": ngrams, "lowercase": lowercase}
+    assert counted(text, tokens="sklearn", **options) == Counter(CountVectorizer(**options).build_analyzer()(text))
+
+
+def test_sklearn_tokens_on_every_code_point():
+    text = " ".join(f"a{chr(code)}b" for code in range(0x110000))
+    model = TextNB(tokens="sklearn", ngram_range=(1, 1)).partial_fit([text], [0], classes=[0])
+    assert set(model.vocabulary_) == set(CountVectorizer().build_analyzer()(text))
+
+
+@settings(max_examples=200)
+@given(TEXTS, NGRAMS)
+def test_characters_are_count_vectorizers(text, ngrams):
+    expected = CountVectorizer(analyzer="char", ngram_range=ngrams).build_analyzer()(text)
+    assert counted(text, tokens="char", ngram_range=ngrams) == Counter(expected)
+
+
+@given(TEXTS)
+def test_a_callable(text):
+    assert counted(text, tokens=lambda text: text.split("a")) == Counter(text.lower().split("a"))
+
+
+@settings(max_examples=200)
+@given(st.text(st.characters(codec="ascii")), st.integers(1, 90))
+def test_ascii_is_cut_alike_by_both_tokenizers(text, times):
+    expected = Counter(re.findall(r"\w+|[!-~]", (text * times).lower()))
+    assert counted(text * times) == expected == counted(text * times + "\u00a0")
+
+
+@settings(max_examples=200)
+@given(TEXTS)
+def test_composed_and_decomposed_text_is_the_same(text):
+    assert counted(unicodedata.normalize("NFD", text + " é한" * 50)) == counted(text + " é한" * 50)
+
+
+@pytest.mark.parametrize(
+    "text, tokens",
+    [
+        ("I won £5!!", "i won £ 5 ! !"),
+        ("हिन्दी भाषा।", "हिन्दी भाषा ।"),
+        ("很好吃ok，カナ", "很 好 吃 ok ， カ ナ"),
+        ("น้ำดี", "น้ ำ ดี"),
+        ("한국어 말", "한국어 말"),
+        ("👍🏽👩\u200d🎨🇫🇷🇩🇪❤\ufe0fx", "👍🏽 👩\u200d🎨 🇫🇷 🇩🇪 ❤\ufe0f x"),
+        ("\ufeffsoft\u00adware\u200bword\0a\ud800b", "software word a b"),
+        ("می\u200cخواهم", "می\u200cخواهم"),
+    ],
+)
+def test_unicode_tokens(text, tokens):
+    assert counted(text) == Counter(tokens.split())
+
+
+def test_stop_words_go_before_ngrams():
+    found = counted("The cat of Café world", ngram_range=(2, 2), stop_words={"the", "OF", "cafe\u0301"})
+    assert found == {"cat world": 1}
+
+
+def test_tokens_that_differ_in_one_byte_stay_apart():
+    tokens = [f"{'x' * size}{end}" for size in range(30) for end in ("", "\0", "\0\0", "y")] + list(
+        map(str, range(99_999))
+    )
+    assert counted("", tokens=lambda _: tokens) == Counter(tokens)
+
+
+@pytest.mark.parametrize("unit", ["a", "好", "!", "\u0301\u0316", "\ud800"])
+def test_a_very_long_text_without_spaces(unit):
+    text = "a" + unit * 2_000_000
+    model = TextNB().fit([text, "b", "b"], [0, 1, 1])
+    assert len(model.vocabulary_) <= 5
+    assert np.argmax(model.predict_joint_log_proba([text])) == 0
