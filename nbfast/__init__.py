@@ -16,11 +16,13 @@ from ._arrays.multinomial import ComplementNB, MultinomialNB
 from ._engine.runtime import runtime_info, set_num_threads
 from ._explanation import Explanation
 from ._sklearn import NotFittedError
+from ._tabular.auto import AutoNB
 from ._tabular.mixed import MixedNB
 from ._text.estimator import TextNB
 
 __version__ = "0.1.0"
 __all__ = [
+    "AutoNB",
     "BernoulliNB",
     "CategoricalNB",
     "ComplementNB",

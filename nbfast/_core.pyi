@@ -83,6 +83,32 @@ class TextReader:
         when_empty: Floats,
     ) -> Self: ...
 
+def pair_information(
+    codes: Codes, sizes: Codes, labels: Codes, weights: Floats, classes: int, first: int, end: int
+) -> Floats: ...
+
+@final
+class TermLayout:
+    def __new__(cls, sizes: Array, children: Array, parents: Array, groups: int) -> Self: ...
+    @property
+    def slots(self) -> int: ...
+    def count_into(
+        self, counts: Floats, codes: Codes, labels: Codes, weights: Floats, first: int, end: int
+    ) -> None: ...
+    def held_out(
+        self,
+        out: Floats,
+        codes: Codes,
+        labels: Codes,
+        weights: Floats,
+        marginals: Floats,
+        logs: Floats,
+        counts: Floats,
+        totals: Floats,
+        back_off: float,
+        ends: Codes,
+    ) -> None: ...
+
 @final
 class CodeLayout:
     def __new__(cls, sizes: ArrayLike, accepted: ArrayLike) -> Self: ...
@@ -130,6 +156,9 @@ class Scorer:
         layout: CodeLayout | None = None,
         reader: RowReader | None = None,
         text: TextReader | None = None,
+        network: TermLayout | None = None,
+        edges: Sequence[Floats] = (),
+        temperature: float = 1,
         zero_bias: Floats | None = None,
         pinned: Array | Sequence[int] = (),
         has_impossible: bool = False,

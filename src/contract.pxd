@@ -36,6 +36,7 @@ cdef struct Rule:  # the values that a model accepts
 cdef enum Family:
     GAUSSIAN, LINEAR, LOOKUP
     MIXED  # all three, on a row with missing values
+    NETWORK  # look-ups by pairs of features
     UNDO_ZEROS  # takes back the Gaussian terms of zeros that a sparse row replaces
 
 cdef struct Slots:  # arrays by feature, padded with a vector of features that accept any code
@@ -43,6 +44,19 @@ cdef struct Slots:  # arrays by feature, padded with a vector of features that a
     const double* last_code  # a code above this takes the blank slot
     const double* last_accepted  # a code above this is refused
     double blank
+
+cdef struct Term:  # a table of a child's codes for each code of a parent
+    int32_t child
+    int32_t parent  # the feature past the last stands for none, and its code is 0
+    int32_t first, pitch  # slots
+
+cdef struct Network:
+    const int32_t* sizes  # of each feature; the code equal to it is missing
+    Py_ssize_t binned  # so many features come first, and are cut at their size - 1 edges
+    const double* edges
+    const Term* terms  # `shared` of them, then `groups` groups of as many, each beginning with its own feature
+    Py_ssize_t shared, groups
+    double temperature
 
 cdef struct Tables:
     Family family
@@ -63,6 +77,7 @@ cdef struct Tables:
     # A mixed row is Gaussian, Poisson and categorical features, in that order. Its table has their means, their
     # log rates, and then slots. The one slot of a numeric feature holds the part of its term that is free of x.
     Py_ssize_t gaussians, numbers
+    Network network  # whose groups start from `zero_bias`
 
 cdef enum Mode:
     LABELS, PROBA, LOG_PROBA, JOINT
@@ -135,6 +150,10 @@ cdef inline Py_ssize_t block_rows(const Matrix* X) noexcept nogil:
 
 cdef inline bint is_column_major(const Matrix* X) noexcept nogil:
     return X.rows > 1 and (X.columns == 1 or max(X.row_step, -X.row_step) < max(X.column_step, -X.column_step))
+
+
+cdef inline int32_t slot_of(Term term, int32_t child_code, int32_t parent_code) noexcept nogil:
+    return term.first + parent_code * term.pitch + child_code
 
 
 cdef inline Py_ssize_t row_start(const Matrix* X, Py_ssize_t row) noexcept nogil:

@@ -84,7 +84,7 @@ def test_names_stay_text():
     assert sum(bar.get_width() for bar in ax.patches) == pytest.approx(why.log_odds)
 
 
-@pytest.mark.parametrize("kind", [*FIVE, nbfast.MixedNB])
+@pytest.mark.parametrize("kind", [*FIVE, nbfast.MixedNB, nbfast.AutoNB])
 def test_importances_select_the_informative_features(kind):
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=2000)

@@ -14,14 +14,14 @@ import pytest
 import twins
 from numpy.testing import assert_allclose, assert_array_equal
 
-from nbfast import MixedNB
+from nbfast import AutoNB, MixedNB
 
 X, Y = twins.people(1200)
 ROW = {"age": 39, "job": "nurse", "height": 171.5, "visits": 2, "member": True, "doors": "4"}
 TEXT = ["job", "doors"]
 
 
-@pytest.fixture(params=[MixedNB])
+@pytest.fixture(params=[MixedNB, AutoNB])
 def kind(request):
     return request.param
 

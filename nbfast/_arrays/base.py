@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -10,12 +10,15 @@ from .. import _core
 from .._engine.counting import Batch
 from .._engine.numbers import gap
 from .._engine.scoring import score_matrix
+from .._engine.statistics import CodeCounts, Moments, Sums
 from .._estimator import Fitted, IncrementalNB
 from .._explanation import Evidence
 from .._input.matrix import Matrix, as_matrix, as_row, feature_names
 from .._input.names import check_columns
-from .._model import Counted, Model, Settings
+from .._model import Model, Settings
 from .._types import Array, Floats, Mode
+
+Counted = TypeVar("Counted", Sums, Moments, CodeCounts)
 
 
 class ArrayModel(Model[Counted, Settings]):

@@ -13,10 +13,10 @@ from .._engine.numbers import gap, log, shares
 from .._estimator import Fitted
 from .._explanation import Evidence
 from .._input import parameters as check
-from .._model import ANY_COUNT, ANY_LOG, Counted
+from .._model import ANY_COUNT, ANY_LOG
 from .._sklearn import warn
 from .._types import Array, Floats
-from .base import ArrayModel, ArrayNB
+from .base import ArrayModel, ArrayNB, Counted
 
 SMALLEST_ALPHA = 1e-10  # without force_alpha
 

@@ -22,11 +22,6 @@ class Statistics(Protocol):
     def weights(self) -> Floats:
         """The total weight of each class's rows."""
 
-    @property
-    def features(self) -> int: ...
-
-    def __add__(self, other: Self) -> Self: ...
-
 
 def _add_bands(table: Floats) -> Floats:
     """In order, so that a count which equals its class's weight in each band does so in the sum."""

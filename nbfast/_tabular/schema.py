@@ -36,6 +36,10 @@ class Schema:
     features: list[Feature]  # in the scorer's order
     estimator: str
 
+    @property
+    def names(self) -> list[Hashable]:
+        return [self.keys[feature.position] for feature in self.features]
+
     def encode(self, table: Table) -> list[Array]:
         """Numbers with NaN for missing values, and codes with -1."""
         columns = table.select(self.keys, (feature.position for feature in self.features), self.estimator)
@@ -50,7 +54,7 @@ class Schema:
 
     def reader(self) -> _core.RowReader:
         return _core.RowReader(
-            [self.keys[feature.position] for feature in self.features],
+            self.names,
             [feature.position for feature in self.features],
             len(self.keys),
             [None if feature.categories is None else feature.categories.codes for feature in self.features],
@@ -65,7 +69,7 @@ class Schema:
             if feature.categories is not None and value < 0:
                 encoded[number] = np.nan
             shown.append(value if feature.categories is None or value < 0 else feature.categories.values[int(value)])
-        return [self.keys[feature.position] for feature in self.features], shown, encoded
+        return self.names, shown, encoded
 
 
 class TableModel(Model[Counted, Settings]):

@@ -14,7 +14,7 @@ cdef extern from "numpy/arrayobject.h":
     object new_array "PyArray_SimpleNewFromDescr"(int ndim, cnp.npy_intp* shape, cnp.dtype stolen_dtype)
 
 cdef enum:
-    BRIEF = 100_000  # terms that take too little time to be worth releasing the GIL or waking a thread
+    BRIEF = 1_000_000  # terms that take too little time to be worth releasing the GIL or waking a thread
 
 cdef tuple MODES = ("labels", "proba", "log_proba", "joint")
 
@@ -36,6 +36,7 @@ cdef class Scorer:
     def __cinit__(
         self, model, rule, cnp.ndarray classes not None, labels, *, prior, bias, weights, scales=None, centres=None,
         CodeLayout layout=None, zero_bias=None, pinned=(), RowReader reader=None, TextReader text=None,
+        TermLayout network=None, edges=(), double temperature=1,
         bint has_impossible=False, bint keeps_float32=False, bint has_names=False,
     ):
         cdef Tables* tables = &self.tables
@@ -62,6 +63,14 @@ cdef class Scorer:
             tables.features, tables.slots, tables.numbers = layout.features, layout.slots, rows - 1 - layout.width
             require(tables.gaussians <= tables.numbers <= (0 if scales is None else tables.features))
             require(scales is not None or tables.rule.checked and (tables.rule.low >= 0 or tables.rule.binarize))
+        if network is not None:
+            require(tables.family == Family.LINEAR and network.slots == rows and not has_impossible)
+            tables.family, tables.features, tables.network = Family.NETWORK, network.features, network.network
+            tables.network.binned, tables.network.temperature = len(edges), temperature
+            require([len(cuts) + 1 for cuts in edges] == list(network.sizes[:min(len(edges), network.features)]))
+            edges = np.concatenate([[], *edges])
+            tables.network.edges = self.hold(edges, edges.shape)
+            self.owners.append(network)
         if text is not None:
             require(tables.family == Family.LINEAR)
             text.check_classes(tables.classes)
@@ -79,7 +88,7 @@ cdef class Scorer:
     cdef Py_ssize_t run(self, const Matrix* X, const Output* out, bint brief) except -2:
         cdef Scratch scratch
         cdef Py_ssize_t result
-        require(not (X.indptr and self.tables.family == Family.MIXED))
+        require(not (X.indptr and self.tables.family in (Family.MIXED, Family.NETWORK)))
         open_scratch(&scratch, X, self.tables.classes, self.tables.pinned_count)
         if brief:
             result = kernels.score(&self.tables, X, out, &scratch.work)
@@ -89,8 +98,12 @@ cdef class Scorer:
         close_scratch(&scratch)
         return result
 
+    cdef inline double work(self, double stored, double rows) noexcept:
+        cdef Py_ssize_t groups = self.tables.network.groups
+        return (stored + rows * (self.tables.pinned_count + 4 * groups * groups + 1)) * (self.tables.classes + 8)
+
     cdef inline bint is_brief(self, const Matrix* X) noexcept:
-        return <double>(X.stored + X.rows * (self.tables.pinned_count + 1.0)) * self.tables.classes < BRIEF
+        return self.work(X.stored, X.rows) < BRIEF
 
     cdef inline cnp.ndarray allocate(self, Mode mode, Py_ssize_t rows, bint from_float32):
         cdef cnp.npy_intp shape[2]
@@ -144,7 +157,7 @@ cdef class Scorer:
 
     def terms(self, double stored, double rows):
         """A measure of the work on so many values and rows."""
-        return (stored + rows * (self.tables.pinned_count + 1)) * (self.tables.classes + 8)
+        return self.work(stored, rows)
 
     def new_result(self, str mode not None, Py_ssize_t rows, bint from_float32):
         return self.allocate(<Mode>MODES.index(mode), rows, from_float32)

@@ -49,7 +49,7 @@ cdef inline int open_scratch(Scratch* scratch, const Matrix* X, Py_ssize_t class
         if in_panels:
             work.length = max(work.length, PANEL * min(X.columns, PANEL_FEATURES))
         values, index, spare = padded(work.length), padded(work.length), 2 * work.length  # as does a mixed row
-    spare = padded(max(spare, classes))
+    spare = max(padded(spare), 2 * padded(classes))
     total = WIDEST + values + spare + index + padded(classes) + 2 * scores
     scratch.heap = NULL
     if total > STACK_DOUBLES:

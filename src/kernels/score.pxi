@@ -48,6 +48,8 @@ cdef inline bint sum_dense_row(
         row_terms(Family.GAUSSIAN, False, tables, row, scores)
     elif tables.family == Family.MIXED:
         sum_mixed_row(tables, x, work, row, scores)
+    elif tables.family == Family.NETWORK:
+        sum_network_row(tables, x, work, scores)
     elif tables.family == Family.LOOKUP:
         if not find_slots(&tables.slots, x, tables.features, work.index):
             return False
@@ -102,7 +104,7 @@ cdef bint score_row(
         return False
     best = best_of(work.scores, tables.classes, 1)
     if not fabs(best) <= TRUSTED and out.mode != Mode.JOINT and is_doubtful(work.scores, tables.classes, 1):
-        if tables.family != Family.LOOKUP:
+        if tables.family not in (Family.LOOKUP, Family.NETWORK):
             refine(tables, &row, work.scores, work.spare)
         elif best == -INFINITY:  # a look-up adds only logarithms, which cannot overflow or drown the others
             memcpy(work.scores, tables.prior, tables.classes * sizeof(double))

@@ -1,0 +1,187 @@
+"""Look-up tables in which a column may depend on a second one, their counts and their probabilities."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from .. import _core
+from .._engine.calibration import GROUP
+from .._engine.threads import even_ranges, map_tasks, run_tasks, slices, threads_for
+from .._types import Array, Codes, Floats
+
+ALPHA = 1.0  # added to the count of each value in each class
+BACK_OFF = 5.0  # rows' worth of P(value | class) in P(value | parent, class)
+CODES_AT_ONCE, TERMS_PER_STEP = 1 << 19, 1 << 25
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Encoded training rows. A column's code for a missing value is its size."""
+
+    columns: list[Array]
+    sizes: Codes
+    labels: Codes
+    weights: Floats
+    classes: int
+
+    def codes(self, rows: Any) -> Codes:
+        """(columns + 1, rows), ending in the zeros that stand for no parent."""
+        return np.array([*(column[rows] for column in self.columns), np.zeros_like(self.labels[rows])], np.int32)
+
+
+@dataclass(frozen=True)
+class Network:
+    """Each term is a table of a child's codes for each code of its parent, the missing code last in both."""
+
+    sizes: Codes
+    children: Array
+    parents: Array  # -1 for none
+    groups: int = 0  # the last groups x groups terms are averaged, a group for each parent
+
+    @classmethod
+    def naive(cls, sizes: Codes, children: Array | None = None) -> Self:
+        children = np.arange(len(sizes)) if children is None else children
+        return cls(sizes, children, np.full(len(children), -1))
+
+    @classmethod
+    def averaged(cls, sizes: Codes, alone: Array, paired: Array) -> Self:
+        members = np.array([np.roll(paired, -first) for first in range(len(paired))])
+        parents = np.where(np.arange(len(paired)) == 0, -1, members[:, :1])
+        return cls(sizes, np.append(alone, members), np.append(np.full(len(alone), -1), parents), len(paired))
+
+    @property
+    def layout(self) -> _core.TermLayout:
+        return _core.TermLayout(self.sizes, self.children, self.parents, self.groups)
+
+    @property
+    def shared(self) -> int:
+        return len(self.children) - self.groups**2
+
+    @property
+    def heights(self) -> Array:
+        """The codes of each term's parent, the missing one included."""
+        heights: Array = np.append(self.sizes, 0).astype(np.int64)[self.parents] + 1
+        return heights
+
+    @property
+    def lengths(self) -> Array:
+        lengths: Array = self.heights * (self.sizes[self.children] + 1)
+        return lengths
+
+    def slots(self, codes: Array) -> Array:
+        """Of each term, for one row's codes."""
+        lines = np.append(codes, 0)[self.parents] * (self.sizes[self.children] + 1)
+        slots: Array = self.lengths.cumsum() - self.lengths + lines + codes[self.children]
+        return slots
+
+    def count(self, rows: Rows) -> Floats:
+        """(slots, classes). Threads take different terms, so each count is summed in row order."""
+        layout, terms = self.layout, len(self.children)
+        counts = np.zeros((layout.slots, rows.classes))
+        threads = threads_for(terms * len(rows.labels))
+        step = max(256, min(CODES_AT_ONCE // len(self.sizes), TERMS_PER_STEP // terms))
+
+        def task(codes: Codes, at: slice, span: tuple[int, int]) -> Iterator[None]:
+            layout.count_into(counts, codes, rows.labels[at], rows.weights[at], *span)
+            yield
+
+        for at in slices(len(rows.labels), step):
+            codes = rows.codes(at)
+            run_tasks([task(codes, at, span) for span in even_ranges(terms, threads)], threads)
+        return counts
+
+
+class Estimate(NamedTuple):
+    logs: Floats  # (slots, classes), and 0 where the child is missing
+    totals: Floats  # of the counts in each slot's line, without the missing child
+
+
+@dataclass(frozen=True)
+class Marginals:
+    """Each column's counts by class, laid out as the naive network's."""
+
+    sizes: Codes
+    counts: Floats
+
+    @cached_property
+    def starts(self) -> Array:
+        starts: Array = (self.sizes + 1).cumsum() - self.sizes - 1
+        return starts
+
+    @cached_property
+    def present(self) -> Floats:
+        """The counts, with 0 for the missing codes."""
+        present = self.counts.copy()
+        present[self.starts + self.sizes] = 0
+        return present
+
+    @cached_property
+    def totals(self) -> Floats:
+        return np.add.reduceat(self.present, self.starts)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        totals: Floats = np.repeat(self.totals + ALPHA * self.sizes[:, None], self.sizes + 1, axis=0)
+        return (self.present + ALPHA) / totals
+
+    def without_own(self, codes: Codes, labels: Codes, weights: Floats) -> Floats:
+        """P(value | a row's own class) without that row, (columns, rows)."""
+        counts = self.present[self.starts[:, None] + codes[:-1], labels]
+        totals = (self.totals[:, labels] - weights).clip(0) + ALPHA * self.sizes[:, None]
+        return np.ascontiguousarray(((counts - weights).clip(0) + ALPHA) / totals)
+
+    def estimate(self, network: Network, counts: Floats) -> Estimate:
+        """Each line backs off to the marginal, and wholly where the parent is missing."""
+        children = np.repeat(network.children, network.heights)  # of each line
+        widths = self.sizes[children] + 1
+        ends = widths.cumsum()
+        counts = counts.copy()
+        counts[ends - 1] = 0
+        no_parent = np.zeros(len(children), bool)
+        no_parent[network.heights.cumsum() - 1] = True
+        counts[np.repeat(no_parent, widths)] = 0
+        totals = np.repeat(np.add.reduceat(counts, ends - widths), widths, axis=0)
+        logs = self.probabilities[np.arange(ends[-1]) + np.repeat(self.starts[children] - ends + widths, widths)]
+        logs *= BACK_OFF
+        logs += counts
+        logs /= np.add(totals, BACK_OFF, out=counts)
+        np.log(logs, out=logs)
+        logs[ends - 1] = 0
+        return Estimate(logs, totals)
+
+    def held_out(self, network: Network, counts: Floats, sample: Rows) -> Floats:
+        """Leave-one-out log-probabilities, (row groups, units, classes, GROUP).
+
+        Each term is a unit, but an averaged network is one unit in all.
+        """
+        layout, (logs, totals), groups = network.layout, self.estimate(network, counts), network.groups
+        ends = network.shared + groups * np.arange(groups + 1) if groups else np.arange(network.shared) + 1
+        terms = np.zeros((-(-len(sample.labels) // GROUP), 1 if groups else len(ends), sample.classes, GROUP))
+
+        def fill(blocks: slice) -> None:
+            at = slice(blocks.start * GROUP, blocks.stop * GROUP)
+            codes, labels, weights = sample.codes(at), sample.labels[at], sample.weights[at]
+            out = np.zeros((blocks.stop - blocks.start, len(ends), sample.classes, GROUP)) if groups else terms[blocks]
+            own = self.without_own(codes, labels, weights)
+            layout.held_out(out, codes, labels, weights, own, logs, counts, totals, BACK_OFF, ends.astype(np.int32))
+            if groups:
+                heads = network.children[network.shared :: groups]
+                absent = np.pad(codes[heads] == self.sizes[heads, None], [(0, 0), (0, len(out) * GROUP - len(labels))])
+                terms[blocks, 0] = out[:, 0] + _log_sum(out[:, 1:], absent.reshape(groups, -1, 1, GROUP).swapaxes(0, 1))
+            terms[blocks] -= terms[blocks].mean(axis=2, keepdims=True)
+
+        per_block = GROUP * len(network.children) * (sample.classes + 8)
+        tasks = slices(len(terms), max(32, min(256, TERMS_PER_STEP // per_block)))
+        map_tasks(fill, tasks, threads_for(len(terms) * per_block / 2))
+        return terms
+
+
+def _log_sum(scores: Floats, absent: Array) -> Floats:
+    """Over the groups that are present. With none, it is the same for all classes."""
+    scores = np.where(absent & ~absent.all(axis=1, keepdims=True), -np.inf, scores)
+    best = scores.max(axis=1)
+    total: Floats = best + np.log(np.exp(scores - best[:, None]).sum(axis=1))
+    return total

@@ -1,0 +1,152 @@
+"""Builds each structure within its budget, fits its weights, and keeps the best by leave-one-out log loss."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._engine.calibration import Fit, HeldOut, sample_rows
+from .._engine.numbers import log, shares
+from .._engine.threads import even_ranges, map_tasks, threads_for
+from .._types import Array, Floats
+from .network import Marginals, Network, Rows
+
+STRUCTURES = ["naive", "tree", "averaged"]
+
+MOST_PAIR_CELLS = 1 << 24  # 134 MB a table
+MOST_COLUMNS = {"tree": 1000, "averaged": 100}  # that are paired; a tree compares all pairs, and averaging reads them
+MOST_COMPARED_CELLS = 1 << 30  # of all the pairs that a tree compares
+# Rows on which the tree is chosen, and on which the weights are fitted.
+MOST_TREE_ROWS, MOST_TREE_TERMS = 50_000, 1 << 32
+ROWS_PER_WEIGHT, FEWEST_HELD_OUT, MOST_HELD_OUT_TERMS = 500, 10_000, 1 << 25
+
+
+class Choice(NamedTuple):
+    structure: str
+    network: Network
+    counts: Floats
+    fit: Fit
+
+
+def search(rows: Rows, marginals: Marginals, structure: str) -> Choice:
+    used = _useful_columns(rows, marginals)
+    class_weights = np.bincount(rows.labels, rows.weights, rows.classes)
+    if len(used) < 2 and structure == "auto":
+        structure = "naive"
+    wanted = STRUCTURES if structure == "auto" else [structure]
+    paired = {name: _pairable(name, used, rows, marginals, forced=structure != "auto") for name in wanted}
+    enough = max(FEWEST_HELD_OUT, ROWS_PER_WEIGHT * (len(used) + rows.classes))
+    sample = _sample(rows, marginals, min(enough, max(64, MOST_HELD_OUT_TERMS / (len(used) * rows.classes))))
+    held_out, best = HeldOut.of(sample.labels, sample.weights, log(shares(class_weights.astype(float)))), None
+    for name, columns in paired.items():
+        if name == "naive":
+            network = Network.naive(rows.sizes, used)
+        elif len(columns) < 2 and structure == "auto":
+            continue
+        elif name == "tree":
+            network = Network(rows.sizes, used, _tree_parents(rows, columns)[used])
+        else:
+            network = Network.averaged(rows.sizes, np.setdiff1d(used, columns), columns)
+        counts = network.count(rows)
+        terms = marginals.held_out(network, counts, sample)
+        fit = held_out.fit_temperature(terms) if network.groups else held_out.fit_weights(terms)
+        if best is None or fit.loss < best.fit.loss:
+            best = Choice(name, network, counts, fit)
+        del counts, terms
+    assert best is not None
+    return best
+
+
+def _useful_columns(rows: Rows, marginals: Marginals) -> Array:
+    """Those with several values, less any that repeats an earlier one under other names. At least one."""
+    alike = defaultdict(list)
+    totals = np.split(marginals.counts.sum(axis=1), marginals.starts[1:])
+    for column in np.flatnonzero(rows.sizes > 1).tolist():
+        alike[np.sort(totals[column][:-1]).tobytes(), totals[column][-1]].append(column)
+    useful: list[int] = []
+    for columns in alike.values():
+        firsts = {_digest(rows.columns[column]) if len(columns) > 1 else b"": column for column in reversed(columns)}
+        useful += firsts.values()
+    return np.sort(useful or [0])
+
+
+def _digest(column: Array) -> bytes:
+    """The same for two columns that group the rows alike."""
+    codes = np.empty(len(column), np.int32)
+    _core.number_labels(column, codes)
+    return hashlib.sha256(codes.data).digest()
+
+
+def _pairable(structure: str, used: Array, rows: Rows, marginals: Marginals, *, forced: bool) -> Array:
+    """The columns that fit the structure's budgets, the most informative first."""
+    if structure == "naive":
+        return used
+    fitting = used[np.argsort(-_information(marginals)[used], kind="stable")]
+    if len(used) > MOST_COLUMNS[structure]:
+        if forced:
+            raise ValueError(
+                f"structure={structure!r} takes at most {MOST_COLUMNS[structure]:,} informative columns, but X has "
+                f"{len(used):,}. Use structure='auto', or declare some as 'ignore' in `columns`."
+            )
+        fitting = fitting[: MOST_COLUMNS[structure] if structure == "tree" else 0]
+    widths = np.sort(rows.sizes[fitting]) + 1.0
+    all_pairs = widths.cumsum() ** 2 * rows.classes
+    cells = all_pairs if structure == "averaged" else widths.cumsum() * widths * rows.classes
+    within = np.count_nonzero((cells <= MOST_PAIR_CELLS) & (all_pairs / 2 <= MOST_COMPARED_CELLS))
+    if forced and within < len(fitting):
+        raise ValueError(
+            f"structure={structure!r} needs pair tables past the limit of {MOST_PAIR_CELLS:,} cells, or "
+            f"{MOST_COMPARED_CELLS:,} in the search: the columns have {widths.sum() - len(widths):,.0f} values, "
+            f"{widths[-1] - 1:,.0f} in the largest. Use structure='auto', or declare it as 'ignore' in `columns`."
+        )
+    return fitting[np.sort(np.argsort(rows.sizes[fitting], kind="stable")[:within])]
+
+
+def _information(marginals: Marginals) -> Floats:
+    """Each column's mutual information with the class, times its weight, less what chance gives its cells."""
+
+    def nats(counts: Floats) -> Floats:
+        return counts * np.log(counts + 1e-300)
+
+    by_value = nats(marginals.present).sum(axis=1) - nats(marginals.present.sum(axis=1))
+    by_class = nats(marginals.totals.sum(axis=1)) - nats(marginals.totals).sum(axis=1)
+    chance = (marginals.sizes - 1) * (marginals.totals.shape[1] - 1) / 2
+    information: Floats = np.add.reduceat(by_value, marginals.starts) + by_class - chance
+    return information
+
+
+def _tree_parents(rows: Rows, columns: Array) -> Array:
+    """Of every column or -1: the maximum spanning tree of class-conditional mutual information, from the first."""
+    count = len(columns)
+    chosen = sample_rows(len(rows.labels), min(MOST_TREE_ROWS, MOST_TREE_TERMS / count**2))
+    chosen = np.random.default_rng(0).permutation(chosen)  # rows sorted by label would queue for the same counts
+    codes = np.array([rows.columns[column][chosen] for column in columns], np.int32)
+    given = codes, rows.sizes[columns], rows.labels[chosen], rows.weights[chosen], rows.classes
+    work = count**2 * len(chosen) // 2 + int(rows.sizes[columns].sum()) ** 2 * rows.classes
+    spans = even_ranges(count, 4 + work // (1 << 26))[::-1]  # the longest first
+    parts = map_tasks(lambda span: _core.pair_information(*given, *span), spans, threads_for(work))
+    links = np.concatenate(parts[::-1])
+    links += links.T
+    parents = np.full(len(rows.sizes), -1)
+    outside, strongest, nearest = np.arange(count) > 0, links[0].copy(), np.zeros(count, int)
+    for _ in range(count - 1):
+        joining = int(np.where(outside, strongest, -np.inf).argmax())
+        outside[joining], parents[columns[joining]] = False, columns[nearest[joining]]
+        stronger = links[joining] > strongest
+        strongest[stronger], nearest[stronger] = links[joining, stronger], joining
+    return parents
+
+
+def _sample(rows: Rows, marginals: Marginals, most: float) -> Rows:
+    """Rows to hold out. A value that only the row itself has is missing, as it would be in a new row."""
+    chosen, columns = sample_rows(len(rows.labels), most), []
+    weights, totals = rows.weights[chosen], marginals.counts.sum(axis=1)
+    for column, size, start in zip(rows.columns, rows.sizes.tolist(), marginals.starts, strict=True):
+        codes = column[chosen]
+        if totals[start : start + size].min() <= weights.max():
+            codes[totals[start:][codes] <= weights] = size
+        columns.append(codes)
+    return replace(rows, columns=columns, labels=rows.labels[chosen], weights=weights)

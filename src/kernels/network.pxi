@@ -1,0 +1,67 @@
+# Scores a row under look-ups that may each depend on a second feature; see `Network` in contract.pxd.
+#
+#   score[c] = bias[c] + the shared terms + temperature * log(the mean over groups of exp(the group's terms))
+#
+# A group whose own feature is missing is left out.
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+
+from contract cimport Family, Network, Tables, Term, Workspace, slot_of
+
+
+cdef inline int32_t find_bin(const double* edges, Py_ssize_t n, double x) noexcept nogil:
+    """The number of edges below x, without a branch on x."""
+    cdef Py_ssize_t low = 0, half
+    while n > 1:
+        half = n // 2
+        low += half if edges[low + half - 1] < x else 0
+        n -= half
+    return <int32_t>(low + (n == 1 and edges[low] < x))
+
+
+cdef inline void sum_terms(
+    const Tables* tables, const Term* terms, Py_ssize_t n, const int32_t* codes, int32_t* slots, const double* start,
+    double* scores,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        slots[i] = slot_of(terms[i], codes[terms[i].child], codes[terms[i].parent])
+    cdef Row row = Row(values=NULL, index=slots, length=n, start=start)
+    row_terms(Family.LOOKUP, True, tables, &row, scores)
+
+
+cdef void sum_network_row(const Tables* tables, const double* x, const Workspace* work, double* scores) noexcept nogil:
+    cdef const Network* network = &tables.network
+    cdef Py_ssize_t pitch = (tables.classes + LANES - 1) // LANES * LANES, present = 0, _, j, c
+    cdef int32_t* codes = work.index
+    cdef int32_t* slots = codes + tables.features + 1
+    cdef const double* edges = network.edges
+    cdef const Term* terms = network.terms + network.shared
+    cdef vec score, best, odds, total
+    for j in range(tables.features):
+        if j < network.binned:
+            codes[j] = find_bin(edges, network.sizes[j] - 1, x[j]) if x[j] == x[j] else network.sizes[j]
+            edges += network.sizes[j] - 1
+        else:
+            codes[j] = <int32_t>x[j] if 0 <= x[j] < network.sizes[j] else network.sizes[j]
+    codes[tables.features] = 0
+    sum_terms(tables, network.terms, network.shared, codes, slots, tables.bias, scores)
+    cdef double* bests = work.spare
+    cdef double* totals = work.spare + pitch  # of exp(a group's score - the best)
+    for c in range(pitch if network.groups else 0):
+        bests[c], totals[c] = -INFINITY, 0
+    for _ in range(network.groups):
+        if codes[terms.child] != network.sizes[terms.child]:
+            present += 1
+            sum_terms(tables, terms, network.groups, codes, slots, tables.zero_bias, work.start)
+            for c in range(pitch // LANES):
+                score, best = vload(work.start + c * LANES), vload(bests + c * LANES)
+                odds = vexp(vsub(vmin(score, best), vmax(score, best)))
+                vstore(bests + c * LANES, vmax(score, best))
+                total = vload(totals + c * LANES)
+                vstore(totals + c * LANES, vselect(vle(score, best), vadd(total, odds), vfma(total, odds, vset(1))))
+        terms += network.groups
+    for c in range(pitch // LANES if present else 0):
+        score = vadd(vload(bests + c * LANES), vlog(vmul(vload(totals + c * LANES), vset(1.0 / present))))
+        vstore(scores + c * LANES, vfma(score, vset(network.temperature), vload(scores + c * LANES)))
