@@ -15,7 +15,7 @@ checked = get_option('bounds_checks') ? 'True' : 'False'
 add_project_arguments(
   '-I', meson.project_source_root() / 'src',
   '-X', 'boundscheck=' + checked, '-X', 'initializedcheck=' + checked,
-  '-X', 'wraparound=False', '-X', 'cdivision=True', '-X', 'auto_pickle=False',
+  '-X', 'wraparound=False', '-X', 'cdivision=True', '-X', 'auto_pickle=False', '-X', 'freethreading_compatible=True',
   language: 'cython',
 )
 # Only the multiply-adds that the kernels spell out are fused, so a row scores the same alone and in a batch.
@@ -51,7 +51,7 @@ py.extension_module(
 )
 
 caches = []
-foreach package : ['', '_arrays', '_engine', '_input', '_tabular', '_text']
+foreach package : ['', '_arrays', '_engine', '_files', '_input', '_tabular', '_text']
   caches += package / '__pycache__'
 endforeach
 install_subdir(

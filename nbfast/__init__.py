@@ -1,5 +1,6 @@
 """Fast, exact naive Bayes classifiers with scikit-learn's interface."""
 
+from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
 
 if _find_spec("nbfast._core") is None:
@@ -13,8 +14,12 @@ from ._arrays.bernoulli import BernoulliNB
 from ._arrays.categorical import CategoricalNB
 from ._arrays.gaussian import GaussianNB
 from ._arrays.multinomial import ComplementNB, MultinomialNB
+from ._convert import from_sklearn
+from ._engine import threadpoolctl_hook as _threadpoolctl_hook
 from ._engine.runtime import runtime_info, set_num_threads
 from ._explanation import Explanation
+from ._load import load
+from ._merge import merge
 from ._sklearn import NotFittedError
 from ._tabular.auto import AutoNB
 from ._tabular.mixed import MixedNB
@@ -32,6 +37,17 @@ __all__ = [
     "MultinomialNB",
     "NotFittedError",
     "TextNB",
+    "from_sklearn",
+    "load",
+    "merge",
     "runtime_info",
     "set_num_threads",
 ]
+
+_threadpoolctl_hook.install()
+
+
+def __getattr__(name: str) -> object:
+    if name == "dask":  # imported at first use, as Dask is an extra
+        return _import_module("nbfast.dask")
+    raise AttributeError(f"module 'nbfast' has no attribute {name!r}")

@@ -1,23 +1,23 @@
 """What every estimator does: validate, count, compile, and swap the new model in with one assignment."""
 
 import copyreg
+import os
 import reprlib
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
 import numpy as np
 
 from . import _core
-from ._engine.counting import Batch
-from ._engine.numbers import check_finite
 from ._engine.threads import slices
 from ._explanation import Explanation
-from ._input.labels import as_weights, encode_labels, plain, positions_in
+from ._input.labels import as_weights, check_length, encode_labels, plain, positions_in
 from ._model import Model
 from ._sklearn import UNCHANGED, SklearnProtocol, defaults, not_fitted_error
-from ._types import Array, Codes, Floats, Mode
+from ._types import Array, Floats, Mode
 
 Value = TypeVar("Value")
 
@@ -78,10 +78,10 @@ class NaiveBayes(_core.Predictor, SklearnProtocol):
         """Learn from the rows of X and their labels y, forgetting any earlier fit."""
         rows = self._model_type.read(X)
         classes, labels = encode_labels(y)
-        batch = self._batch(rows, labels, sample_weight, len(classes))
+        batch = self._model_type.batch(rows, labels, sample_weight, len(classes))
         if batch.weights is not None and not batch.weights.any():
             raise ValueError("Every sample weight is zero, so there is nothing to fit.")
-        self._install(self._learn(batch, classes, None))
+        self._install(self._model_type.of(batch, classes, self._parameters(), None))
         return self
 
     def explain(self, x: Any, against: Any = None) -> Explanation:
@@ -98,7 +98,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol):
         """The share of rows, by weight, whose label is predicted."""
         predicted = np.asarray(self.predict(X))
         found, labels = encode_labels(y)
-        _check_length(labels, len(predicted))
+        check_length(labels, len(predicted))
         example = plain(predicted[:1])[0]
         if (found.dtype.kind in "US") != isinstance(example, str | bytes):
             raise ValueError(f"y holds {_few(found)}, but the model predicts labels such as {example!r}.")
@@ -108,24 +108,24 @@ class NaiveBayes(_core.Predictor, SklearnProtocol):
         right = np.concatenate([found[labels[rows]] == predicted[rows] for rows in slices(len(labels), 1 << 14)])
         return float(np.average(right, weights=weights))
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file for `nbfast.load`. If the call fails or is killed, any earlier file stays whole."""
+        from ._files.container import write_atomically
+        from ._files.models import to_bytes
+
+        write_atomically(Path(path), to_bytes(self))
+
     def _parameters(self) -> dict[str, Any]:
         """Those of nbfast's own class, which a subclass need not take in its constructor."""
         own = next(kind for kind in type(self).__mro__ if "_model_type" in vars(kind))
         return {name: getattr(self, name) for name in defaults(own)}
 
-    def _batch(self, rows: Sized, labels: Codes, sample_weight: Any, classes: int) -> Batch[Any]:
-        _check_length(labels, len(rows))
-        return Batch(rows, labels, as_weights(sample_weight, len(rows)), classes, self._model_type.estimator)
+    def _read_at_prediction(self) -> list[str]:
+        return [name for name in self._parameters() if isinstance(getattr(type(self), name, None), ReadAtPrediction)]
 
-    def _learn(self, batch: Batch[Any], classes: Array, earlier: Model[Any, Any] | None) -> Model[Any, Any]:
-        with np.errstate(over="ignore", invalid="ignore"):  # compiling refuses what has overflowed
-            model = self._model_type.learn(batch, classes, self._parameters(), earlier)
-            check_finite(model.class_count_.sum())
-        return model
-
-    def _install(self, model: Model[Any, Any]) -> _core.Scorer:
+    def _install(self, model: Model[Any, Any], parameters: dict[str, Any] | None = None) -> _core.Scorer:
         with self._lock:
-            scorer = model.compile(self._parameters())
+            scorer = model.compile(parameters or self._parameters())
             self._scorer, self._model = scorer, model
         return scorer
 
@@ -184,8 +184,8 @@ class IncrementalNB(NaiveBayes):
                     f"{_few(known)}. See row {np.argmin(positions[labels])}."
                 )
             _core.renumber(labels, positions)
-            batch = replace(self._batch(rows, labels, sample_weight, len(known)), is_whole=False)
-            self._install(self._learn(batch, known, self._model))
+            batch = replace(self._model_type.batch(rows, labels, sample_weight, len(known)), is_whole=False)
+            self._install(self._model_type.of(batch, known, self._parameters(), self._model))
         return self
 
     def set_partial_fit_request(
@@ -215,11 +215,6 @@ def _declared_classes(classes: Any, earlier: Model[Any, Any] | None) -> Array:
             f"classes={_few(declared)} is not the same as on last call to partial_fit, {_few(earlier.classes_)}."
         )
     return earlier.classes_
-
-
-def _check_length(labels: Codes, rows: int) -> None:
-    if len(labels) != rows:
-        raise ValueError(f"X and y have inconsistent numbers of samples: {rows} rows and {len(labels)} labels.")
 
 
 def _few(labels: Array) -> str:

@@ -11,12 +11,13 @@ import numpy as np
 
 from . import _core
 from ._engine.counting import Batch
+from ._engine.numbers import check_finite
 from ._engine.statistics import Statistics
 from ._explanation import Evidence
-from ._input.labels import encode_labels, plain
+from ._input.labels import as_weights, check_length, encode_labels, plain
 from ._input.rules import Rule
 from ._read_only import read_only
-from ._types import Array, Floats, Mode
+from ._types import Array, Codes, Floats, Mode
 
 Counted = TypeVar("Counted", bound=Statistics)
 Settings = TypeVar("Settings")
@@ -47,6 +48,44 @@ class Model(ABC, Generic[Counted, Settings]):
     @abstractmethod
     def learn(cls, batch: Batch[Any], classes: Array, parameters: Mapping[str, Any], earlier: Self | None) -> Self:
         """The model of the batch and any earlier rows."""
+
+    @classmethod
+    def batch(cls, rows: Sized, labels: Codes, sample_weight: Any, classes: int) -> Batch[Any]:
+        check_length(labels, len(rows))
+        return Batch(rows, labels, as_weights(sample_weight, len(rows)), classes, cls.estimator)
+
+    @classmethod
+    def of(cls, batch: Batch[Any], classes: Array, parameters: Mapping[str, Any], earlier: Self | None) -> Self:
+        with np.errstate(over="ignore", invalid="ignore"):  # compiling refuses what has overflowed
+            model = cls.learn(batch, classes, parameters, earlier)
+            check_finite(model.class_count_.sum())
+        return model
+
+    def parameters(self) -> dict[str, Any]:
+        """Those that the settings came from."""
+        return {}
+
+    def with_parameters(self, parameters: Mapping[str, Any]) -> Self:
+        """The same statistics under other settings."""
+        return self
+
+    def with_settings(self, settings: Any) -> Self:
+        return replace(self, settings=settings)
+
+    def check_mergeable(self) -> None:
+        """Raise if its statistics are not all that its rows gave it."""
+
+    def align(self, other: Self) -> Counted:
+        """The other's statistics, with this model's columns."""
+        return other.statistics
+
+    @classmethod
+    def partition_parameters(cls, empty: Any, parameters: Mapping[str, Any]) -> Mapping[str, Any]:
+        """For counting parts of the data apart, given an empty frame with its columns and types."""
+        return parameters
+
+    def check_partitions(self, empty: Any, parameters: Mapping[str, Any]) -> None:
+        """Raise for what only the sum of the parts shows."""
 
     @abstractmethod
     def compile(self, parameters: Mapping[str, Any]) -> _core.Scorer:
@@ -93,7 +132,7 @@ class Model(ABC, Generic[Counted, Settings]):
             if not len(classes) == len(positions) == len(self.classes_):
                 raise ValueError(f"classes_ must be {len(self.classes_)} distinct labels, not {reprlib.repr(value)}.")
             return classes[positions]
-        if name not in self.assignable:
+        if name not in self.assignable or not hasattr(self, name):
             raise ValueError(f"{name} follows from the rest of the model, and cannot be assigned.")
         now, bounds = getattr(self, name), self.assignable[name]
         if not isinstance(now, list):
@@ -119,7 +158,7 @@ class Model(ABC, Generic[Counted, Settings]):
 
 def _numbers_like(now: Any, value: Any, name: str, low: float, high: float) -> Any:
     try:
-        numbers = np.asarray(value).astype(np.float64, casting="same_kind")
+        numbers = np.asarray(value).astype(np.float64, order="C", casting="same_kind")
     except (TypeError, ValueError):
         raise ValueError(f"{name} must hold numbers, not {reprlib.repr(value)}.") from None
     if numbers.shape != np.shape(now):

@@ -1,8 +1,10 @@
 """What the models on numeric matrices share."""
 
+import copy
+import reprlib
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -45,6 +47,17 @@ class ArrayModel(Model[Counted, Settings]):
         if earlier is None:
             return cls(classes, statistics, settings, X.names)
         return cls(classes, earlier.statistics + statistics, settings, earlier.current("feature_names_in_"))
+
+    def with_parameters(self, parameters: Mapping[str, Any]) -> Self:
+        return self.with_settings(self.check_parameters(parameters, len(self.classes_), self.n_features_in_))
+
+    def align(self, other: Self) -> Counted:
+        ours, theirs = (model.named(np.arange(model.n_features_in_)) for model in (self, other))
+        if ours != theirs:
+            raise ValueError(
+                f"Cannot merge models with different columns: {reprlib.repr(ours)} and {reprlib.repr(theirs)}."
+            )
+        return other.statistics
 
     @property
     def n_features_in_(self) -> int:
@@ -90,5 +103,22 @@ class ArrayModel(Model[Counted, Settings]):
 
 
 class ArrayNB(IncrementalNB):
+    _model_type: ClassVar[type[ArrayModel[Any, Any]]]
+
     n_features_in_ = Fitted[int]()
     feature_names_in_ = Fitted[Array]()
+
+    def to_sklearn(self) -> Any:
+        """scikit-learn's estimator of the same name, fitted as this one is."""
+        from sklearn import naive_bayes
+
+        with self._lock:
+            model, parameters = self._fitted_model(), self._parameters()
+        if parameters.pop("handle_unknown", "error") != "error":
+            raise ValueError("scikit-learn cannot reproduce handle_unknown='ignore'. Set it to 'error' first.")
+        theirs = getattr(naive_bayes, model.estimator)(**copy.deepcopy(parameters))
+        for name in dir(type(self)):
+            is_fitted = isinstance(getattr(type(self), name, None), Fitted) and name != "feature_importances_"
+            if is_fitted and (value := model.shown(name)) is not None:
+                setattr(theirs, name, copy.deepcopy(value))
+        return theirs

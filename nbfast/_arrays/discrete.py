@@ -50,6 +50,11 @@ class DiscreteModel(ArrayModel[Counted, DiscreteSettings]):
         fit_prior = check.flag("fit_prior", parameters["fit_prior"])
         return DiscreteSettings(alpha, fit_prior, check.priors("class_prior", parameters["class_prior"], classes))
 
+    def parameters(self) -> dict[str, Any]:
+        alpha = self.settings.alpha
+        fixed = {"alpha": alpha if alpha.ndim else float(alpha), "force_alpha": True, "handle_unknown": "error"}
+        return vars(self.settings) | fixed
+
     @property
     def class_log_prior_(self) -> Floats:
         if self.settings.class_prior is not None:

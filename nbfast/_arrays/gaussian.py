@@ -44,6 +44,9 @@ class GaussianModel(ArrayModel[Moments, GaussianSettings]):
             raise ValueError(f"The sum of the priors should be 1, not {priors.sum()}.")
         return GaussianSettings(priors, check.non_negative("var_smoothing", parameters["var_smoothing"]))
 
+    def parameters(self) -> dict[str, Any]:
+        return self.settings._asdict()
+
     @staticmethod
     def count(batch: Batch[Matrix], settings: GaussianSettings) -> Moments:
         return Moments.of(batch)

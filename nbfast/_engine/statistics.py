@@ -1,5 +1,6 @@
 """What the models learn from data: float64 tables with a row for each class. Two sets of them add up."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
@@ -15,6 +16,9 @@ from .tables import feature_blocks
 MOST_CATEGORY_CELLS = 100_000_000  # classes by categories of all columns: 800 MB a table
 SAMPLE_ROWS = 1024
 MOST_GUESSED_CELLS = 1 << 16
+
+
+Change = Callable[[Floats], Floats]  # of a table with a row for each class
 
 
 class Statistics(Protocol):
@@ -42,6 +46,9 @@ class Sums:
     def of(cls, batch: Batch[Matrix], rule: Rule) -> Self:
         weights, planes = count(batch, "sums", rule)
         return cls(_add_bands(weights), _add_bands(planes[:, :, 0]))
+
+    def by_class(self, change: Change) -> Self:
+        return type(self)(change(self.weights), change(self.sums))
 
     def __add__(self, other: Self) -> Self:
         return type(self)(self.weights + other.weights, self.sums + other.sums)
@@ -73,7 +80,8 @@ class Moments:
             for band, label in zip(*np.nonzero(weights), strict=True):
                 at = band, label
                 _include_zeros(weights[at], present[0][at], origins[at], offsets[at], squares[at])
-        return cls(*pool(weights, origins, offsets, squares), batch.X.is_float32)
+        # NumPy may sum in another order for another layout, and a saved model must give the same bits.
+        return cls(*pool(weights, origins, offsets, squares), batch.X.is_float32).by_class(np.ascontiguousarray)
 
     def __add__(self, other: Self) -> Self:
         weights, tables = np.stack([self.weights, other.weights]), np.empty((3, *self.origins.shape))
@@ -83,6 +91,10 @@ class Moments:
                 weights, *(np.stack([ours[:, block], theirs[:, block]]) for ours, theirs in pairs)
             )[1:]
         return type(self)(weights.sum(axis=0), tables[0], tables[1], tables[2], self.is_float32 and other.is_float32)
+
+    def by_class(self, change: Change) -> Self:
+        weights, origins, offsets, squares = map(change, (self.weights, self.origins, self.offsets, self.squares))
+        return type(self)(weights, origins, offsets, squares, self.is_float32)
 
     def centred(self) -> tuple[Floats, Floats]:
         """Centres, and the means less them. A centre is 0 unless the mean itself would round away digits that count."""
@@ -165,6 +177,9 @@ class CodeCounts:
         check_sizes(sizes, len(self.weights), "The batches have too many categories together")
         counts = self.widened(sizes) + other.widened(sizes)
         return type(self)(self.weights + other.weights, counts, sizes, np.maximum(self.met, other.met))
+
+    def by_class(self, change: Change) -> Self:
+        return replace(self, weights=change(self.weights), counts=change(self.counts))
 
     def widened(self, sizes: Array) -> Floats:
         """The counts, with zeros for the further codes of each feature."""

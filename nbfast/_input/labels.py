@@ -138,3 +138,8 @@ def as_weights(sample_weight: Any, rows: int) -> Floats | None:
         row = int(np.argmin((weights >= 0) & (weights < np.inf)))
         raise ValueError(f"sample_weight must be finite and not negative, but is {weights[row]} at row {row}.")
     return weights
+
+
+def check_length(labels: Codes, rows: int) -> None:
+    if len(labels) != rows:
+        raise ValueError(f"X and y have inconsistent numbers of samples: {rows} rows and {len(labels)} labels.")

@@ -58,6 +58,11 @@ class AutoModel(TableModel[NetworkCounts, Weights]):
         statistics = NetworkCounts(class_weights, keys, read, edges, marginals.counts, network, counts)
         return cls(classes, statistics, Weights(name, fit.weights, fit.offsets), string_names(keys))
 
+    def check_mergeable(self) -> None:
+        raise ValueError(
+            "AutoNB models cannot be merged: each has bins, a structure and weights chosen for its own rows."
+        )
+
     @cached_property
     def schema(self) -> Schema:  # type: ignore[override]
         return Schema(self.statistics.keys, list(self.statistics.read), self.estimator)

@@ -1,7 +1,8 @@
 """Which kind of distribution each column gets."""
 
+import math
 import reprlib
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -11,6 +12,7 @@ from .column import Column
 
 Kind: TypeAlias = Literal["gaussian", "categorical", "poisson", "ignore"]
 
+DATE = "a date or time. Turn it into numbers, or declare it as 'categorical' or 'ignore' in `columns`"
 MANY_NUMBERS = 20
 MANY_IN_FEW_ROWS = 8  # where there are at most twice as many rows
 
@@ -42,31 +44,49 @@ def infer_kind(column: Column) -> Kind:
     values = column.meanings(unwrap)
     for distinct, value in enumerate(values):
         if is_date(value):
-            complaint = "a date or time. Turn it into numbers, or declare it as 'categorical' or 'ignore' in `columns`"
-            raise column.error(distinct, complaint)
+            raise column.error(distinct, DATE)
     all_numeric = all(value is None or parse_number(value) is not None for value in values)
     return "gaussian" if all_numeric and any(map(is_number, values)) else "categorical"
 
 
+def kind_of_dtype(name: Hashable, dtype: Any) -> Kind:
+    """For data that is not at hand."""
+    if dtype.kind in "mM":
+        raise ValueError(f"Column {name!r} holds {dtype}, {DATE}.")
+    return "gaussian" if dtype.kind in "iuf" else "categorical"
+
+
 def refuse_numbers_as_text(column: Column, earlier: Sequence[Category] = ()) -> None:
     """For an undeclared categorical column, with the categories of any earlier batches."""
-    if column.type != "other":
-        return
-    categories = {*earlier, *column.as_categories} - {None}
-    numeric = sum(looks_numeric(category) for category in categories if category is not None)
-    hardly_repeats = not earlier and numeric >= max(MANY_IN_FEW_ROWS, len(column.factors.codes) / 2)
-    if (numeric < MANY_NUMBERS and not hardly_repeats) or len(categories) - numeric > max(3, numeric / 10):
-        return
-    given = [(distinct, value) for distinct, value in enumerate(column.meanings(unwrap)) if value is not None]
-    obstacles = [(distinct, value) for distinct, value in given if parse_number(value) is None]
+    if column.type == "other":
+        categories = {*earlier, *(category for category in column.as_categories if category is not None)}
+        rows = math.inf if earlier else len(column.factors.codes)
+        if found := _plainly_numbers(categories, rows, lambda: column.meanings(unwrap)):
+            raise column.error(*found)
+
+
+def refuse_numeric_categories(name: Hashable, categories: Sequence[Category], rows: float) -> None:
+    """The same, where only the categories are left."""
+    if found := _plainly_numbers(categories, rows, lambda: categories):
+        raise ValueError(f"Column {name!r} holds {str(categories[found[0]])!r}, {found[1]}.")
+
+
+def _plainly_numbers(
+    categories: Collection[Category], rows: float, values: Callable[[], Sequence[Any]]
+) -> tuple[int, str] | None:
+    """If they are, the position of the value to show, and the complaint."""
+    numeric = sum(map(looks_numeric, categories))
+    if numeric < min(MANY_NUMBERS, max(MANY_IN_FEW_ROWS, rows / 2)) or len(categories) - numeric > max(3, numeric / 10):
+        return None
+    given = [(position, value) for position, value in enumerate(values()) if value is not None]
+    obstacles = [(position, value) for position, value in given if parse_number(value) is None]
     remedy = (
         "Tell the reader how the file writes missing values and decimals, or convert the column"
         if obstacles
         else "Convert the column, or declare it as 'gaussian' in `columns`"
     )
-    for distinct, _ in (obstacles or given)[:1]:
-        raise column.error(
-            distinct,
-            f"and so is text, though {numeric} of its {len(categories)} distinct values look like numbers. {remedy}. "
-            "If they are categories, declare it as 'categorical'",
-        )
+    complaint = (
+        f"and so is text, though {numeric} of its {len(categories)} distinct values look like numbers. {remedy}. "
+        "If they are categories, declare it as 'categorical'"
+    )
+    return ((obstacles or given)[0][0], complaint) if given else None

@@ -21,7 +21,7 @@ from .._model import ANY_LOG
 from .._types import Array, Floats, Mode
 from .column import Column
 from .distributions import Distribution, Gaussian, MixedSettings, Poisson, estimate
-from .kinds import Kind, declared_kinds, infer_kind, refuse_numbers_as_text
+from .kinds import Kind, declared_kinds, infer_kind, kind_of_dtype, refuse_numbers_as_text, refuse_numeric_categories
 from .schema import Feature, Schema, TableModel, TableNB, refuse_blank_labels, string_names
 from .statistics import ColumnStatistics, Frequencies, Numbers, TableStatistics, check_cells, kind_of
 from .table import Table
@@ -59,6 +59,32 @@ class MixedModel(TableModel[TableStatistics, MixedSettings]):
         return cls(
             classes, statistics if earlier is None else earlier.statistics + statistics, settings, string_names(keys)
         )
+
+    def parameters(self) -> dict[str, Any]:
+        return self.settings._asdict()
+
+    def with_parameters(self, parameters: Mapping[str, Any]) -> Self:
+        return self.with_settings(self.check_parameters(parameters, len(self.classes_)))
+
+    def align(self, other: Self) -> TableStatistics:
+        keys, columns = self.statistics.keys, dict(zip(other.statistics.keys, other.statistics.columns, strict=True))
+        for key in set(keys) ^ set(columns):
+            raise ValueError(f"Cannot merge models with different columns: only some have {key!r}.")
+        return TableStatistics(other.class_count_, keys, tuple(columns[key] for key in keys))
+
+    @classmethod
+    def partition_parameters(cls, empty: Any, parameters: Mapping[str, Any]) -> Mapping[str, Any]:
+        keys, dtypes = _columns_of(empty)
+        declared = declared_kinds(parameters["columns"], keys)
+        kinds = {key: declared.get(j) or kind_of_dtype(key, dtypes[j]) for j, key in enumerate(keys)}
+        return {**parameters, "columns": kinds}
+
+    def check_partitions(self, empty: Any, parameters: Mapping[str, Any]) -> None:
+        keys, dtypes = _columns_of(empty)
+        declared = declared_kinds(parameters["columns"], keys)
+        for j, counted in enumerate(self.statistics.columns):
+            if isinstance(counted, Frequencies) and j not in declared and dtypes[j].name != "category":
+                refuse_numeric_categories(keys[j], counted.categories.values, self.class_count_.sum())
 
     @cached_property
     def schema(self) -> Schema:  # type: ignore[override]
@@ -166,6 +192,12 @@ class MixedModel(TableModel[TableStatistics, MixedSettings]):
         if len(self.distributions) > SHOWN_COLUMNS:
             tables.append(f"<p>{len(self.distributions) - SHOWN_COLUMNS:,} more columns are in tables_.</p>")
         return f'<div style="display:flex;flex-wrap:wrap;gap:1em 2em;align-items:start">{"".join(tables)}</div>'
+
+
+def _columns_of(empty: Any) -> tuple[list[Hashable], list[Any]]:
+    if hasattr(empty, "columns"):
+        return list(empty.columns), list(empty.dtypes)
+    return list(range(empty.shape[-1])), [empty.dtype] * empty.shape[-1]
 
 
 def _count(column: Column, batch: Batch[Table], declared: Kind | None, earlier: ColumnStatistics) -> ColumnStatistics:

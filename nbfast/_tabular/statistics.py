@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from .._engine.counting import Batch
-from .._engine.statistics import MOST_CATEGORY_CELLS, CodeCounts, Moments
+from .._engine.statistics import MOST_CATEGORY_CELLS, Change, CodeCounts, Moments
 from .._input.matrix import Dense
 from .._types import Array, Floats
 from .cells import Categories
@@ -31,6 +31,9 @@ class Numbers:
             values, weights = np.where(missing, 0, values), np.where(missing, 0.0, 1.0 if weights is None else weights)
         moments = Moments.of(replace(batch, X=Dense(values[:, None]), weights=weights))
         return cls(kind, replace(moments, is_float32=False))
+
+    def by_class(self, change: Change) -> Self:
+        return type(self)(self.kind, self.moments.by_class(change))
 
     def __add__(self, other: Self) -> Self:
         return type(self)(self.kind, self.moments + other.moments)
@@ -64,6 +67,9 @@ class Frequencies:
         np.add.at(totals.T, np.array([categories.codes[value] for value in values], np.intp), counts.T)
         return cls(categories, totals)
 
+    def by_class(self, change: Change) -> Self:
+        return type(self)(self.categories, change(self.counts))
+
     def __add__(self, other: Self) -> Self:
         known = self.categories.codes
         if all(value in known for value in other.categories.values):  # no need to sort again
@@ -88,6 +94,10 @@ class TableStatistics:
     def features(self) -> int:
         return len(self.keys)
 
+    def by_class(self, change: Change) -> Self:
+        columns = tuple(None if column is None else column.by_class(change) for column in self.columns)
+        return type(self)(change(self.weights), self.keys, columns)
+
     def __add__(self, other: Self) -> Self:
         columns = tuple(_add(*parts) for parts in zip(self.keys, self.columns, other.columns, strict=True))
         return type(self)(self.weights + other.weights, self.keys, columns)
@@ -103,7 +113,10 @@ def _add(key: Hashable, ours: Any, theirs: Any) -> Any:
     # The type of a column without values means nothing.
     if ours is not None and theirs is not None and not (ours.weights.any() and theirs.weights.any()):
         return theirs if theirs.weights.any() else ours
-    raise ValueError(f"Column {key!r} was {kind_of(ours)!r} and cannot become {kind_of(theirs)!r}. Fit a new model.")
+    raise ValueError(
+        f"Column {key!r} was {kind_of(ours)!r} and cannot become {kind_of(theirs)!r}. "
+        "Declare it in `columns`, and fit anew."
+    )
 
 
 def count_codes(codes: Array, batch: Batch[Any]) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._engine.counting import Batch
-from .._engine.statistics import Sums
+from .._engine.statistics import Change, Sums
 from .._engine.threads import run_tasks
 from .._input.matrix import Sparse
 from .._input.rules import ENCODED
@@ -137,6 +137,9 @@ class TextCounts:
     @property
     def features(self) -> int:
         return int(self.sums.shape[1])
+
+    def by_class(self, change: Change) -> Self:
+        return replace(self, weights=change(self.weights), sums=change(self.sums))
 
     def __add__(self, other: Self) -> Self:
         vocabulary, nodes = self.known.vocabulary, self.known.vocabulary.find(other.known.vocabulary)

@@ -74,6 +74,25 @@ class TextModel(Model[TextCounts, Chosen]):
             counts, is_tuned = earlier.statistics + counts, earlier.settings.is_tuned
         return cls(classes, counts, Chosen(settings, tuning if settings.calibrate else Tuning(tuning.alpha), is_tuned))
 
+    def parameters(self) -> dict[str, Any]:
+        return self.settings.given.parameters()
+
+    def with_parameters(self, parameters: Mapping[str, Any]) -> Self:
+        return self.with_settings(self.settings._replace(given=TextSettings.of(parameters, len(self.classes_))))
+
+    def check_mergeable(self) -> None:
+        _check_can_add(self.settings.given, None)
+        if self.settings.is_tuned:
+            raise ValueError(
+                "A tuned TextNB cannot be merged: its smoothing, calibration or vocabulary was chosen for its own "
+                "texts. Fit with a number for alpha and calibrate=False, or begin with partial_fit."
+            )
+
+    @classmethod
+    def partition_parameters(cls, empty: Any, parameters: Mapping[str, Any]) -> Mapping[str, Any]:
+        _check_can_add(TextSettings.of(parameters, 0), None)
+        return parameters
+
     @cached_property
     def counting(self) -> MultinomialModel | BernoulliModel:
         """The model that a matrix of the texts would give. An empty vocabulary gets one feature that never occurs."""

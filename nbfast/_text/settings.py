@@ -1,8 +1,8 @@
 """`TextNB`'s parameters, checked, and the analyzer that they describe."""
 
 import sys
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, fields
 from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, Self
@@ -71,10 +71,15 @@ class Tokenization:
         return "".join([chr(len(token)) + token for token in tokens if token is not None])
 
 
-def vocabulary_of(tokens: Iterable[str]) -> _core.Vocabulary:
-    encoded = [token.encode("utf-8", "surrogatepass") for token in tokens]
-    parts = np.array([(-1, len(token)) for token in encoded], np.int32).reshape(-1, 2)
-    return _core.Vocabulary(np.frombuffer(b"".join(encoded), np.uint8), parts)
+def vocabulary_of(nodes: Collection[str | tuple[int, int]]) -> _core.Vocabulary:
+    """From distinct tokens, and n-grams as the positions of their prefix and last token."""
+    encoded = [node.encode("utf-8", "surrogatepass") if isinstance(node, str) else node for node in nodes]
+    parts = np.array([(-1, len(node)) if isinstance(node, bytes) else node for node in encoded], np.int32).reshape(
+        -1, 2
+    )
+    return _core.Vocabulary(
+        np.frombuffer(b"".join(node for node in encoded if isinstance(node, bytes)), np.uint8), parts
+    )
 
 
 @dataclass(frozen=True)
@@ -110,6 +115,11 @@ class TextSettings:
             check.priors("class_prior", parameters["class_prior"], classes),
             min_df,
         )
+
+    def parameters(self) -> dict[str, Any]:
+        own = {part.name: getattr(self, part.name) for part in fields(self)[1:]}
+        tokenization = {part.name: getattr(self.tokenization, part.name) for part in fields(self.tokenization)}
+        return tokenization | own | {"alpha": "auto" if self.alpha is None else self.alpha}
 
     @property
     def prunes(self) -> bool:

@@ -3,6 +3,7 @@
 
 from threading import RLock
 
+cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
 from contract cimport Dtype, Matrix, Mode
@@ -40,22 +41,47 @@ cdef object answer_values(Scorer scorer, source, Mode mode, bint as_batch):
 
 
 cdef class Predictor:
-    cdef public Scorer _scorer
-    cdef public object _model
+    # Critical sections keep a swap of these safe where Python has no GIL, and cost nothing where it has.
+    cdef Scorer compiled
+    cdef object fitted
     cdef readonly object _lock
 
     def __cinit__(self):
         self._lock = RLock()
 
+    cdef inline Scorer current(self):
+        with cython.critical_section(self):
+            return self.compiled
+
+    @property
+    def _scorer(self):
+        return self.current()
+
+    @_scorer.setter
+    def _scorer(self, Scorer scorer):
+        with cython.critical_section(self):
+            self.compiled = scorer
+
+    @property
+    def _model(self):
+        with cython.critical_section(self):
+            return self.fitted
+
+    @_model.setter
+    def _model(self, model):
+        with cython.critical_section(self):
+            self.fitted = model
+
+    @cython.boundscheck(True)
     cdef inline object batch(self, source, Mode mode):
-        cdef Scorer scorer = self._scorer
+        cdef Scorer scorer = self.current()
         cdef Matrix X
         result = None
         if scorer is None:
             pass
         elif scorer.text is not None:
-            if is_sequence(source) and len(source) == 1 and isinstance(source[0], str):
-                result = scorer.answer_batch(NULL, source[0], mode)
+            if is_sequence(source) and len(source) == 1 and isinstance(text := source[0], str):
+                result = scorer.answer_batch(NULL, text, mode)
         elif is_sequence(source):
             # Python adds the terms that all classes share to the joint scores of a table.
             if len(source) == 1 and (not scorer.has_names if scorer.reader is None else mode != Mode.JOINT):
@@ -66,7 +92,7 @@ cdef class Predictor:
         return self._predict_batch(source, MODES[<int>mode]) if result is None else result
 
     cdef inline object row(self, source, Mode mode):
-        cdef Scorer scorer = self._scorer
+        cdef Scorer scorer = self.current()
         cdef Matrix X
         result = None
         if scorer is None:

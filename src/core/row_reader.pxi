@@ -2,10 +2,8 @@
 
 cimport cython
 cimport numpy as cnp
-from cpython.dict cimport PyDict_GetItemWithError
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_Check
-from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
 from libc.math cimport NAN, floor, isinf
 
@@ -28,11 +26,14 @@ cdef inline bint read_number(value, double* out) except -1:
 
 cdef inline bint read_numbers(source, double* out, Py_ssize_t n) except -1:
     cdef Py_ssize_t j
-    if not is_sequence(source) or PySequence_Fast_GET_SIZE(source) != n:
+    if not is_sequence(source):
         return False
-    for j in range(n):
-        if not read_number(<object>PySequence_Fast_GET_ITEM(source, j), out + j):
+    with cython.critical_section(source):
+        if PySequence_Fast_GET_SIZE(source) != n:
             return False
+        for j in range(n):
+            if not read_number(<object>PySequence_Fast_GET_ITEM(source, j), out + j):
+                return False
     return True
 
 
@@ -57,16 +58,15 @@ cdef class RowReader:
 
     cdef bint read(self, source, double* out, Py_ssize_t n) except -1:
         cdef Py_ssize_t j
-        cdef PyObject* found
         cdef tuple cells
         if n != len(self.keys):
             return False
         if type(source) is dict:
             for j in range(n):
-                found = PyDict_GetItemWithError(source, self.keys[j])
-                if not found:
+                value = (<dict>source).get(self.keys[j], self)
+                if value is self:
                     return False
-                self.read_cell(j, <object>found, out + j)
+                self.read_cell(j, value, out + j)
             return True
         if cnp.PyArray_CheckExact(source) and source.ndim == 1 and source.dtype.char in "dlq?OU":
             source = source.tolist()
@@ -80,7 +80,6 @@ cdef class RowReader:
         return True
 
     cdef inline int read_cell(self, Py_ssize_t j, value, double* out) except -1:
-        cdef PyObject* code
         known = self.codes[j]
         if value is None or (PyFloat_Check(value) and PyFloat_AS_DOUBLE(value) != PyFloat_AS_DOUBLE(value)):
             out[0] = NAN
@@ -90,9 +89,9 @@ cdef class RowReader:
                 if self.counts[j] is False or (0 <= out[0] <= 2.0 ** 53 and out[0] == floor(out[0])):
                     return 0
         elif type(value) is str or PyLong_Check(value) or PyFloat_Check(value):
-            code = PyDict_GetItemWithError(known, value)
-            if code:
-                out[0] = <object>code
+            code = (<dict>known).get(value)
+            if code is not None:
+                out[0] = code
                 return 0
         out[0] = self.encode(j, value)
         return 0

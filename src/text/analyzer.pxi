@@ -116,7 +116,8 @@ cdef class Analyzer:
         text = self.prepare(text)
         require(isinstance(text, str) and PyUnicode_GET_LENGTH(text) <= INT32_MAX // 2)
         if self.splitting != Splitting.COUNTED:
-            fill_pages(view_text(text), self.classify)
+            with cython.critical_section(self.classify):  # so that a page is whole before it counts as filled
+                fill_pages(view_text(text), self.classify)
         return text
 
     cdef int read(self, Text text, Vocabulary vocabulary, bint adds, Reading* reading) except -1 nogil:

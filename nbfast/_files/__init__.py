@@ -1,0 +1,1 @@
+"""Model files. docs/file-format.md describes them."""

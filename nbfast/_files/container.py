@@ -1,0 +1,70 @@
+"""The safetensors file around a model: its version, its checksum, and writing it whole or not at all."""
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from .._types import Array
+
+VERSION = 1
+
+
+def checksum(document: str, tensors: dict[str, Array]) -> str:
+    digest = hashlib.sha256(document.encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"\n{name} {tensor.dtype.name} {list(tensor.shape)}\n".encode())
+        digest.update(tensor.reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
+
+
+def pack(document: dict[str, Any], tensors: dict[str, Array]) -> bytes:
+    text = json.dumps(document, allow_nan=False)
+    metadata = {"format": "nbfast", "version": str(VERSION), "model": text, "sha256": checksum(text, tensors)}
+    try:
+        return safetensors.numpy.save(tensors, metadata)
+    except safetensors.SafetensorError as error:  # its header is limited to 100 MB
+        raise ValueError(f"The model's names and categories cannot be stored: {error}") from None
+
+
+def unpack(data: bytes) -> tuple[Any, dict[str, Array]]:
+    try:
+        tensors = safetensors.numpy.load(data)
+    except (safetensors.SafetensorError, KeyError, ValueError) as error:
+        raise ValueError(f"it is truncated, or is not a safetensors file ({error})") from None
+    # The library gives the metadata only of a file that it maps, and a mapped file that shrinks kills the process.
+    metadata = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__") or {}
+    if metadata.get("format") != "nbfast":
+        raise ValueError("it is a safetensors file, but not one of nbfast's")
+    if metadata.get("version") != str(VERSION):
+        raise ValueError(
+            f"it has format version {metadata.get('version')}, and this nbfast reads {VERSION}. "
+            "If the file is from a newer release, upgrade nbfast"
+        )
+    if metadata.get("sha256") != checksum(metadata.get("model", ""), tensors):
+        raise ValueError("its checksum does not match: it was altered or damaged")
+    return json.loads(metadata["model"]), tensors
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    path = path.resolve()  # replace what a link points to, not the link
+    if path.exists() and not path.is_file():
+        raise ValueError(f"{path} exists and is not a regular file.")
+    partial = path.with_name(f".nbfast-{secrets.token_hex(8)}.tmp")
+    try:
+        with partial.open("xb") as file:
+            with suppress(OSError):  # there may be no old file, or no modes on this file system
+                shutil.copymode(path, partial)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,104 @@
+"""In and out of scikit-learn."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import twins
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import naive_bayes
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.naive_bayes import BernoulliNB, ComplementNB, GaussianNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
+
+import nbfast
+
+X, Y = twins.sample(200, 5, 3)
+FRAME = pd.DataFrame(X, columns=list("abcde"))
+TEXTS, TEXT_Y = twins.messages(200)
+TEXTS = [f"The {text.replace('w1', 'É1')}" for text in TEXTS]
+NEW = [*TEXTS[:20], *twins.messages(30, seed=1)[0], ""]
+
+
+@pytest.mark.parametrize("kind", twins.FIVE)
+def test_there_and_back_and_learning_on(kind):
+    theirs = getattr(naive_bayes, kind.__name__)().fit(FRAME, Y)
+    ours = nbfast.from_sklearn(theirs)
+    back = ours.to_sklearn()
+    assert (type(ours), type(back), sorted(vars(back))) == (kind, type(theirs), sorted(vars(theirs)))
+    for model in ours, back:
+        assert_allclose(model.predict_proba(FRAME), theirs.predict_proba(FRAME), atol=1e-12)
+        model.partial_fit(FRAME, Y)
+        assert_allclose(model.predict_proba(FRAME), kind().fit(FRAME, Y, 2).predict_proba(FRAME), atol=1e-8)
+
+
+def test_what_it_predicts_with_comes_along():
+    streamed = GaussianNB(var_smoothing=0.1).partial_fit(X[:100], Y[:100], [0, 1, 2]).partial_fit(3 * X[100:], Y[100:])
+    edited = MultinomialNB().fit(X, Y)
+    edited.class_log_prior_[0] = -9
+    for theirs in streamed, edited, BernoulliNB().fit(X, Y).set_params(alpha=50, binarize=2):
+        assert_allclose(nbfast.from_sklearn(theirs).predict_proba(X), theirs.predict_proba(X), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [CountVectorizer(stop_words="english", ngram_range=(1, 2)), MultinomialNB(fit_prior=False)],
+        [
+            CountVectorizer(stop_words=["The"], max_features=30, ngram_range=(2, 3), binary=True),
+            ComplementNB(alpha=0.1),
+        ],
+        [CountVectorizer(vocabulary=["w3", "É1", "é1 w3", "a b c", "x"], lowercase=False), MultinomialNB()],
+        [CountVectorizer(analyzer="char", ngram_range=(2, 3), max_df=0.5), BernoulliNB(class_prior=[1, 2, 3])],
+        [CountVectorizer(binary=True), BernoulliNB(binarize=None)],
+        [TfidfVectorizer(), MultinomialNB()],
+        [TfidfVectorizer(sublinear_tf=True, smooth_idf=False, norm="l1", min_df=3), ComplementNB()],
+        [TfidfVectorizer(use_idf=False, binary=True), MultinomialNB()],
+        [TfidfVectorizer(), BernoulliNB()],
+        [CountVectorizer(), TfidfTransformer(norm=None), MultinomialNB()],
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Your stop_words")
+def test_text_pipelines(steps, tmp_path):
+    theirs = make_pipeline(*steps).fit(TEXTS, TEXT_Y)
+    nbfast.from_sklearn(theirs).save(tmp_path / "model")
+    ours = nbfast.load(tmp_path / "model")
+    assert_allclose(ours.predict_proba(NEW), theirs.predict_proba(NEW), atol=1e-11)
+    assert set(ours.vocabulary_) == set(steps[0].vocabulary_)
+    why, chances = ours.explain(NEW[0]), np.sort(theirs.predict_log_proba(NEW[:1])[0])
+    assert why.log_odds == pytest.approx(chances[-1] - chances[-2])
+
+
+@pytest.mark.parametrize(
+    "steps, words",
+    [
+        ([CountVectorizer(strip_accents="ascii"), MultinomialNB()], "strip_accents"),
+        ([CountVectorizer(token_pattern=r"\S+"), MultinomialNB()], "token_pattern"),
+        ([CountVectorizer(analyzer="char_wb"), MultinomialNB()], "analyzer"),
+        ([CountVectorizer(tokenizer=str.split, token_pattern=None), MultinomialNB()], "tokenizer"),
+        ([CountVectorizer(), ComplementNB(norm=True)], "norm"),
+        ([CountVectorizer(), BernoulliNB(binarize=1)], "binarize"),
+        ([HashingVectorizer(alternate_sign=False, n_features=9), MultinomialNB()], "HashingVectorizer"),
+    ],
+)
+def test_what_cannot_be_reproduced(steps, words):
+    with pytest.raises(ValueError, match=words):
+        nbfast.from_sklearn(make_pipeline(*steps).fit(TEXTS, TEXT_Y))
+
+
+def test_other_refusals():
+    with pytest.raises(NotFittedError):
+        nbfast.from_sklearn(GaussianNB())
+    with pytest.raises(ValueError, match="not one of"):
+        nbfast.from_sklearn(CountVectorizer())
+    with pytest.raises(ValueError, match="handle_unknown"):
+        nbfast.CategoricalNB(handle_unknown="ignore").fit(X, Y).to_sklearn()
+
+
+def test_onnx_export():
+    skl2onnx, onnxruntime = pytest.importorskip("skl2onnx"), pytest.importorskip("onnxruntime")
+    model, rows = nbfast.GaussianNB().fit(X, Y), X.astype(np.float32)
+    exported = skl2onnx.to_onnx(model.to_sklearn(), rows[:1], options={"zipmap": False}, target_opset=17)
+    labels, chances = onnxruntime.InferenceSession(exported.SerializeToString()).run(None, {"X": rows})
+    assert_array_equal(labels, model.predict(rows))
+    assert_allclose(chances, model.predict_proba(rows), atol=1e-4)

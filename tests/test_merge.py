@@ -1,0 +1,143 @@
+"""Merging and Dask: the parts give the model of one fit."""
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+import twins
+from dask.callbacks import Callback
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+
+import nbfast
+from nbfast import GaussianNB, MixedNB, TextNB
+
+X, Y = twins.sample(300, 5, 4)
+FRAME, FRAME_Y = twins.people()
+TEXTS, TEXT_Y = twins.messages(300)
+PLAIN = {"alpha": 0.5, "calibrate": False}
+
+
+@pytest.mark.parametrize(
+    "make, rows, y",
+    [
+        *((kind, X, Y) for kind in twins.FIVE),
+        (GaussianNB, X + 1e9, Y),
+        (lambda: MixedNB(columns={"visits": "poisson"}), FRAME, FRAME_Y),
+        (lambda: TextNB(**PLAIN), np.array(TEXTS), TEXT_Y),
+        (lambda: TextNB(ngram_range=(2, 3), model="bernoulli", stop_words=["w1"], **PLAIN), np.array(TEXTS), TEXT_Y),
+    ],
+)
+def test_shards_with_different_classes_categories_and_words(make, rows, y):
+    weights, by_row = np.linspace(0.5, 2, len(y)), getattr(rows, "iloc", rows)
+    shards = [make().fit(by_row[at], y[at], weights[at]) for at in np.split(np.argsort(y), [3, 50, 200])]
+    merged, whole = nbfast.merge(iter(shards)), make().fit(rows, y, weights)
+    assert_allclose(merged.predict_proba(rows), whole.predict_proba(rows), atol=1e-11)
+    assert_array_equal(merged.classes_, whole.classes_, strict=True)
+    assert shards[0].class_count_.sum() < 7 and merged.get_params() == whole.get_params()
+
+
+def test_tables_with_other_orders_and_empty_columns():
+    first, second = FRAME[:300].assign(job=np.nan), FRAME[300:].iloc[:, ::-1]
+    merged = nbfast.merge([MixedNB().fit(first, FRAME_Y[:300]), MixedNB().fit(second, FRAME_Y[300:])])
+    assert_allclose(
+        merged.predict_proba(FRAME), MixedNB().fit(pd.concat([first, second]), FRAME_Y).predict_proba(FRAME)
+    )
+
+
+@pytest.mark.parametrize(
+    "models, words",
+    [
+        (list, "one or more"),
+        (lambda: [GaussianNB()], "not fitted"),
+        (lambda: [GaussianNB().fit(X, Y), MixedNB().fit(X, Y)], "GaussianNB with a MixedNB"),
+        (lambda: [GaussianNB().fit(X, Y), GaussianNB(var_smoothing=1).fit(X, Y)], "var_smoothing"),
+        (lambda: [nbfast.BernoulliNB(binarize=t).fit(X, Y).set_params(binarize=0) for t in (0, 1)], "binarize"),
+        (lambda: [GaussianNB().fit(X, Y), GaussianNB().fit(X[:, 1:], Y)], "different columns"),
+        (lambda: [GaussianNB().fit(X, Y), GaussianNB().fit(X, Y.astype(str))], "labels differ"),
+        (lambda: [GaussianNB(priors=[0.25] * 4).fit(X, Y + shift) for shift in (0, 1)], "Number of priors"),
+        (lambda: [MixedNB().fit(f, FRAME_Y) for f in (FRAME, FRAME.drop(columns="age"))], "only some have 'age'"),
+        (lambda: [MixedNB().fit(f, FRAME_Y) for f in (FRAME, FRAME.assign(age="old"))], "'age' was 'gaussian'"),
+        (lambda: [nbfast.AutoNB().fit(X, Y)] * 2, "AutoNB"),
+        (lambda: [TextNB().fit(TEXTS, TEXT_Y)] * 2, "tuned"),
+        (lambda: [TextNB(weighting="tfidf", **PLAIN).fit(TEXTS, TEXT_Y)] * 2, "tfidf"),
+        (lambda: [TextNB(min_df=2, **PLAIN).fit(TEXTS, TEXT_Y)] * 2, "min_df"),
+    ],
+)
+def test_what_cannot_be_merged(models, words):
+    with pytest.raises(ValueError, match=words):
+        nbfast.merge(models())
+
+
+@pytest.mark.parametrize("kind", [*twins.FIVE, MixedNB])
+def test_dask_arrays_however_they_are_cut(kind):
+    order, weights = np.argsort(Y), np.arange(300) // 20 % 3
+    rows, y = da.from_array(X[order], chunks=((20, 0, 1, 79, 100, 50, 50), 2)), Y[order]
+    settings = {"priors" if kind is GaussianNB else "class_prior": [0.1, 0.2, 0.3, 0.4]}
+    expected = kind(**settings).fit(X[order], y, weights)
+    for labels in y, da.from_array(y, chunks=70), da.from_array(y, chunks=rows.chunks[:1]):
+        model = nbfast.dask.fit(kind(**settings), rows, labels, weights)
+        assert_allclose(nbfast.dask.predict_proba(model, rows).compute(), expected.predict_proba(X[order]), atol=1e-12)
+    assert_array_equal(nbfast.dask.predict(model, rows).compute(), expected.predict(X[order]), strict=True)
+
+
+def test_dask_sparse_blocks_and_unknown_lengths():
+    rows, y = da.from_array(X, chunks=(70, 5)), da.from_array(Y, chunks=70)
+    model = nbfast.dask.fit(nbfast.MultinomialNB(), rows.map_blocks(sp.csr_matrix), y)
+    assert_array_equal(model.feature_count_, nbfast.MultinomialNB().fit(X, Y).feature_count_)
+    assert_array_equal(nbfast.dask.predict(model, rows.map_blocks(sp.csr_matrix)).compute(), model.predict(X))
+    assert nbfast.dask.fit(GaussianNB(), rows[y > 0], y[y > 0]).classes_.tolist() == [1, 2, 3]
+
+
+def partitioned():
+    """One partition is empty, one has a column all missing and a single class, and `doors` looks numeric in some."""
+    frame = FRAME.assign(y=FRAME_Y).sort_values(["y", "doors"], ignore_index=True)
+    frame.loc[:59, ["job", "height"]] = None
+    parts = dd.from_pandas(frame, npartitions=10)
+    return parts[~parts.index.to_series().between(120, 179)], frame.drop(index=range(120, 180))
+
+
+def test_dask_frames_on_a_cluster():
+    parts, frame = partitioned()
+    expected = MixedNB().fit(frame.drop(columns="y"), frame.y)
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster),
+    ):
+        model = nbfast.dask.fit(MixedNB(), parts.drop(columns="y"), parts.y)
+        lazy = nbfast.dask.predict(model, parts), nbfast.dask.predict_proba(model, parts)
+        model.fit(FRAME, FRAME_Y[::-1])
+        labels, chances = dask.compute(*lazy)
+    assert labels.to_dict() == dict(zip(frame.index, expected.predict(frame), strict=True))
+    assert list(chances.columns) == ["low", "mid", "top"]
+    assert_allclose(chances, expected.predict_proba(frame), atol=1e-12)
+
+
+def test_dask_text_is_as_if_begun_with_partial_fit():
+    parts, tasks = dd.from_pandas(pd.DataFrame({"text": TEXTS, "y": TEXT_Y}), npartitions=6), []
+    with Callback(pretask=lambda key, *_: tasks.append(str(key))):  # what the progress bar sees
+        model = nbfast.dask.fit(TextNB(), parts.text, parts.y)
+    expected = TextNB().partial_fit(TEXTS, TEXT_Y, [0, 1, 2]).predict_proba(TEXTS)
+    assert_allclose(nbfast.dask.predict_proba(model, parts.text).compute(), expected, atol=1e-12)
+    assert sum("_count" in task for task in tasks) == 6
+
+
+def test_dask_errors():
+    frame = pd.DataFrame({"a": [str(n) for n in range(40)], "b": [1.0] * 39 + [np.inf], "y": [0, 1] * 20})
+    parts = dd.from_pandas(frame.assign(when=pd.Timestamp("2020")), npartitions=10)
+    for estimator, rows, y, words in [
+        (MixedNB(), parts[["a"]], parts.y, "'a' holds '0'.*look like numbers"),
+        (MixedNB(), parts[["when"]], parts.y, "'when'.*date"),
+        (GaussianNB(), parts[["b"]], parts.y, "partition 9.*infinity at row 3, column 'b'"),
+        (GaussianNB(), parts[["y"]], [0, 1], "40 rows"),
+        (GaussianNB(), parts[parts.y > 5][["b"]], parts[parts.y > 5].y, "no rows"),
+        (GaussianNB(), X, Y, "Dask"),
+        (nbfast.AutoNB(), parts, parts.y, "AutoNB"),
+        (TextNB(weighting="tfidf"), parts.a, parts.y, "tfidf"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            nbfast.dask.fit(estimator, rows, y)
+        assert not hasattr(estimator, "classes_")
