@@ -62,9 +62,10 @@ def test_predictions_against_the_twin(isa, structure, classes):
     codes, y, weights = gappy_codes(900, classes)
     model = AutoNB(columns=dict.fromkeys(range(5), "categorical"), structure=structure).fit(codes, y, weights)
     factors = list(model.column_weights_.values())[: 1 if structure == "averaged" else None]
+    evidence = weights * (np.bincount(y, weights) / np.bincount(y, weights**2))[y]
     bias = model.predict_joint_log_proba(codes[:1])[0]
     expected = [
-        bias + factors @ twin_terms(structure, model.parents_, codes, y, weights / weights.mean(), query, [4] * 5)
+        bias + factors @ twin_terms(structure, model.parents_, codes, y, evidence, query, [4] * 5)
         for query in codes[:40]
     ]
     assert_allclose(model.predict_joint_log_proba(codes[:40]), expected, rtol=1e-10)
@@ -76,7 +77,7 @@ def test_predictions_against_the_twin(isa, structure, classes):
 @each_structure
 def test_leave_one_out_equals_refitting(structure):
     (codes, y, weights), sizes, parents = gappy_codes(61, 3), np.full(5, 4, np.int32), [None] * 5
-    rows = Rows(list(np.nan_to_num(codes, nan=4).astype(np.uint8).T), sizes, y.astype(np.int32), weights, 3)
+    rows = Rows(list(np.nan_to_num(codes, nan=4).astype(np.uint8).T), sizes, y.astype(np.int32), weights, 3, weights)
     network = Network.naive(sizes)
     marginals = Marginals(sizes, network.count(rows))
     if structure == "tree":
@@ -95,7 +96,7 @@ def test_conditional_mutual_information():
     found = _core.pair_information(encoded, np.full(5, 4, np.int32), y.astype(np.int32), np.ones(500), 3, 0, 5)
     for a, b in zip(*np.tril_indices(5, -1), strict=True):
         groups = [codes[~np.isnan(codes[:, a] + codes[:, b]) & (y == label)].astype(str) for label in range(3)]
-        assert found[a, b] == pytest.approx(sum(len(g) * mutual_info_score(g[:, a], g[:, b]) for g in groups))
+        assert found[a, b, 0] == pytest.approx(sum(len(g) * mutual_info_score(g[:, a], g[:, b]) for g in groups))
 
 
 def mdl_edges(x, y):
@@ -118,7 +119,8 @@ def mdl_edges(x, y):
 def test_bins_follow_the_mdl_rule(spread):
     y = np.arange(400) % 4
     x = np.random.default_rng(0).normal(spread * y).round(1)
-    assert AutoNB().fit(x[:, None], y).bin_edges_[0].tolist() == pytest.approx(mdl_edges(x, y))
+    others = [y == label for label in range(4)]  # so that bins of equal frequency are not tried
+    assert AutoNB().fit(np.column_stack([x, *others]), y).bin_edges_[0].tolist() == pytest.approx(mdl_edges(x, y))
 
 
 def test_bins_of_many_and_extreme_values(isa):
@@ -219,3 +221,39 @@ def test_with_scikit_learn():
     failed = {r["check_name"] for r in check_estimator(AutoNB(), on_fail=None) if r["status"] == "failed"}
     assert failed <= {"check_sample_weight_equivalence_on_dense_data"}  # weights are relative, not copies
     assert not hasattr(AutoNB(), "partial_fit")
+
+
+def test_many_classes_with_few_rows_each():
+    rng, y = np.random.default_rng(0), np.arange(2000) % 100
+    rows = rng.normal(size=(100, 20))[y] + rng.normal(size=(2000, 20))
+    assert AutoNB().fit(rows[:1000], y[:1000]).score(rows[1000:], y[1000:]) > 0.4  # the rule alone finds no cut
+
+
+@pytest.mark.parametrize("form", [lambda x: x, lambda x: (x > 0) * 1])
+def test_numbers_that_matter_only_together(form):
+    x = np.random.default_rng(0).normal(size=(4000, 4))
+    y = x[:, 0] * x[:, 1] > 0
+    assert AutoNB().fit(form(x[:3000]), y[:3000]).score(form(x[3000:]), y[3000:]) > 0.9
+
+
+def test_heavy_and_repeated_rows_are_one_observation_each():
+    rare = np.flatnonzero(Y == "top")[:40]
+    rows = np.concatenate([np.flatnonzero(Y == "low"), rare])
+    test, truth = NEW[NEW_Y != "mid"], NEW_Y[NEW_Y != "mid"]
+    weighted = AutoNB().fit(X.iloc[rows], Y[rows], np.where(Y[rows] == "top", 25, 1))
+    assert log_loss(truth, weighted.predict_proba(test)) < 0.45
+    rows = np.concatenate([rows, np.tile(rare, 24)])
+    assert_allclose(AutoNB().fit(X.iloc[rows], Y[rows]).predict_proba(test), weighted.predict_proba(test), atol=0.02)
+
+
+def test_a_counter_with_a_step_and_a_repeat():
+    frame = X.assign(row=np.append(np.arange(2999), 0) * 100)
+    assert AutoNB().fit(frame, Y).column_kinds_["row"] == "ignore"
+    with pytest.warns(UserWarning, match="identifier"):
+        AutoNB().fit(frame[["row"]], Y)
+
+
+def test_auto_finds_no_dependence_in_noise():
+    y = np.arange(2000) % 2
+    rows = np.random.default_rng(0).normal(0.15 * y[:, None], size=(2000, 200))
+    assert log_loss(y[1000:], AutoNB().fit(rows[:1000], y[:1000]).predict_proba(rows[1000:])) < 0.62

@@ -213,3 +213,17 @@ def test_bad_tables(kind):
     for row in "text", 3, X:
         with pytest.raises(ValueError, match="Expected one row"):
             model.predict_one(row)
+
+
+def test_an_absent_numbered_column_is_not_made_up_by_position(kind):
+    numbered = X.set_axis(range(6), axis=1)
+    model = kind().fit(numbered, Y)
+    with pytest.raises(ValueError, match="lacks the column 0"):
+        model.predict(numbered.drop(columns=0).assign(extra=1))
+    with pytest.raises(ValueError, match="fitted without column names"):
+        model.predict_one(ROW)
+
+
+def test_float32_categories_survive_widening():
+    for trained, asked in (np.float32(0.1), float(np.float32(0.1))), (float(np.float32(0.1)), 0.1):
+        assert categories([0.5, trained])[0].predict_one([asked]) == 1

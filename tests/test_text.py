@@ -228,3 +228,11 @@ def test_bad_input(X, words):
 def test_bad_parameters(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         TextNB(**options).fit(TEXTS, Y)
+
+
+def test_copies_and_the_scale_of_the_weights_do_not_mislead_the_tuning():
+    once = TextNB().fit(TEXTS, Y)
+    assert_allclose(TextNB().fit(TEXTS, Y, 1e-4).predict_proba(NEW), once.predict_proba(NEW), atol=1e-6)
+    thrice, (texts, y) = TextNB().fit(TEXTS * 3, np.tile(Y, 3)), messages(900, seed=2)
+    assert log_loss(y, thrice.predict_proba(texts)) < log_loss(y, once.predict_proba(texts)) + 0.03
+    assert TextNB().fit(["good film"] * 50 + ["bad film"] * 10, [1] * 50 + [0] * 10).predict_proba_one("bad")[0] > 0.9

@@ -72,7 +72,7 @@ def test_composed_and_decomposed_text_is_the_same(text):
 @pytest.mark.parametrize(
     "text, tokens",
     [
-        ("I won £5!!", "i won £ 5 ! !"),
+        ("I\u2019ve won £5!!", "i ' ve won £ 5 ! !"),
         ("हिन्दी भाषा।", "हिन्दी भाषा ।"),
         ("很好吃ok，カナ", "很 好 吃 ok ， カ ナ"),
         ("น้ำดี", "น้ ำ ดี"),

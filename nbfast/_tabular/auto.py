@@ -16,12 +16,11 @@ from .._explanation import Evidence
 from .._input import parameters as check
 from .._input.rules import ENCODED
 from .._types import Array, Floats
-from .encoding import encode_rows
+from .encoding import encodings
 from .kinds import Kind, declared_kinds
 from .network import Marginals, Network
 from .schema import Feature, Schema, TableModel, TableNB, refuse_blank_labels, string_names
 from .search import STRUCTURES, search
-from .statistics import check_cells
 from .table import Table
 
 
@@ -51,12 +50,10 @@ class AutoModel(TableModel[NetworkCounts, Weights]):
         refuse_blank_labels(classes)
         keys, class_weights = tuple(batch.X.keys), np.bincount(batch.labels, batch.weights, batch.classes).astype(float)
         check_finite(class_weights.sum())
-        read, edges, rows = encode_rows(batch, declared_kinds(parameters["columns"], keys))
-        check_cells(int(rows.sizes.sum()), batch.classes, "The columns have")
-        marginals = Marginals(rows.sizes, Network.naive(rows.sizes).count(rows))
-        name, network, counts, fit = search(rows, marginals, structure)
-        statistics = NetworkCounts(class_weights, keys, read, edges, marginals.counts, network, counts)
-        return cls(classes, statistics, Weights(name, fit.weights, fit.offsets), string_names(keys))
+        best = search(encodings(batch, declared_kinds(parameters["columns"], keys)), structure)
+        (read, edges, _), fit = best.encoding, best.fit
+        statistics = NetworkCounts(class_weights, keys, read, edges, best.marginals, best.network, best.counts)
+        return cls(classes, statistics, Weights(best.structure, fit.weights, fit.offsets), string_names(keys))
 
     def check_mergeable(self) -> None:
         raise ValueError(

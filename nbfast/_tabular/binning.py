@@ -2,18 +2,25 @@
 
 import math
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
 from .._types import Array, Codes, Floats
 
 MOST_BINS = 255
+FEW_VALUES = 8  # flags and codes, which may matter only together with another column
 # A column with more distinct values is cut only at so many of its quantiles.
 MOST_CANDIDATES, MOST_CANDIDATE_CELLS = 1 << 12, 1 << 15
 
 
-def cut(order: Array, ordered: Floats, labels: Codes, weights: Floats, classes: int) -> tuple[Floats, Array]:
-    """The edges, and each row's bin: the number of edges below its value, or the number of bins if it is missing.
+class Bins(NamedTuple):
+    edges: Floats
+    codes: Array  # of each row: the number of edges below its value, or the number of bins if it is missing
+
+
+def cut(order: Array, ordered: Floats, labels: Codes, weights: Floats, classes: int) -> tuple[Bins, Bins | None]:
+    """The bins by the rule, and bins of equal frequency if they are finer. A few distinct values get a bin each.
 
     `order` sorts the rows, with the missing values last, and `ordered` is the other values in that order.
     """
@@ -29,11 +36,20 @@ def cut(order: Array, ordered: Floats, labels: Codes, weights: Floats, classes: 
     cells[order] = np.repeat(
         np.arange(len(steps) + 2), np.diff(steps + 1, prepend=0, append=[len(ordered), len(order)])
     )
+
+    def bins(chosen: Array) -> Bins:
+        low, high = below[chosen], above[chosen]
+        middles = low / 2 + high / 2
+        codes = np.append(np.searchsorted(chosen, np.arange(len(steps) + 1)), len(chosen) + 1).astype(np.uint8)
+        return Bins(np.where((low <= middles) & (middles < high), middles, low), codes[cells])
+
+    if len(steps) < FEW_VALUES:
+        return bins(np.arange(len(steps))), None
     counts = np.bincount(labels * np.int64(len(steps) + 2) + cells, weights, classes * (len(steps) + 2))
-    chosen = _best_cuts(counts.reshape(classes, -1)[:, :-1])
-    middles = below[chosen] / 2 + above[chosen] / 2
-    bins = np.append(np.searchsorted(chosen, np.arange(len(steps) + 1)), len(chosen) + 1).astype(np.uint8)
-    return np.where((below[chosen] <= middles) & (middles < above[chosen]), middles, below[chosen]), bins[cells]
+    by_rule = _best_cuts(counts.reshape(classes, -1)[:, :-1])
+    quantiles = np.linspace(0, len(ordered), int(np.clip(1.5 * math.sqrt(len(ordered) / classes), 4, 6)) + 1)[1:-1]
+    even = np.unique(np.searchsorted(steps, quantiles - 1).clip(0, len(steps) - 1))
+    return bins(by_rule), bins(even) if len(even) > len(by_rule) else None
 
 
 def _best_cuts(counts: Array) -> Array:

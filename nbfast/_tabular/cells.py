@@ -23,8 +23,8 @@ TRUTHS = {"true": True, "false": False}
 LONGEST_NUMBER = 400  # characters
 # Also as spreadsheets print them: with a decimal comma, grouped thousands, a currency, a per cent sign or a unit.
 LOOKS_NUMERIC = re.compile(
-    r"[-+\u2212]?[$€£¥]? ?((\d+|\d{1,3}([.,'\u2019\s]\d{3})+)([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?"
-    r"(\s?[$€£¥%]|\s[^\d\s]{1,6})?"
+    r"[(<>≤≥~]? ?[-+\u2212]?[$€£¥]? ?-?((\d+|\d{1,3}([.,'\u2019\s]\d{3})+)([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?"
+    r"(\s?[$€£¥%]|\s[^\d\s]{1,6}|[kcm]?[gmls]|lbs?|[kKMG]B?|°[CF]?)?\)?"
 )
 
 
@@ -117,7 +117,9 @@ def _whole_number(text: str) -> int | None:
 
 def _loosely(category: Category) -> Category:
     if not isinstance(category, str):
-        return category
+        # A container may widen float32(0.1) to 0.10000000149011612.
+        is_narrow = isinstance(category, float) and abs(category) < 1e38 and float(np.float32(category)) == category
+        return float(str(np.float32(category))) if is_narrow else category
     if (whole := _whole_number(category)) is not None and "_" not in category:
         return whole
     number = parse_number(category)

@@ -87,6 +87,6 @@ def _plainly_numbers(
     )
     complaint = (
         f"and so is text, though {numeric} of its {len(categories)} distinct values look like numbers. {remedy}. "
-        "If they are categories, declare it as 'categorical'"
+        "If they are categories, declare it as 'categorical', or if identifiers, as 'ignore'"
     )
     return ((obstacles or given)[0][0], complaint) if given else None

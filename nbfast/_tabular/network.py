@@ -24,8 +24,9 @@ class Rows:
     columns: list[Array]
     sizes: Codes
     labels: Codes
-    weights: Floats
+    weights: Floats  # as evidence, in the counts
     classes: int
+    importances: Floats  # the weights as given, in the prior and the loss
 
     def codes(self, rows: Any) -> Codes:
         """(columns + 1, rows), ending in the zeros that stand for no parent."""

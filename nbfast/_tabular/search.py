@@ -2,6 +2,8 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,7 +14,9 @@ from .._engine.calibration import Fit, HeldOut, sample_rows
 from .._engine.numbers import log, shares
 from .._engine.threads import even_ranges, map_tasks, threads_for
 from .._types import Array, Floats
+from .encoding import Encoding
 from .network import Marginals, Network, Rows
+from .statistics import check_cells
 
 STRUCTURES = ["naive", "tree", "averaged"]
 
@@ -25,39 +29,53 @@ ROWS_PER_WEIGHT, FEWEST_HELD_OUT, MOST_HELD_OUT_TERMS = 500, 10_000, 1 << 25
 
 
 class Choice(NamedTuple):
+    encoding: Encoding
+    marginals: Floats
     structure: str
     network: Network
     counts: Floats
     fit: Fit
 
 
-def search(rows: Rows, marginals: Marginals, structure: str) -> Choice:
-    used = _useful_columns(rows, marginals)
-    class_weights = np.bincount(rows.labels, rows.weights, rows.classes)
-    if len(used) < 2 and structure == "auto":
-        structure = "naive"
-    wanted = STRUCTURES if structure == "auto" else [structure]
-    paired = {name: _pairable(name, used, rows, marginals, forced=structure != "auto") for name in wanted}
-    enough = max(FEWEST_HELD_OUT, ROWS_PER_WEIGHT * (len(used) + rows.classes))
-    sample = _sample(rows, marginals, min(enough, max(64, MOST_HELD_OUT_TERMS / (len(used) * rows.classes))))
-    held_out, best = HeldOut.of(sample.labels, sample.weights, log(shares(class_weights.astype(float)))), None
-    for name, columns in paired.items():
+class PastBudgetError(ValueError):
+    pass
+
+
+def search(encodings: list[Encoding], structure: str) -> Choice:
+    rows = encodings[0].rows
+    enough = max(FEWEST_HELD_OUT, ROWS_PER_WEIGHT * (len(rows.sizes) + rows.classes))
+    chosen = sample_rows(len(rows.labels), min(enough, max(64, MOST_HELD_OUT_TERMS / (len(rows.sizes) * rows.classes))))
+    prior = log(shares(np.bincount(rows.labels, rows.importances, rows.classes).astype(float)))
+    held_out = HeldOut.of(rows.labels[chosen], rows.importances[chosen], prior)
+    best = min(_candidates(encodings[0], structure, chosen, held_out), key=lambda choice: choice.fit.loss)
+    for encoding in encodings[1:]:
+        with suppress(PastBudgetError):
+            other = min(_candidates(encoding, structure, chosen, held_out), key=lambda choice: choice.fit.loss)
+            if other.fit.loss < 0.99 * best.fit.loss - 2:  # more than luck
+                best = other
+    return best
+
+
+def _candidates(encoding: Encoding, structure: str, chosen: Array, held_out: HeldOut) -> Iterator[Choice]:
+    rows = encoding.rows
+    check_cells(int(rows.sizes.sum()), rows.classes, "The columns have")
+    marginals = Marginals(rows.sizes, Network.naive(rows.sizes).count(rows))
+    used, sample = _useful_columns(rows, marginals), _sample(rows, marginals, chosen)
+    for name in STRUCTURES if structure == "auto" else [structure]:
+        paired = _pairable(name, used, rows, marginals, forced=structure != "auto")
         if name == "naive":
             network = Network.naive(rows.sizes, used)
-        elif len(columns) < 2 and structure == "auto":
+        elif len(paired) < 2 and structure == "auto":
             continue
         elif name == "tree":
-            network = Network(rows.sizes, used, _tree_parents(rows, columns)[used])
+            network = Network(rows.sizes, used, _tree_parents(rows, paired, prunes=structure == "auto")[used])
         else:
-            network = Network.averaged(rows.sizes, np.setdiff1d(used, columns), columns)
+            network = Network.averaged(rows.sizes, np.setdiff1d(used, paired), paired)
         counts = network.count(rows)
-        terms = marginals.held_out(network, counts, sample)
-        fit = held_out.fit_temperature(terms) if network.groups else held_out.fit_weights(terms)
-        if best is None or fit.loss < best.fit.loss:
-            best = Choice(name, network, counts, fit)
-        del counts, terms
-    assert best is not None
-    return best
+        fit_to = held_out.fit_temperature if network.groups else held_out.fit_weights
+        yield Choice(
+            encoding, marginals.counts, name, network, counts, fit_to(marginals.held_out(network, counts, sample))
+        )
 
 
 def _useful_columns(rows: Rows, marginals: Marginals) -> Array:
@@ -87,7 +105,7 @@ def _pairable(structure: str, used: Array, rows: Rows, marginals: Marginals, *, 
     fitting = used[np.argsort(-_information(marginals)[used], kind="stable")]
     if len(used) > MOST_COLUMNS[structure]:
         if forced:
-            raise ValueError(
+            raise PastBudgetError(
                 f"structure={structure!r} takes at most {MOST_COLUMNS[structure]:,} informative columns, but X has "
                 f"{len(used):,}. Use structure='auto', or declare some as 'ignore' in `columns`."
             )
@@ -97,7 +115,7 @@ def _pairable(structure: str, used: Array, rows: Rows, marginals: Marginals, *, 
     cells = all_pairs if structure == "averaged" else widths.cumsum() * widths * rows.classes
     within = np.count_nonzero((cells <= MOST_PAIR_CELLS) & (all_pairs / 2 <= MOST_COMPARED_CELLS))
     if forced and within < len(fitting):
-        raise ValueError(
+        raise PastBudgetError(
             f"structure={structure!r} needs pair tables past the limit of {MOST_PAIR_CELLS:,} cells, or "
             f"{MOST_COMPARED_CELLS:,} in the search: the columns have {widths.sum() - len(widths):,.0f} values, "
             f"{widths[-1] - 1:,.0f} in the largest. Use structure='auto', or declare it as 'ignore' in `columns`."
@@ -118,8 +136,11 @@ def _information(marginals: Marginals) -> Floats:
     return information
 
 
-def _tree_parents(rows: Rows, columns: Array) -> Array:
-    """Of every column or -1: the maximum spanning tree of class-conditional mutual information, from the first."""
+def _tree_parents(rows: Rows, columns: Array, *, prunes: bool) -> Array:
+    """Of every column or -1: the maximum spanning tree of class-conditional mutual information, from the first.
+
+    Pruning drops the links that the best of so many pairs would show by chance, as leave-one-out cannot tell them.
+    """
     count = len(columns)
     chosen = sample_rows(len(rows.labels), min(MOST_TREE_ROWS, MOST_TREE_TERMS / count**2))
     chosen = np.random.default_rng(0).permutation(chosen)  # rows sorted by label would queue for the same counts
@@ -128,22 +149,27 @@ def _tree_parents(rows: Rows, columns: Array) -> Array:
     work = count**2 * len(chosen) // 2 + int(rows.sizes[columns].sum()) ** 2 * rows.classes
     spans = even_ranges(count, 4 + work // (1 << 26))[::-1]  # the longest first
     parts = map_tasks(lambda span: _core.pair_information(*given, *span), spans, threads_for(work))
-    links = np.concatenate(parts[::-1])
-    links += links.T
+    links, freedom = np.concatenate(parts[::-1]).transpose(2, 0, 1)
+    if prunes:  # twice a link is chi-squared, and by Laurent and Massart's bound under one pair passes this by chance
+        surprise = 2 * np.log(count)
+        links = links * (links > freedom / 2 + np.sqrt(freedom * surprise) + surprise)
+    links = links + links.T
     parents = np.full(len(rows.sizes), -1)
     outside, strongest, nearest = np.arange(count) > 0, links[0].copy(), np.zeros(count, int)
     for _ in range(count - 1):
         joining = int(np.where(outside, strongest, -np.inf).argmax())
-        outside[joining], parents[columns[joining]] = False, columns[nearest[joining]]
+        outside[joining], parents[columns[joining]] = (
+            False,
+            -1 if prunes and strongest[joining] <= 0 else columns[nearest[joining]],
+        )
         stronger = links[joining] > strongest
         strongest[stronger], nearest[stronger] = links[joining, stronger], joining
     return parents
 
 
-def _sample(rows: Rows, marginals: Marginals, most: float) -> Rows:
+def _sample(rows: Rows, marginals: Marginals, chosen: Array) -> Rows:
     """Rows to hold out. A value that only the row itself has is missing, as it would be in a new row."""
-    chosen, columns = sample_rows(len(rows.labels), most), []
-    weights, totals = rows.weights[chosen], marginals.counts.sum(axis=1)
+    columns, weights, totals = [], rows.weights[chosen], marginals.counts.sum(axis=1)
     for column, size, start in zip(rows.columns, rows.sizes.tolist(), marginals.starts, strict=True):
         codes = column[chosen]
         if totals[start : start + size].min() <= weights.max():

@@ -34,12 +34,16 @@ class Table:
         positions, wanted = {key: position for position, key in enumerate(self.keys)}, list(wanted)
         absent = [keys[j] for j in wanted if keys[j] not in positions]
         by_position = self.has_order and (is_unnamed(self.keys) or is_unnamed(keys))
-        if not self.has_names or (absent and by_position and len(self.keys) == len(keys)):
+        if not self.has_names or (len(absent) == len(wanted) > 0 and by_position and len(self.keys) == len(keys)):
             if len(self.keys) != len(keys):
                 raise ValueError(
                     f"X has {len(self.keys)} features, but {estimator} is expecting {len(keys)} features as input."
                 )
             return (self.column(j, keys[j]) for j in wanted)
+        if absent and is_unnamed(keys) and not any(isinstance(key, int) for key in self.keys):
+            raise ValueError(
+                f"{estimator} was fitted without column names. Pass its {len(keys)} values in order, as a list."
+            )
         if absent:
             similar = difflib.get_close_matches(str(absent[0]), map(str, set(self.keys) - set(keys)), 1)
             raise ValueError(

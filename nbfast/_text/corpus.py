@@ -107,10 +107,14 @@ class Corpus:
         bounds = np.concatenate([[0], *lengths]).cumsum()
         return cls(features, np.concatenate(counts), features.columns_of(np.concatenate(nodes)), bounds)
 
-    def frequencies(self, weights: Floats | None = None) -> Array:
-        """How many texts have each feature."""
+    def frequencies(self, copies: Array) -> Floats:
+        """How many texts have each feature, where each stands for so many copies."""
         frequencies = np.zeros(len(self.features))
-        np.add.at(frequencies, self.columns, 1.0 if weights is None else np.repeat(weights, np.diff(self.bounds)))
+        np.add.at(frequencies, self.columns, 1.0)
+        odd = np.repeat(copies != 1, np.diff(self.bounds))
+        np.add.at(
+            frequencies, self.columns[odd], np.repeat(copies[copies != 1] - 1.0, np.diff(self.bounds)[copies != 1])
+        )
         return frequencies
 
     def pruned(self, keeps: Array) -> Self:

@@ -28,6 +28,7 @@ def as_text(value: Any, row: int = 0) -> str:
 
 
 def as_texts(X: Any) -> list[str]:
+    X = X.item() if isinstance(X, np.ndarray) and X.ndim == 0 else X
     if isinstance(X, str | bytes | bytearray):
         raise ValueError(f"X is one {type(X).__name__}, not a batch. Pass a list of strings, or one to predict_one.")
     if isinstance(X, Mapping | Set) or is_sparse(X) or (not hasattr(X, "__iter__") and not hasattr(X, "__getitem__")):

@@ -227,7 +227,9 @@ def _count(batch: Batch[list[str]], settings: TextSettings) -> tuple[Corpus, Tex
         corpus = corpus.pruned(corpus.frequencies(copies) >= least)
     weighting = Weighting(settings.counting[1])
     if weighting.frequency == "tfidf":
-        weighting = Weighting("sublinear", np.log((1 + len(batch.X)) / (1 + corpus.frequencies())) + 1, 2)
+        weighting = Weighting(
+            "sublinear", np.log((1 + len(batch.X)) / (1 + corpus.frequencies(np.ones(len(batch.X))))) + 1, 2
+        )
     corpus = replace(corpus, values=weighting.apply(corpus.values, corpus.columns, corpus.bounds))
     sums = corpus.sums(batch)
     return corpus, TextCounts(corpus.features, weighting, sums.weights, sums.sums), batch

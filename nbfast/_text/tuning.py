@@ -23,6 +23,7 @@ from .corpus import Corpus
 ALPHAS = np.array([3, 1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001])
 # The texts that are held out, at most: by number, by their scores and by their terms.
 MOST_TEXTS, MOST_SCORES, MOST_TERMS = 50_000, 1 << 20, 1 << 28
+FEWEST_DISTINCT = 20
 ENTRIES_PER_TASK = 1 << 16
 
 
@@ -37,9 +38,11 @@ def tune(corpus: Corpus, sums: Sums, batch: Batch[Any], model: str, alpha: float
     if np.count_nonzero(sums.weights) < 2:
         return Tuning(1.0 if alpha is None else alpha)
     most = min(MOST_TEXTS, MOST_SCORES / classes, MOST_TERMS / classes * texts / len(corpus.columns))
-    rows = sample_rows(texts, max(most, 2000))
-    weights = np.ones(texts) if batch.weights is None else batch.weights
-    alphas = ALPHAS if alpha is None else np.full(len(ALPHAS), np.clip(alpha, 1e-10, 1e30))
+    weights = _gather_copies(batch, np.ones(texts) if batch.weights is None else batch.weights)
+    rows = np.flatnonzero(weights)
+    rows = rows[sample_rows(len(rows), max(most, 2000))]
+    unit = np.median(weights[rows])  # what one text counts for
+    alphas = ALPHAS * unit if alpha is None else np.full(len(ALPHAS), np.clip(alpha, 1e-10, 1e30))
     scores = held_out_scores(corpus, sums, model, rows, batch.labels, weights, alphas)
     held_out, fit, fits = HeldOut.of(batch.labels[rows], weights[rows], log(shares(sums.weights))), None, []
     for candidate in np.moveaxis(in_groups(scores - scores.max(axis=1, keepdims=True)), 2, 0)[
@@ -47,8 +50,23 @@ def tune(corpus: Corpus, sums: Sums, batch: Batch[Any], model: str, alpha: float
     ]:
         fits.append(fit := held_out.fit_temperature(np.ascontiguousarray(candidate[:, None]), fit))
     # Where the texts cannot tell, as when none shares a word, the usual alpha of 1 wins.
-    best = int(np.argmin([fit.loss + 1e-3 * abs(np.log(value)) for fit, value in zip(fits, alphas, strict=False)]))
+    best = int(
+        np.argmin([fit.loss + 1e-3 * abs(np.log(value / unit)) for fit, value in zip(fits, alphas, strict=False)])
+    )
     return Tuning(float(alphas[best]) if alpha is None else alpha, float(fits[best].weights[0]), fits[best].offsets)
+
+
+def _gather_copies(batch: Batch[list[str]], weights: Floats) -> Floats:
+    """Give the first of equal texts in a class the weight of all, or the others would vouch for it when held out.
+
+    Where the classes have few distinct texts, the repeats are the data and stay.
+    """
+    seen: dict[tuple[str, int], int] = {}
+    firsts = [seen.setdefault(key, row) for row, key in enumerate(zip(batch.X, batch.labels.tolist(), strict=True))]
+    distinct = np.bincount([label for _, label in seen])
+    if np.median(distinct[distinct > 0]) < FEWEST_DISTINCT:
+        return weights
+    return np.bincount(firsts, weights, len(weights)).astype(np.float64)
 
 
 class _Block(NamedTuple):
@@ -67,10 +85,10 @@ class _LeaveOneOut:
     """Counts are in units of the mean weight, which keeps the kernel's products in range."""
 
     def __init__(self, corpus: Corpus, sums: Sums, labels: Codes, weights: Floats, alphas: Floats) -> None:
-        self.corpus, self.counts, self.labels, self.scale = corpus, sums.sums, labels, weights.mean()
+        self.corpus, self.counts, self.labels, self.scale = corpus, sums.sums, labels, weights[weights > 0].mean()
         self.weights, self.class_weights = weights / self.scale, sums.weights / self.scale
         self.alphas = np.clip(alphas / self.scale, 1e-18, 1e18)
-        self.shared = np.flatnonzero(corpus.frequencies() > 1)
+        self.shared = np.flatnonzero(corpus.frequencies(weights > 0) > 1)
         self.positions = np.full(sums.features, -1, np.int32)
         self.positions[self.shared] = np.arange(len(self.shared))
 
