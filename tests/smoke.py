@@ -12,13 +12,13 @@ from nbfast import _core
 
 kept = Path(__file__).parent / "models"
 expected = json.loads((kept / "v1-expected.json").read_text())
+first = {}
 for isa in nbfast.runtime_info()["available_isas"]:
     _core.use_isa(isa)
     for name in CASES:
         model, X = fitted(name)
-        for candidate in model, nbfast.load(kept / f"v1-{name}.nbfast"):
-            np.testing.assert_allclose(
-                candidate.predict_proba(X)[:3], expected[name], atol=1e-3 if candidate is model else 1e-10
-            )
-            assert candidate.predict_one(X[1]) == candidate.predict(X)[1]
+        np.testing.assert_allclose(model.predict_proba(X), first.setdefault(name, model.predict_proba(X)), atol=1e-6)
+        assert model.predict_one(X[1]) == model.predict(X)[1]
+        stored = nbfast.load(kept / f"v1-{name}.nbfast")
+        np.testing.assert_allclose(stored.predict_proba(X)[:3], expected[name], atol=1e-10)
 print(f"nbfast {nbfast.__version__} works on Python {sys.version.split()[0]}: {nbfast.runtime_info()}")

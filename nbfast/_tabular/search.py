@@ -139,7 +139,8 @@ def _information(marginals: Marginals) -> Floats:
 def _tree_parents(rows: Rows, columns: Array, *, prunes: bool) -> Array:
     """Of every column or -1: the maximum spanning tree of class-conditional mutual information, from the first.
 
-    Pruning drops the links that the best of so many pairs would show by chance, as leave-one-out cannot tell them.
+    The best of many pairs look linked by chance, and leave-one-out cannot tell. Pruning drops such links if they are
+    most of the tree.
     """
     count = len(columns)
     chosen = sample_rows(len(rows.labels), min(MOST_TREE_ROWS, MOST_TREE_TERMS / count**2))
@@ -150,21 +151,28 @@ def _tree_parents(rows: Rows, columns: Array, *, prunes: bool) -> Array:
     spans = even_ranges(count, 4 + work // (1 << 26))[::-1]  # the longest first
     parts = map_tasks(lambda span: _core.pair_information(*given, *span), spans, threads_for(work))
     links, freedom = np.concatenate(parts[::-1]).transpose(2, 0, 1)
-    if prunes:  # twice a link is chi-squared, and by Laurent and Massart's bound under one pair passes this by chance
-        surprise = 2 * np.log(count)
-        links = links * (links > freedom / 2 + np.sqrt(freedom * surprise) + surprise)
-    links = links + links.T
+    # Twice a link is chi-squared. By Laurent and Massart's bound, under one pair passes this by chance.
+    is_real = links > freedom / 2 + np.sqrt(freedom * 2 * np.log(count)) + 2 * np.log(count)
+    links, is_real = links + links.T, is_real | is_real.T
+    nearest, children = _spanning_tree(links), np.arange(1, count)
+    edges = children, nearest[children]
+    if prunes and 2 * (links * is_real)[edges].sum() < links[edges].sum():
+        nearest = _spanning_tree(links * is_real)
+        children = children[is_real[children, nearest[children]]]
     parents = np.full(len(rows.sizes), -1)
-    outside, strongest, nearest = np.arange(count) > 0, links[0].copy(), np.zeros(count, int)
-    for _ in range(count - 1):
-        joining = int(np.where(outside, strongest, -np.inf).argmax())
-        outside[joining], parents[columns[joining]] = (
-            False,
-            -1 if prunes and strongest[joining] <= 0 else columns[nearest[joining]],
-        )
-        stronger = links[joining] > strongest
-        strongest[stronger], nearest[stronger] = links[joining, stronger], joining
+    parents[columns[children]] = columns[nearest[children]]
     return parents
+
+
+def _spanning_tree(links: Floats) -> Array:
+    """The neighbour of each node on its way to node 0, by Prim's algorithm."""
+    outside, strongest, nearest = np.arange(len(links)) > 0, links[0].copy(), np.zeros(len(links), int)
+    while outside.any():
+        joining = int(np.where(outside, strongest, -np.inf).argmax())
+        outside[joining] = False
+        stronger = outside & (links[joining] > strongest)
+        strongest[stronger], nearest[stronger] = links[joining, stronger], joining
+    return nearest
 
 
 def _sample(rows: Rows, marginals: Marginals, chosen: Array) -> Rows:
