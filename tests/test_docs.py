@@ -2,6 +2,8 @@
 
 import doctest
 import re
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -29,3 +31,16 @@ def test_the_first_example(python):
     output = python(f"import runpy; runpy.run_path({str(ROOT / 'examples/digits.py')!r}, run_name='__main__')")
     accuracies = re.findall(r"NB +([\d.]+)% +([\d.]+)%", output)
     assert len(accuracies) == 5 and all(ours == theirs and float(ours) > 75 for ours, theirs in accuracies)
+
+
+@pytest.mark.skipif(not shutil.which("cc") or sys.platform == "win32", reason="the floor is measured with gcc or clang")
+def test_the_benchmark_runs_without_real_data(python, tmp_path):
+    python(f"""
+import runpy, sys
+sys.path.insert(0, {str(ROOT / "benchmarks")!r})
+import common
+common.best_seconds = lambda calls, **_: [__import__("timeit").timeit(call, number=1) for call in calls]
+runpy.run_module("run")["main"](None, common.Path("out"), 0.002)
+""")
+    assert "| TextNB, made-up texts | fit |" in (tmp_path / "out/results.md").read_text("utf-8")
+    assert (tmp_path / "out/speed.png").stat().st_size > 10_000

@@ -1,0 +1,92 @@
+"""Timing, tables and real data, for all the benchmarks."""
+
+import gzip
+import json
+import platform
+import timeit
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+import nbfast
+
+ADULT_COLUMNS = [
+    *["age", "workclass", "fnlwgt", "education", "education_num", "marital_status", "occupation", "relationship"],
+    *["race", "sex", "capital_gain", "capital_loss", "hours_per_week", "native_country", "income"],
+]
+
+
+def best_seconds(calls, rounds=3, budget=0.05):
+    """The least time of each call, over rounds that take turns so that noise hits all alike."""
+    timers = [timeit.Timer(call) for call in calls]
+    best = [timer.timeit(1) for timer in timers]
+    for turn in range(rounds):
+        for i, timer in enumerate(timers):
+            if turn == 0 or best[i] < 0.25:
+                number = max(1, int(0.002 / best[i]))
+                repeat = min(9, max(1, int(budget / (best[i] * number))))
+                best[i] = min(best[i], min(timer.repeat(repeat, number)) / number)
+    return best
+
+
+def duration(seconds):
+    unit, scale = next((pair for pair in [("s", 1), ("ms", 1e-3), ("µs", 1e-6)] if seconds >= pair[1]), ("ns", 1e-9))
+    return f"{float(f'{seconds / scale:.3g}'):g} {unit}"
+
+
+def times(ratio):
+    return f"{float(f'{ratio:.2g}'):,g}×"
+
+
+def markdown(head, rows):
+    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in [head, ["---"] * len(head), *rows]) + "\n"
+
+
+def machine():
+    info, cpuinfo = nbfast.runtime_info(), Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    cpu = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.processor())
+    return (
+        f"{cpu}, {info['threads']} threads, {info['isa']} kernels, {platform.system()}, "
+        f"Python {platform.python_version()}, NumPy {np.__version__}, scikit-learn {version('scikit-learn')}"
+    )
+
+
+def newsgroups(folder, part):
+    with gzip.open(folder / "20newsgroups" / f"{part}.jsonl.gz", "rt") as lines:
+        posts = [json.loads(line) for line in lines]
+    return [post["text"] for post in posts], np.array([post["label"] for post in posts])
+
+
+def adult(folder, part):
+    import pandas as pd
+
+    file = folder / "adult" / f"adult.{part}.gz"
+    frame = pd.read_csv(file, names=ADULT_COLUMNS, skipinitialspace=True, na_values="?", comment="|")
+    return frame.drop(columns="income"), frame["income"].str.rstrip(".").to_numpy(str)
+
+
+def sentences(*files):
+    """A sentence a line, and a class a file."""
+    parts = [gzip.decompress(file.read_bytes()).decode("latin-1").rstrip("\n").split("\n") for file in files]
+    return [line for part in parts for line in part], np.repeat(range(len(parts)), list(map(len, parts)))
+
+
+def made_up_table(rows, seed=0):
+    """Six numeric and eight text columns, correlated through three hidden factors."""
+    import pandas as pd
+
+    rng, mixing = np.random.default_rng(seed), np.random.default_rng(99).normal(size=(3, 14))
+    hidden = rng.normal(size=(rows, 3))
+    values, words = hidden @ mixing + rng.normal(size=(rows, 14)), np.array([f"level {n}" for n in range(9)])
+    columns = {f"x{j}": values[:, j] if j < 6 else words[values[:, j].clip(-4, 4).astype(int) + 4] for j in range(14)}
+    return pd.DataFrame(columns), np.where(hidden[:, 0] + hidden[:, 1] ** 2 + rng.normal(size=rows) > 2, "yes", "no")
+
+
+def made_up_texts(count, seed=0):
+    """About 200 words each, from a long-tailed vocabulary in which each of 20 classes favours some."""
+    rng, y = np.random.default_rng(seed), np.arange(count) % 20
+    words = np.array([f"w{n:x}" for n in range(100_000)])
+    ranks = (rng.zipf(1.2, rng.integers(20, 400)) for _ in y)
+    return [" ".join(words[(r + (r > 30) * (r % 9 == 0) * c) % len(words)]) for r, c in zip(ranks, y, strict=True)], y
