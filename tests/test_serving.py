@@ -75,11 +75,11 @@ def test_calls_leak_nothing(name):
 
     tracemalloc.start()
     try:
-        before, after = calls(200), calls(2000)
+        rounds = [calls(700) for _ in range(4)]
     finally:
         tracemalloc.stop()
-    assert after[0] - before[0] < 16_000  # 8 bytes a call
-    assert abs(after[1] - before[1]) + abs(after[2] - before[2]) < 50
+    # Python's own caches grow now and then, but a leak grows in every round.
+    assert (np.abs(np.diff(rounds, axis=0)).min(axis=0) < [4000, 20, 20]).all()
 
 
 @each_case

@@ -19,10 +19,11 @@ Rows = TypeVar("Rows")
 
 MOST_CELLS = 2**31 - 2  # of a (classes, features) table; the kernels index features with 32 bits
 VALUES_PER_STEP = 1 << 24
+ROW_COST = 8  # in values
 BAND_VALUES = 1 << 18
-BAND_ROWS_PER_CLASS = 256  # so that adding the tables costs little beside filling them
 MOST_BANDS = 32
-MOST_BAND_CELLS = 1 << 18  # of all the bands' tables together
+MOST_BAND_CELLS = 1 << 19  # of all the bands' tables together
+LONG_ROW = 64  # values; passing over shorter rows costs as much as counting them
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,10 @@ def count(
         raise ValueError(f"{classes:,} classes by {width:,} features is past the limit of {MOST_CELLS:,} cells.")
     planes = 3 + X.is_sparse if statistic == "moments" else 1
     pitch = -(-width // _core.LANE_GROUP) * _core.LANE_GROUP
-    bands = _bands(len(batch.labels), X.stored, classes, classes * planes * pitch)
+    values = (X.stored // len(X) + ROW_COST) * len(batch.labels)
+    bands = _bands(len(batch.labels), values, classes * planes * pitch)
     records = aligned_zeros((len(bands), classes, _core.LANE_GROUP + planes * pitch))
-    threads = threads_for(X.stored * (2 if X.is_sparse else 0.4) + X.shape[0] * 2)
+    threads = threads_for(values * (2 if X.is_sparse else 0.4))
     faults = []
 
     def fill(table: Floats, band: tuple[int, int], share: tuple[int, int]) -> Iterator[None]:
@@ -64,7 +66,7 @@ def count(
                 return
             yield
 
-    shares = even_ranges(classes, max(1, threads // len(bands)))
+    shares = even_ranges(classes, max(1, threads // len(bands)) if X.stored >= LONG_ROW * len(X) else 1)
     run_tasks(
         [fill(table, band, share) for table, band in zip(records, bands, strict=True) for share in shares], threads
     )
@@ -74,6 +76,8 @@ def count(
     return records[:, :, 0], by_plane[..., :width]
 
 
-def _bands(rows: int, values: int, classes: int, table_cells: int) -> list[tuple[int, int]]:
-    most = min(values // BAND_VALUES, rows // (BAND_ROWS_PER_CLASS * classes), MOST_BAND_CELLS // table_cells)
+def _bands(rows: int, values: int, table_cells: int) -> list[tuple[int, int]]:
+    """A power of two of them, and few enough that adding their tables costs little beside filling them."""
+    fillings = values // table_cells
+    most = min(values // BAND_VALUES, max(fillings // 64, min(2, fillings // 8)), MOST_BAND_CELLS // table_cells)
     return even_ranges(rows, 1 << min(max(most, 1), MOST_BANDS).bit_length() - 1)

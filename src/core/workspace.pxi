@@ -22,7 +22,7 @@ cdef int out_of_memory() except -1 with gil:
 
 
 cdef inline Py_ssize_t padded(Py_ssize_t n) noexcept nogil:
-    """Room for n doubles and one vector past them, in whole cache lines."""
+    """Room for n doubles in whole cache lines, and one line more."""
     return (n + 2 * WIDEST - 1) & -<Py_ssize_t>WIDEST
 
 

@@ -42,7 +42,7 @@ cdef inline void move_origin(double* cell, Py_ssize_t pitch, double x, double be
 
 cdef inline bint add_dense_row(
     Statistic statistic, const Tally* tally, double* record, const double* x, Py_ssize_t n, double weight,
-    int32_t* slots,
+    int32_t* slots, Lookahead* ahead,
 ) noexcept nogil:
     # The last vector runs into the next row. What it adds there lands in the planes' padding.
     cdef double* plane = record + WIDEST
@@ -54,13 +54,16 @@ cdef inline bint add_dense_row(
     record[0] = before + weight
     if statistic == Statistic.SUMS:
         while j < n:
+            tick_at(ahead, j)
             vstore(plane + j, vfma(vload(x + j), vset(weight), vload(plane + j)))
             j += LANES
     elif statistic == Statistic.MAXIMA:
         while j < n:
+            tick_at(ahead, j)
             vstore(plane + j, vmax(vload(x + j), vload(plane + j)))
             j += LANES
     elif statistic == Statistic.CODES:
+        tick(ahead)
         if not find_slots(&tally.slots, x, n, slots):
             return False
         add_at(plane, slots, n, weight)
@@ -70,6 +73,7 @@ cdef inline bint add_dense_row(
     else:
         share = weight / (before + weight)
         while j < n:
+            tick_at(ahead, j)
             mean = vload(means + j)
             deviation = vsub(vsub(vload(x + j), vload(plane + j)), mean)
             vstore(means + j, vfma(deviation, vset(share), mean))
@@ -131,19 +135,21 @@ cdef inline Py_ssize_t count_dense(
     cdef double* record
     cdef const double* x
     cdef Lookahead ahead
+    cdef Matrix block
     while first < X.rows:
         if not record_of(&tally, first):
             first += 1
             continue
         rows = min(step, X.rows - first)
-        if not read_block(dense_block(X, first, rows, 0, n), &tally.rule, work):
+        block = dense_block(X, first, rows, 0, n)
+        ahead = look_at_rows(X, first + rows, rows, reading_ticks(&block) + rows * (1 + (n - 1) // VALUES_PER_TICK))
+        if not read_block(block, &tally.rule, work, &ahead):
             return first
-        x, ahead = work.values, look_at_rows(X, first + rows, rows)
+        x = work.values
         for row in range(first, first + rows):
-            tick(&ahead)
             record = record_of(&tally, row)
             if record and weight_of(&tally, row) > 0:
-                if not add_dense_row(statistic, &tally, record, x, n, weight_of(&tally, row), work.index):
+                if not add_dense_row(statistic, &tally, record, x, n, weight_of(&tally, row), work.index, &ahead):
                     return row
             x += n
         first += rows

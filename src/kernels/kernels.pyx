@@ -5,9 +5,9 @@ from cpython.pycapsule cimport PyCapsule_New
 from contract cimport Kernels
 
 include "vector.pxi"
+include "lookahead.pxi"
 include "read_dense.pxi"
 include "read_sparse.pxi"
-include "lookahead.pxi"
 include "slots.pxi"
 include "count.pxi"
 include "terms.pxi"

@@ -4,10 +4,27 @@
 from contract cimport Matrix, is_column_major
 
 
+cdef enum:
+    VALUES_PER_TICK = 64
+
 cdef struct Lookahead:
     const char* run  # the block is runs of contiguous memory
     Py_ssize_t runs_left, run_step, run_bytes, at
     Py_ssize_t bytes_per_tick
+
+
+cdef inline Matrix dense_block(
+    const Matrix* X, Py_ssize_t row, Py_ssize_t rows, Py_ssize_t column, Py_ssize_t columns
+) noexcept nogil:
+    cdef Matrix block = X[0]
+    block.data += row * X.row_step + column * X.column_step
+    block.rows, block.columns = rows, columns
+    return block
+
+
+cdef inline Matrix transposed(Matrix X) noexcept nogil:
+    X.rows, X.columns, X.row_step, X.column_step = X.columns, X.rows, X.column_step, X.row_step
+    return X
 
 
 cdef inline Lookahead look_ahead(Matrix block, Py_ssize_t ticks) noexcept nogil:
@@ -39,6 +56,15 @@ cdef inline void tick(Lookahead* ahead) noexcept nogil:
                 ahead.bytes_per_tick = left = 0
 
 
-cdef inline Lookahead look_at_rows(const Matrix* X, Py_ssize_t first, Py_ssize_t rows) noexcept nogil:
-    """One tick a row, for as many of the rows as X has."""
-    return look_ahead(dense_block(X, first, min(rows, X.rows - first), 0, X.columns), rows)
+cdef inline Lookahead look_at_rows(const Matrix* X, Py_ssize_t first, Py_ssize_t rows, Py_ssize_t ticks) noexcept nogil:
+    """For as many of the rows as X has."""
+    return look_ahead(dense_block(X, first, min(rows, X.rows - first), 0, X.columns), ticks)
+
+
+cdef inline Lookahead look_nowhere() noexcept nogil:
+    return Lookahead(run=NULL, runs_left=0, run_step=0, run_bytes=0, at=0, bytes_per_tick=0)
+
+
+cdef inline void tick_at(Lookahead* ahead, Py_ssize_t value) noexcept nogil:
+    if value % VALUES_PER_TICK == 0:
+        tick(ahead)

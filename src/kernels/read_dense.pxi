@@ -58,7 +58,7 @@ cdef void widen(const Matrix* X, double* out) noexcept nogil:
 
 
 cdef void transpose(
-    const double* source, Py_ssize_t pitch, Py_ssize_t rows, Py_ssize_t columns, double* out
+    const double* source, Py_ssize_t pitch, Py_ssize_t rows, Py_ssize_t columns, double* out, Lookahead* ahead
 ) noexcept nogil:
     """out[j * rows + i] = source[i * pitch + j]"""
     cdef vec square[LANES]
@@ -71,6 +71,8 @@ cdef void transpose(
     while i < rows:
         i, j = min(i, rows - LANES), 0  # the last square overlaps the one before
         while j < columns:
+            if j % (VALUES_PER_TICK // LANES) == 0:
+                tick(ahead)
             j = min(j, columns - LANES)
             for lane in range(LANES):
                 square[lane] = vload(source + (i + lane) * pitch + j)
@@ -81,50 +83,53 @@ cdef void transpose(
         i += LANES
 
 
-cdef inline bint conform(const Rule* rule, Dtype dtype, double* x, Py_ssize_t n) noexcept nogil:
-    """Whether the values obey the rule. Binarizes them if it says so, and zeroes one vector past them."""
-    cdef vec low = vset(rule.low), high = vset(rule.high), value
-    # As in NumPy, float32(0.1) does not exceed a threshold of 0.1.
-    cdef vec threshold = vset(<float>rule.threshold if dtype == Dtype.FLOAT32 else rule.threshold)
-    cdef bint whole = rule.whole, binarize = rule.binarize
-    cdef vec errors = vset(0), nearest
-    cdef Py_ssize_t i = 0
-    vstore(x + n, vset(0))
-    if not rule.checked:
-        return True
-    while i < n:
-        value = vload(x + i)
-        nearest = vmax(vmin(vfloor(value) if whole else value, high), low)
-        errors = vor(errors, vsub(value, nearest))  # cheaper than comparisons, and NaN sets bits too
-        if binarize:
-            vstore(x + i, vselect(vle(value, threshold), vset(0), vset(1)))
-        i += LANES
-    return vall(vle(vabs(errors), vset(0)))
+cdef inline vec conformed(Rule rule, vec threshold, vec value, vec* errors) noexcept nogil:
+    cdef vec nearest = vmax(vmin(vfloor(value) if rule.whole else value, vset(rule.high)), vset(rule.low))
+    errors[0] = vor(errors[0], vsub(value, nearest))  # cheaper than comparisons, and NaN sets bits too
+    return vselect(vle(value, threshold), vset(0), vset(1)) if rule.binarize else value
 
 
-cdef inline Matrix dense_block(
-    const Matrix* X, Py_ssize_t row, Py_ssize_t rows, Py_ssize_t column, Py_ssize_t columns
+cdef inline bint conform(
+    const Rule* given, Dtype dtype, const double* source, double* out, Py_ssize_t n, Lookahead* ahead
 ) noexcept nogil:
-    cdef Matrix block = X[0]
-    block.data += row * X.row_step + column * X.column_step
-    block.rows, block.columns = rows, columns
-    return block
+    """Copy values, perhaps in place, and say whether they obey the rule. Binarizes them if it says so."""
+    cdef Rule rule = given[0]
+    # As in NumPy, float32(0.1) does not exceed a threshold of 0.1.
+    cdef vec threshold = vset(<float>rule.threshold if dtype == Dtype.FLOAT32 else rule.threshold), errors = vset(0)
+    cdef Py_ssize_t i = 0, _
+    while i + VALUES_PER_TICK <= n:
+        tick(ahead)
+        for _ in range(VALUES_PER_TICK // LANES):
+            vstore(out + i, conformed(rule, threshold, vload(source + i), &errors))
+            i += LANES
+    while i < n:
+        vstore(out + i, conformed(rule, threshold, vload_tail(source + i, vtail_of(min(LANES, n - i))), &errors))
+        i += LANES
+    vstore(out + i, vset(0))  # a row's last vector may run past the block
+    return not rule.checked or vall(vle(vabs(errors), vset(0)))
 
 
-cdef inline Matrix transposed(Matrix X) noexcept nogil:
-    X.rows, X.columns, X.row_step, X.column_step = X.columns, X.rows, X.column_step, X.row_step
-    return X
-
-
-cdef inline bint read_block(Matrix block, const Rule* rule, const Workspace* work) noexcept nogil:
+cdef inline bint read_block(Matrix block, const Rule* rule, const Workspace* work, Lookahead* ahead) noexcept nogil:
     """Put the block in `work.values`, row after row. False if a value breaks the rule."""
+    cdef const double* source = work.values
     cdef Matrix flipped
     if not is_column_major(&block):
-        widen(&block, work.values)
+        if block.dtype == Dtype.FLOAT64 and is_contiguous(&block, sizeof(double)):
+            source = <const double*>block.data
+        else:
+            widen(&block, work.values)
     elif block.dtype == Dtype.FLOAT64 and block.row_step == sizeof(double):
-        transpose(<const double*>block.data, block.column_step // 8, block.columns, block.rows, work.values)
+        transpose(<const double*>block.data, block.column_step // 8, block.columns, block.rows, work.values, ahead)
     else:
         flipped = transposed(block)
         widen(&flipped, work.spare)
-        transpose(work.spare, block.rows, block.columns, block.rows, work.values)
-    return conform(rule, block.dtype, work.values, block.rows * block.columns)
+        transpose(work.spare, block.rows, block.columns, block.rows, work.values, ahead)
+    return conform(rule, block.dtype, source, work.values, block.rows * block.columns, ahead)
+
+
+cdef inline bint is_contiguous(const Matrix* X, Py_ssize_t itemsize) noexcept nogil:
+    return X.column_step == itemsize and (X.rows == 1 or X.row_step == X.columns * itemsize)
+
+
+cdef inline Py_ssize_t reading_ticks(const Matrix* block) noexcept nogil:
+    return block.rows * block.columns // VALUES_PER_TICK * (1 + is_column_major(block))

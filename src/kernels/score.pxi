@@ -94,11 +94,12 @@ cdef bint score_row(
 ) noexcept nogil:
     cdef Row row
     cdef double best
+    cdef Lookahead nowhere = look_nowhere()
     if X.indptr:
         if not sum_sparse_row(tables, X, at, work, &row, work.scores):
             return False
     elif not (
-        read_block(dense_block(X, at, 1, 0, X.columns), &tables.rule, work)
+        read_block(dense_block(X, at, 1, 0, X.columns), &tables.rule, work, &nowhere)
         and sum_dense_row(tables, work.values, work, &row, work.scores)
     ):
         return False
@@ -120,23 +121,27 @@ cdef inline Matrix panel_block(const Matrix* X, Py_ssize_t row, Py_ssize_t featu
 cdef bint sum_panel(const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work) noexcept nogil:
     """Fill `work.panel` with the rows in the vector lanes."""
     cdef Py_ssize_t feature = 0, features, c, j, row
-    cdef Matrix next_block
+    cdef Py_ssize_t tiles = (tables.classes + TILE - 1) // TILE * (PANEL // (CHAINS * LANES))
+    cdef Matrix block, next_block
+    cdef Lookahead ahead
     memset(work.panel, 0, tables.classes * PANEL * sizeof(double))
     while feature < X.columns:
         features = min(PANEL_FEATURES, X.columns - feature)
-        if not read_block(transposed(panel_block(X, first, feature)), &tables.rule, work):
-            return False
-        for j in range(features if tables.centres else 0):
-            for row in range(PANEL):
-                work.values[j * PANEL + row] -= tables.centres[feature + j]
+        block = transposed(panel_block(X, first, feature))
         if feature + features < X.columns:
             next_block = panel_block(X, first, feature + features)
         else:
             next_block = panel_block(X, first + PANEL, 0)
+        ahead = look_ahead(next_block, reading_ticks(&block) + tiles * features)
+        if not read_block(block, &tables.rule, work, &ahead):
+            return False
+        for j in range(features if tables.centres else 0):
+            for row in range(PANEL):
+                work.values[j * PANEL + row] -= tables.centres[feature + j]
         if tables.family == Family.GAUSSIAN:
-            panel_terms(Family.GAUSSIAN, tables, work.values, feature, features, work.panel, next_block)
+            panel_terms(Family.GAUSSIAN, tables, work.values, feature, features, work.panel, ahead)
         else:
-            panel_terms(Family.LINEAR, tables, work.values, feature, features, work.panel, next_block)
+            panel_terms(Family.LINEAR, tables, work.values, feature, features, work.panel, ahead)
         feature += features
     for c in range(tables.classes):
         for row in range(PANEL):
@@ -149,13 +154,15 @@ cdef bint sum_dense_rows(
 ) noexcept nogil:
     cdef Py_ssize_t n = X.columns, step = block_rows(X), done = 0, rows, i, row_in_group
     cdef Slots slots = tables.slots
+    cdef Matrix block
     cdef Lookahead ahead
     cdef Row row
     while done < PANEL:
         rows, i = min(step, PANEL - done), 0
-        if not read_block(dense_block(X, first + done, rows, 0, n), &tables.rule, work):
+        block = dense_block(X, first + done, rows, 0, n)
+        ahead = look_at_rows(X, first + done + rows, rows, reading_ticks(&block) + rows)
+        if not read_block(block, &tables.rule, work, &ahead):
             return False
-        ahead = look_at_rows(X, first + done + rows, rows)
         while tables.family == Family.LOOKUP and i + CHAINS <= rows:
             for row_in_group in range(CHAINS):
                 tick(&ahead)
@@ -177,13 +184,14 @@ cdef bint sum_panel_by_rows(
     """Fill `work.panel` where each row visits other parts of the table."""
     cdef Py_ssize_t pitch = (tables.classes + LANES - 1) // LANES * LANES, i
     cdef Row row
+    cdef Lookahead nowhere = look_nowhere()
     if X.indptr:
         for i in range(PANEL):
             if not sum_sparse_row(tables, X, first + i, work, &row, work.scores + i * pitch):
                 return False
     elif not sum_dense_rows(tables, X, first, work, pitch):
         return False
-    transpose(work.scores, pitch, PANEL, pitch, work.panel)
+    transpose(work.scores, pitch, PANEL, pitch, work.panel, &nowhere)
     return True
 
 

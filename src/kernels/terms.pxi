@@ -9,7 +9,7 @@
 
 from libc.stdint cimport int32_t
 
-from contract cimport PANEL, Family, Matrix, Tables
+from contract cimport PANEL, Family, Tables
 
 
 cdef enum:
@@ -124,11 +124,9 @@ cdef inline void panel_tile(
 
 cdef inline void panel_terms(
     Family family, const Tables* tables, const double* x, Py_ssize_t first_feature, Py_ssize_t features, double* scores,
-    Matrix next_block,
+    Lookahead ahead,
 ) noexcept nogil:
     """Add the terms of x, (features, PANEL), to scores, (classes, PANEL)."""
-    cdef Py_ssize_t tiles = (tables.classes + TILE - 1) // TILE * (PANEL // (CHAINS * LANES))
-    cdef Lookahead ahead = look_ahead(next_block, tiles * features)
     cdef Py_ssize_t c = 0, row, at, tile
     while c < tables.classes:
         tile = TILE if tables.classes - c >= TILE else min(2, tables.classes - c)
