@@ -7,7 +7,7 @@
 #if defined(_M_ARM64)
 #define prefetch(p) __prefetch(p)
 #else
-#define prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T1)
+#define prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T0)
 #endif
 static __forceinline int lowest_bit(unsigned long long bits) {
     unsigned long position;
@@ -15,7 +15,7 @@ static __forceinline int lowest_bit(unsigned long long bits) {
     return (int)position;
 }
 #else
-#define prefetch(p) __builtin_prefetch(p, 0, 2)
+#define prefetch(p) __builtin_prefetch(p, 0, 3)
 #define lowest_bit __builtin_ctzll
 #endif
 
