@@ -109,3 +109,10 @@ def test_labels_of_any_dtype(dtype):
     model = nbfast.CategoricalNB().fit(codes[::-1, None], y)
     assert_array_equal(model.classes_, np.unique(y), strict=True)
     assert_array_equal(model.predict(codes[::-1, None]), y, strict=True)
+
+
+@pytest.mark.parametrize("labels", [range(64), range(65), [0, 2], [1, 0, -64], [0, 1, 2**32], [5]])
+def test_small_integer_labels_that_differ_by_chunk(labels):
+    y = np.concatenate([np.zeros(70_000, int), np.tile(labels, 70_000 // len(labels))])
+    model = nbfast.MultinomialNB().fit(np.ones((len(y), 1)), y)
+    assert_array_equal([model.classes_, model.class_count_], np.unique(y, return_counts=True))

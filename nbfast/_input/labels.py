@@ -28,11 +28,11 @@ def encode_labels(y: Any, name: str = "y") -> tuple[Array, Codes]:
         # As objects, or NumPy would turn the NaN in ["a", nan] into a label.
         part = np.array(part, object) if isinstance(part, list | tuple) else np.asarray(part)
         try:
-            return _core.number_labels(part, codes[chunk])
+            return _core.number_labels(part, codes[chunk], keeps_small=True)
         except TypeError as error:
             raise ValueError(f"Unknown label type: {name} must hold strings or whole numbers ({error}).") from None
 
-    threads = threads_for(len(codes) * 1.5) if isinstance(labels, np.ndarray) and not labels.dtype.hasobject else 1
+    threads = threads_for(len(codes) * 0.7) if isinstance(labels, np.ndarray) and not labels.dtype.hasobject else 1
     found = map_tasks(number, chunks, threads)
     ends = np.cumsum([len(part) for part in found])
     try:
@@ -43,8 +43,9 @@ def encode_labels(y: Any, name: str = "y") -> tuple[Array, Codes]:
         row = chunks[chunk].start + int(np.argmax(codes[chunks[chunk]] == code))
         raise ValueError(f"{bad.complaint.replace('{name}', name, 1)} See row {row}.") from None
     classes, positions = np.unique(distinct, return_inverse=True)
-    for part, new_codes in zip(chunks, np.split(positions.astype(np.int32), ends[:-1]), strict=True):
-        _core.renumber(codes[part], new_codes)
+    for part, known, end in zip(chunks, found, ends.tolist(), strict=True):
+        if (new_codes := positions[end - len(known) : end]).tolist() != list(range(len(known))):
+            _core.renumber(codes[part], new_codes.astype(np.int32))
     return classes, codes
 
 
