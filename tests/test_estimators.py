@@ -4,6 +4,7 @@ import copy
 import enum
 import pickle
 import tracemalloc
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -215,3 +216,16 @@ def test_times_as_labels():
     days = Y.astype("M8[D]")
     model = GaussianNB().partial_fit(X, days.astype("M8[ns]"), classes=days.astype("M8[ns]"))
     assert model.predict_one(X[0]) == GaussianNB().fit(X, days).predict(X)[0]
+
+
+def test_one_rows_result_is_the_callers_own():
+    model = GaussianNB().fit([[0], [1], [8], [9]], [1, 1, 2, 2])
+    for keep in lambda result: result, lambda result: result[:], memoryview:
+        kept = keep(model.predict([[0]]))
+        assert (model.predict([[9]])[0], kept[0]) == (2, 1)
+    weak = weakref.ref(model.predict([[0]]))
+    assert model.predict([[9]]) is not weak()
+    for spoil in lambda a: a.resize(0, refcheck=False), lambda a: a.resize((1, 1)), lambda a: a.setflags(write=False):
+        spoil(model.predict([[0]]))
+        result = model.predict([[9]])
+        assert result.tolist() == [2] and result.flags.writeable

@@ -156,13 +156,13 @@ class CodeCounts:
             # Sizes guessed from the first rows usually save the pass that finds them.
             guess = 2 * _code_ranges(batch, SAMPLE_ROWS)[0]
             if guess.sum() * batch.classes <= MOST_GUESSED_CELLS:
-                weights, counts = _count_codes(batch, guess.astype(np.int64), np.inf)
+                weights, counts = _count_codes(batch, guess.astype(np.int64))
                 if not counts[:, -1].any():
                     return cls._trimmed(weights, counts[:, :-1], guess.astype(np.int64))
         sizes, met = _code_ranges(batch, X.shape[0])
         widest = int(sizes.argmax())
         check_sizes(sizes, batch.classes, f"Column {X.column_name(widest)} has the code {sizes[widest] - 1:.15g}")
-        weights, counts = _count_codes(batch, sizes.astype(np.int64), sizes)
+        weights, counts = _count_codes(batch, sizes.astype(np.int64))
         return cls(weights, counts[:, :-1], sizes.astype(np.int64), met)
 
     @classmethod
@@ -198,9 +198,9 @@ def _code_ranges(batch: Batch[Matrix], rows: int) -> tuple[Floats, Floats]:
     return largest[1] + 1, largest.max(axis=0) + 1
 
 
-def _count_codes(batch: Batch[Matrix], sizes: Array, accepted: Floats | float) -> tuple[Floats, Floats]:
-    """The weights and the counts, whose last column holds the accepted codes past the sizes."""
-    weights, planes = count(batch, "codes", CODES, _core.CodeLayout(sizes, accepted))
+def _count_codes(batch: Batch[Matrix], sizes: Array) -> tuple[Floats, Floats]:
+    """The weights and the counts, whose last column holds the codes past the sizes."""
+    weights, planes = count(batch, "codes", CODES, _core.CodeLayout(sizes, np.inf))
     if batch.X.is_sparse:
         zeros = sizes.cumsum() - sizes
         planes[:, :, 0, zeros] = weights[:, :, None] - planes[:, :, 0, zeros]

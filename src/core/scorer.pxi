@@ -4,6 +4,7 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
+from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
 from libc.stdint cimport INT32_MAX, int32_t
 
@@ -12,6 +13,10 @@ from contract cimport ALL_READ, Dtype, Family, Matrix, Mode, Output, Tables
 
 cdef extern from "numpy/arrayobject.h":
     object new_array "PyArray_SimpleNewFromDescr"(int ndim, cnp.npy_intp* shape, cnp.dtype stolen_dtype)
+
+cdef extern from "spare_array.h":
+    const bint HAS_GIL
+    bint is_spare(PyObject* array, PyObject* like)
 
 cdef enum:
     BRIEF = 1_000_000  # terms that take too little time to be worth releasing the GIL or waking a thread
@@ -30,7 +35,7 @@ cdef class Scorer:
     cdef RowReader reader
     cdef TextReader text
     cdef bint keeps_float32, has_names
-    cdef cnp.ndarray classes
+    cdef cnp.ndarray classes, last_label
     cdef list owners
 
     def __cinit__(
@@ -117,6 +122,14 @@ cdef class Scorer:
         Py_INCREF(dtype)
         return new_array(1, shape, dtype)
 
+    cdef inline cnp.ndarray one_label(self):
+        """Making and freeing an array is a third of a call on one row, so the last is used again if it was let go."""
+        if not HAS_GIL:
+            return self.allocate(Mode.LABELS, 1, False)
+        if self.last_label is None or not is_spare(<PyObject*>self.last_label, <PyObject*>self.classes):
+            self.last_label = self.allocate(Mode.LABELS, 1, False)
+        return self.last_label
+
     cdef inline Output output(self, Mode mode, cnp.ndarray result) noexcept:
         return Output(
             mode=mode, data=cnp.PyArray_BYTES(result), itemsize=cnp.PyArray_ITEMSIZE(result),
@@ -134,7 +147,11 @@ cdef class Scorer:
         """The result for one row or a few. None for anything more, or bad input."""
         if X and X.rows > 1 and not self.is_brief(X):
             return None
-        cdef cnp.ndarray result = self.allocate(mode, X.rows if X else 1, X and X.dtype == Dtype.FLOAT32)
+        cdef cnp.ndarray result
+        if mode == Mode.LABELS and not (X and X.rows > 1):
+            result = self.one_label()
+        else:
+            result = self.allocate(mode, X.rows if X else 1, X and X.dtype == Dtype.FLOAT32)
         cdef Output out = self.output(mode, result)
         return result if self.fill(X, text, &out) else None
 

@@ -2,7 +2,8 @@
 #
 #   SUMS     the sum of weight * x
 #   MAXIMA   the largest x
-#   CODES    the weight of each code of each feature. For sparse input, code 0 holds the weight of all the others
+#   CODES    the weight of each code of each feature, and last of the codes past them in a dense row.
+#            For sparse input, code 0 holds the weight of all the others
 #   MOMENTS  origin, mean and squared deviations by Welford's update. The origin is a value of the data and the
 #            mean is relative to it, so a large offset costs no digits and a constant column stays exact.
 #            For sparse input these cover the non-zeros alone, and a fourth plane holds their weight
@@ -40,9 +41,9 @@ cdef inline void move_origin(double* cell, Py_ssize_t pitch, double x, double be
         cell[2 * pitch] += gap * (weight * share) * gap
 
 
-cdef inline bint add_dense_row(
+cdef inline void add_dense_row(
     Statistic statistic, const Tally* tally, double* record, const double* x, Py_ssize_t n, double weight,
-    int32_t* slots, Lookahead* ahead,
+    const int32_t* slots, Lookahead* ahead,
 ) noexcept nogil:
     # The last vector runs into the next row. What it adds there lands in the planes' padding.
     cdef double* plane = record + WIDEST
@@ -64,8 +65,6 @@ cdef inline bint add_dense_row(
             j += LANES
     elif statistic == Statistic.CODES:
         tick(ahead)
-        if not find_slots(&tally.slots, x, n, slots):
-            return False
         add_at(plane, slots, n, weight)
     elif outweighs(weight, before):
         for j in range(n):
@@ -79,7 +78,6 @@ cdef inline bint add_dense_row(
             vstore(means + j, vfma(deviation, vset(share), mean))
             vstore(squares + j, vfma(vmul(deviation, vset(before * share)), deviation, vload(squares + j)))
             j += LANES
-    return True
 
 
 cdef inline bint add_sparse_row(
@@ -131,9 +129,10 @@ cdef inline double weight_of(const Tally* tally, Py_ssize_t row) noexcept nogil:
 cdef inline Py_ssize_t count_dense(
     Statistic statistic, Tally tally, const Matrix* X, const Workspace* work
 ) noexcept nogil:
-    cdef Py_ssize_t first = 0, step = block_rows(X), n = X.columns, rows, row
+    cdef Py_ssize_t first = 0, step = block_rows(X), n = X.columns, rows, row, ticks
     cdef double* record
     cdef const double* x
+    cdef int32_t* slots
     cdef Lookahead ahead
     cdef Matrix block
     while first < X.rows:
@@ -142,16 +141,20 @@ cdef inline Py_ssize_t count_dense(
             continue
         rows = min(step, X.rows - first)
         block = dense_block(X, first, rows, 0, n)
-        ahead = look_at_rows(X, first + rows, rows, reading_ticks(&block) + rows * (1 + (n - 1) // VALUES_PER_TICK))
+        ticks = reading_ticks(&block, &tally.rule) + rows * (1 + (n - 1) // VALUES_PER_TICK)
+        ahead = look_at_rows(X, first + rows, rows, ticks)
         if not read_block(block, &tally.rule, work, &ahead):
             return first
-        x = work.values
+        x, slots = work.values, work.index
+        if statistic == Statistic.CODES:  # all rows first, so that no count waits for its address
+            for row in range(rows):
+                find_slots(&tally.slots, x + row * n, n, slots + row * n)
         for row in range(first, first + rows):
             record = record_of(&tally, row)
             if record and weight_of(&tally, row) > 0:
-                if not add_dense_row(statistic, &tally, record, x, n, weight_of(&tally, row), work.index, &ahead):
-                    return row
+                add_dense_row(statistic, &tally, record, x, n, weight_of(&tally, row), slots, &ahead)
             x += n
+            slots += n
         first += rows
     return ALL_READ
 

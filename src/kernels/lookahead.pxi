@@ -31,8 +31,9 @@ cdef inline Lookahead look_ahead(Matrix block, Py_ssize_t ticks) noexcept nogil:
     """Spread the block over so many calls of `tick`. Reversed and widely strided blocks are left alone."""
     if is_column_major(&block):
         block = transposed(block)
+    # A run rarely starts on a cache line. Its first line came with the block before, and its last must not be missed.
     cdef Lookahead ahead = Lookahead(
-        run=block.data, runs_left=block.rows, run_step=block.row_step, run_bytes=block.columns * block.column_step,
+        run=block.data + 63, runs_left=block.rows, run_step=block.row_step, run_bytes=block.columns * block.column_step,
         at=0, bytes_per_tick=0,
     )
     if block.rows > 0 and 0 < block.column_step <= 64:

@@ -97,6 +97,8 @@ cdef inline bint conform(
     # As in NumPy, float32(0.1) does not exceed a threshold of 0.1.
     cdef vec threshold = vset(<float>rule.threshold if dtype == Dtype.FLOAT32 else rule.threshold), errors = vset(0)
     cdef Py_ssize_t i = 0, _
+    if source == out and not (rule.checked or rule.binarize):
+        i = n
     while i + VALUES_PER_TICK <= n:
         tick(ahead)
         for _ in range(VALUES_PER_TICK // LANES):
@@ -131,5 +133,5 @@ cdef inline bint is_contiguous(const Matrix* X, Py_ssize_t itemsize) noexcept no
     return X.column_step == itemsize and (X.rows == 1 or X.row_step == X.columns * itemsize)
 
 
-cdef inline Py_ssize_t reading_ticks(const Matrix* block) noexcept nogil:
-    return block.rows * block.columns // VALUES_PER_TICK * (1 + is_column_major(block))
+cdef inline Py_ssize_t reading_ticks(const Matrix* block, const Rule* rule) noexcept nogil:
+    return block.rows * block.columns // VALUES_PER_TICK * (rule.checked + is_column_major(block))

@@ -5,7 +5,8 @@ from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from contract cimport (
-    ALL_READ, PANEL, PANEL_CLASSES, PANEL_FEATURES, Family, Matrix, Mode, Output, Slots, Tables, Workspace, block_rows,
+    ALL_READ, PANEL, PANEL_CLASSES, PANEL_FEATURES, Family, Matrix, Mode, Output, Rule, Slots, Tables, Workspace,
+    block_rows,
 )
 
 
@@ -115,7 +116,10 @@ cdef bint score_row(
 
 
 cdef inline Matrix panel_block(const Matrix* X, Py_ssize_t row, Py_ssize_t feature) noexcept nogil:
-    return dense_block(X, row, min(PANEL, X.rows - row), feature, min(PANEL_FEATURES, X.columns - feature))
+    """Blocks of even width, as each prefetches the next, and of whole segments."""
+    cdef Py_ssize_t left = X.columns - feature, blocks = (left + PANEL_FEATURES - 1) // PANEL_FEATURES
+    cdef Py_ssize_t width = (left + blocks * SEGMENT - 1) // (blocks * SEGMENT) * SEGMENT
+    return dense_block(X, row, min(PANEL, X.rows - row), feature, min(width, left))
 
 
 cdef bint sum_panel(const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work) noexcept nogil:
@@ -124,16 +128,19 @@ cdef bint sum_panel(const Tables* tables, const Matrix* X, Py_ssize_t first, con
     cdef Py_ssize_t tiles = (tables.classes + TILE - 1) // TILE * (PANEL // (CHAINS * LANES))
     cdef Matrix block, next_block
     cdef Lookahead ahead
+    cdef Rule rule = tables.rule
+    # NaN or infinity spoils every Gaussian score of its row, which is then redone alone and refused there.
+    rule.checked = tables.family != Family.GAUSSIAN
     memset(work.panel, 0, tables.classes * PANEL * sizeof(double))
     while feature < X.columns:
-        features = min(PANEL_FEATURES, X.columns - feature)
         block = transposed(panel_block(X, first, feature))
+        features = block.rows
         if feature + features < X.columns:
             next_block = panel_block(X, first, feature + features)
         else:
             next_block = panel_block(X, first + PANEL, 0)
-        ahead = look_ahead(next_block, reading_ticks(&block) + tiles * features)
-        if not read_block(block, &tables.rule, work, &ahead):
+        ahead = look_ahead(next_block, reading_ticks(&block, &rule) + tiles * features)
+        if not read_block(block, &rule, work, &ahead):
             return False
         for j in range(features if tables.centres else 0):
             for row in range(PANEL):
@@ -160,7 +167,7 @@ cdef bint sum_dense_rows(
     while done < PANEL:
         rows, i = min(step, PANEL - done), 0
         block = dense_block(X, first + done, rows, 0, n)
-        ahead = look_at_rows(X, first + done + rows, rows, reading_ticks(&block) + rows)
+        ahead = look_at_rows(X, first + done + rows, rows, reading_ticks(&block, &tables.rule) + rows)
         if not read_block(block, &tables.rule, work, &ahead):
             return False
         while tables.family == Family.LOOKUP and i + CHAINS <= rows:
