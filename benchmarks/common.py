@@ -3,6 +3,7 @@
 import gzip
 import json
 import platform
+import time
 import timeit
 from importlib.metadata import version
 from pathlib import Path
@@ -17,11 +18,15 @@ ADULT_COLUMNS = [
 ]
 
 
-def best_seconds(calls, rounds=3, budget=0.05):
-    """The least time of each call, over rounds that take turns so that noise hits all alike."""
+def best_seconds(calls, rounds=3, budget=0.05, pause=0):
+    """The least time of each call, over rounds that take turns so that noise hits all alike.
+
+    The pause before each round lets the threads of BLAS and onnxruntime, which spin after a call, fall asleep.
+    """
     timers = [timeit.Timer(call) for call in calls]
     best = [timer.timeit(1) for timer in timers]
     for turn in range(rounds):
+        time.sleep(pause)
         for i, timer in enumerate(timers):
             if turn == 0 or best[i] < 0.25:
                 number = max(1, int(0.002 / best[i]))

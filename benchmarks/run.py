@@ -112,7 +112,7 @@ def race(name, kind, X, y, new, limits):
         result = {
             "workload": name,
             "job": job,
-            "seconds": dict(zip(calls, common.best_seconds(calls.values()), strict=True)),
+            "seconds": dict(zip(calls, common.best_seconds(calls.values(), budget=0.1, pause=0.15), strict=True)),
         }
         result["one_thread"] = on_one_thread(calls["nbfast"])
         result["peak_bytes"] = {peer: peak_bytes(calls[peer]) for peer in ("nbfast", "scikit-learn")}
@@ -129,7 +129,10 @@ def race(name, kind, X, y, new, limits):
     if name.startswith("GaussianNB") and X.shape[1] == 16:
         for rows in (size for size in 10 ** np.arange(7) if size <= len(X)):
             calls = {peer: partial(entrant.predict, X[:rows]) for peer, entrant in entrants.items() if entrant.predict}
-            yield {"batch": int(rows), "seconds": dict(zip(calls, common.best_seconds(calls.values()), strict=True))}
+            yield {
+                "batch": int(rows),
+                "seconds": dict(zip(calls, common.best_seconds(calls.values(), budget=0.1, pause=0.15), strict=True)),
+            }
 
 
 def first_prediction():

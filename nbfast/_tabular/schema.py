@@ -8,7 +8,6 @@ import numpy as np
 
 from .. import _core
 from .._engine.scoring import score_matrix
-from .._engine.threads import map_tasks, threads_for
 from .._estimator import Fitted, NaiveBayes
 from .._model import Counted, Model, Settings
 from .._types import Array, Floats, Mode
@@ -44,8 +43,7 @@ class Schema:
     def encode(self, table: Table) -> list[Array]:
         """Numbers with NaN for missing values, and codes with -1."""
         columns = table.select(self.keys, (feature.position for feature in self.features), self.estimator)
-        pairs = list(zip(self.features, columns, strict=True))
-        return map_tasks(lambda pair: pair[0].encode(pair[1]), pairs, threads_for(len(table) * len(pairs) * 2))
+        return [feature.encode(column) for feature, column in zip(self.features, columns, strict=True)]
 
     def encode_cell(self, number: int, value: Any) -> float:
         position, kind, categories = self.features[number]
