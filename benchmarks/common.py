@@ -28,9 +28,9 @@ def best_seconds(calls, rounds=3, budget=0.05, pause=0):
     for turn in range(rounds):
         time.sleep(pause)
         for i, timer in enumerate(timers):
-            if turn == 0 or best[i] < 0.25:
+            if turn == 0 or best[i] < 0.6:
                 number = max(1, int(0.002 / best[i]))
-                repeat = min(9, max(1, int(budget / (best[i] * number))))
+                repeat = min(9, max(2, int(budget / (best[i] * number))))
                 best[i] = min(best[i], min(timer.repeat(repeat, number)) / number)
     return best
 

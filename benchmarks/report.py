@@ -50,7 +50,7 @@ def chart(results):
         gains = [job["seconds"]["scikit-learn"] / job["seconds"]["nbfast"] for job in jobs]
         bars = ax.barh([job["workload"] for job in jobs], gains, color="#0072B2")
         ax.bar_label(bars, list(map(times, gains)), padding=3, fontsize="small")
-        ax.set(title=kind, xscale="log", xlim=(min(1, *gains) * 0.9, max(gains) * (12 if kind == "one row" else 3)))
+        ax.set(title=kind, xscale="log", xlim=(min(1, *gains) * 0.9, max(gains) * (30 if kind == "one row" else 3)))
         ax.spines[["top", "right"]].set_visible(False)
     figure.axes[0].invert_yaxis()
     figure.supxlabel("nbfast's speed as a multiple of scikit-learn's", fontsize="medium")
