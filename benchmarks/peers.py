@@ -1,7 +1,8 @@
 """The other libraries, behind one interface. Each is optional: one that is not installed sits out."""
 
+import sys
 from collections.abc import Callable
-from importlib.util import find_spec
+from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
@@ -150,4 +151,14 @@ PEERS = {
     "onnxruntime": ("skl2onnx", onnxruntime),
     "river": ("river", river),
 }
-INSTALLED = {name: enter for name, (module, enter) in PEERS.items() if find_spec(module)}
+
+
+def imports(module):
+    try:
+        return bool(import_module(module))
+    except ImportError as error:
+        print(f"{module} sits out: {error}", file=sys.stderr)
+        return False
+
+
+INSTALLED = {name: enter for name, (module, enter) in PEERS.items() if imports(module)}

@@ -59,7 +59,9 @@ def _from_estimator(theirs: Any) -> ArrayNB:
         sizes = np.array([counts.shape[1] for counts in theirs.category_count_])
         statistics = CodeCounts(weights, np.hstack(theirs.category_count_), sizes, sizes.astype(float))
     else:
-        statistics = Sums(weights, np.array(theirs.feature_count_, float, order="C"))
+        # With sample weights, a Bernoulli count may have rounded to just above its class's.
+        most = weights[:, None] if isinstance(ours, BernoulliNB) else np.inf
+        statistics = Sums(weights, np.minimum(theirs.feature_count_, most, dtype=float, order="C"))
     classes, positions = encode_labels(theirs.classes_, "classes_")
     if positions.tolist() != list(range(len(weights))):
         raise ValueError("The model's classes_ are not sorted and distinct, as a fit leaves them.")
@@ -102,7 +104,10 @@ def _from_pipeline(steps: list[Any]) -> Any:
     _require(not is_words or vectorizer.token_pattern == CountVectorizer().token_pattern, "token_pattern", vectorizer)
     _require(fitted.settings.alpha.ndim == 0, "alpha", counting)
     _require(not fitted.settings.norm, "norm", counting)
-    is_binary = vectorizer.binary and scaler is None
+    dtype = np.dtype(vectorizer.dtype)
+    is_flags = dtype.kind == "b" and scaler is None
+    _require(is_flags or (dtype.itemsize >= 4 and (dtype.kind == "f" or scaler is not vectorizer)), "dtype", vectorizer)
+    is_binary = is_flags or (vectorizer.binary and scaler is None)
     _require(
         not is_bernoulli or fitted.settings.binarize == 0 or (fitted.settings.binarize is None and is_binary),
         "binarize",
@@ -131,7 +136,7 @@ def _from_pipeline(steps: list[Any]) -> Any:
     )
     settings = TextSettings.of(ours._parameters(), len(fitted.classes_))
     features, order = _features(vectorizer.get_feature_names_out().tolist(), settings.tokenization)
-    weighting = Weighting("binary" if vectorizer.binary or is_bernoulli else "count")
+    weighting = Weighting("binary" if vectorizer.binary or is_flags or is_bernoulli else "count")
     if scaler is not None and not is_bernoulli:
         frequency = "sublinear" if scaler.sublinear_tf and not vectorizer.binary else weighting.frequency
         idf = np.array(scaler.idf_, float)[order] if scaler.use_idf else None

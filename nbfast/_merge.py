@@ -21,7 +21,7 @@ def merge(models: Iterable[Estimator]) -> Estimator:
 
     Models that cannot be merged exactly raise `ValueError` with the reason. Assigned attributes are not carried over.
     """
-    estimators = list(models)
+    estimators = list(models) if isinstance(models, Iterable) else []
     if not estimators or not all(isinstance(estimator, NaiveBayes) for estimator in estimators):
         raise ValueError("merge takes a list of one or more of nbfast's fitted estimators.")
     first, fitted = estimators[0], [estimator._fitted_model() for estimator in estimators]

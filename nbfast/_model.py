@@ -15,6 +15,7 @@ from ._engine.numbers import check_finite
 from ._engine.statistics import Statistics
 from ._explanation import Evidence
 from ._input.labels import as_weights, check_length, encode_labels, plain
+from ._input.parameters import number_array
 from ._input.rules import Rule
 from ._read_only import read_only
 from ._types import Array, Codes, Floats, Mode
@@ -157,10 +158,9 @@ class Model(ABC, Generic[Counted, Settings]):
 
 
 def _numbers_like(now: Any, value: Any, name: str, low: float, high: float) -> Any:
-    try:
-        numbers = np.asarray(value).astype(np.float64, order="C", casting="same_kind")
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must hold numbers, not {reprlib.repr(value)}.") from None
+    if (given := number_array(value)) is None:
+        raise ValueError(f"{name} must hold numbers, not {reprlib.repr(value)}.")
+    numbers = given.astype(np.float64, order="C", copy=False)
     if numbers.shape != np.shape(now):
         raise ValueError(f"{name} must have shape {np.shape(now)}, not {numbers.shape}.")
     for bad in numbers[~((low <= numbers) & (numbers <= high))][:1]:

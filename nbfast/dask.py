@@ -30,10 +30,12 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
 
     Each partition gives statistics, which are added as a tree. The model is that of `partial_fit` on all the rows.
     """
+    _check_estimator(estimator)
     if not isinstance(estimator, IncrementalNB):
         raise ValueError(f"The statistics of {type(estimator).__name__} do not add up. Fit it on a sample in memory.")
     X, parameters = _by_rows(X), estimator._parameters()
-    for_partitions = estimator._model_type.partition_parameters(X._meta, parameters | LEFT_TO_THE_END)
+    empty = np.empty((0, *X.shape[1:]), X.dtype) if isinstance(X, da.Array) else X._meta
+    for_partitions = estimator._model_type.partition_parameters(empty, parameters | LEFT_TO_THE_END)
     counter = dask.delayed(_Counter(estimator._model_type, for_partitions), traverse=False)
     parts = [_partitions(X), _beside(y, X, "y"), _beside(sample_weight, X, "sample_weight")]
     count, add = dask.delayed(_count), dask.delayed(_add)
@@ -43,7 +45,7 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
     model = models[0].compute()
     if model is None or not model.class_count_.any():
         raise ValueError("X has no rows, or every sample weight is zero, so there is nothing to fit.")
-    model.check_partitions(X._meta, parameters)
+    model.check_partitions(empty, parameters)
     estimator._install(model.with_parameters(parameters))
     return estimator
 
@@ -81,6 +83,11 @@ def _add(*models: Model[Any, Any] | None) -> Model[Any, Any] | None:
     return add_models(present) if present else None
 
 
+def _check_estimator(estimator: object) -> None:
+    if not isinstance(estimator, NaiveBayes):
+        raise ValueError(f"Expected one of nbfast's estimators, such as GaussianNB(), not {estimator!r}.")
+
+
 def _by_rows(X: Any) -> Any:
     if isinstance(X, da.Array):
         return X.rechunk({1: -1}) if X.ndim == 2 and X.numblocks[1] > 1 else X
@@ -97,9 +104,10 @@ def _partitions(collection: Any) -> list[Any]:
 def _beside(column: Any, X: Any, name: str) -> list[Any]:
     """The parts of a column that go with X's partitions."""
     if not dask.is_dask_collection(column):
-        if np.ndim(column) == 0:
+        if column is None or np.isscalar(column):
             return [column] * X.npartitions
-        column = da.from_array(np.asarray(column), chunks=-1)
+        # As objects, or NumPy would turn the NaN in ["a", nan] into a label.
+        column = da.from_array(np.asarray(column, object if isinstance(column, list | tuple) else None), chunks=-1)
     elif _cut_alike(column, X):
         return _partitions(column)
     lengths = _lengths(X)
@@ -127,6 +135,7 @@ def _lengths(X: Any) -> tuple[int, ...]:
 
 
 def _lazily(estimator: NaiveBayes, X: Any, method: str) -> Any:
+    _check_estimator(estimator)
     estimator._fitted_model()
     X, frozen = _by_rows(X), copy.copy(estimator)  # a later refit must not change a result that is yet to be computed
     shared = dask.delayed(frozen, traverse=False)  # sent to each worker once

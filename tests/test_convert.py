@@ -51,6 +51,7 @@ def test_what_it_predicts_with_comes_along():
         [CountVectorizer(vocabulary=["w3", "É1", "é1 w3", "a b c", "x"], lowercase=False), MultinomialNB()],
         [CountVectorizer(analyzer="char", ngram_range=(2, 3), max_df=0.5), BernoulliNB(class_prior=[1, 2, 3])],
         [CountVectorizer(binary=True), BernoulliNB(binarize=None)],
+        [CountVectorizer(dtype=bool), MultinomialNB()],
         [TfidfVectorizer(), MultinomialNB()],
         [TfidfVectorizer(sublinear_tf=True, smooth_idf=False, norm="l1", min_df=3), ComplementNB()],
         [TfidfVectorizer(use_idf=False, binary=True), MultinomialNB()],
@@ -76,6 +77,7 @@ def test_text_pipelines(steps, tmp_path):
         ([CountVectorizer(token_pattern=r"\S+"), MultinomialNB()], "token_pattern"),
         ([CountVectorizer(analyzer="char_wb"), MultinomialNB()], "analyzer"),
         ([CountVectorizer(tokenizer=str.split, token_pattern=None), MultinomialNB()], "tokenizer"),
+        ([CountVectorizer(dtype=np.int8), MultinomialNB()], "dtype"),
         ([CountVectorizer(), ComplementNB(norm=True)], "norm"),
         ([CountVectorizer(), BernoulliNB(binarize=1)], "binarize"),
         ([HashingVectorizer(alternate_sign=False, n_features=9), MultinomialNB()], "HashingVectorizer"),
@@ -96,9 +98,18 @@ def test_other_refusals():
 
 
 def test_onnx_export():
-    skl2onnx, onnxruntime = pytest.importorskip("skl2onnx"), pytest.importorskip("onnxruntime")
+    skl2onnx = pytest.importorskip("skl2onnx", exc_type=ImportError)  # it lags behind scikit-learn's releases
+    onnxruntime = pytest.importorskip("onnxruntime")
     model, rows = nbfast.GaussianNB().fit(X, Y), X.astype(np.float32)
     exported = skl2onnx.to_onnx(model.to_sklearn(), rows[:1], options={"zipmap": False}, target_opset=17)
     labels, chances = onnxruntime.InferenceSession(exported.SerializeToString()).run(None, {"X": rows})
     assert_array_equal(labels, model.predict(rows))
     assert_allclose(chances, model.predict_proba(rows), atol=1e-4)
+
+
+def test_a_weighted_bernoulli_model_can_be_saved(tmp_path):
+    rng = np.random.default_rng(0)
+    theirs = BernoulliNB().fit(np.ones((3000, 2)), rng.integers(2, size=3000), rng.random(3000))
+    theirs.feature_count_[0, 0] = np.nextafter(theirs.class_count_[0], np.inf)
+    nbfast.from_sklearn(theirs).save(tmp_path / "model")
+    assert_allclose(nbfast.load(tmp_path / "model").predict_proba([[1, 0]]), theirs.predict_proba([[1, 0]]))

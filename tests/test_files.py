@@ -13,6 +13,7 @@ import safetensors.numpy
 import twins
 from cases import CASES, COUNTS, LABELS, TEXTS, fitted
 from numpy.testing import assert_allclose, assert_array_equal
+from test_estimators import peak_bytes
 
 import nbfast
 from nbfast._files import container, models
@@ -195,3 +196,20 @@ def test_a_small_file_cannot_ask_for_a_large_model():
 
 def test_a_pickle_is_the_same_on_every_instruction_set(isa):
     assert isa.encode() not in b"".join(pickle.dumps(fitted(name)[0]) for name in CASES)
+
+
+@pytest.mark.parametrize(
+    "part, name",
+    [*(("assigned", name) for name in ("classes_", "class_log_prior_", "n_features_in_")),
+     *(("parameters_at_fit", name) for name in ("class_prior", "min_categories"))],
+)  # fmt: skip
+def test_one_long_string_among_many_is_not_multiplied(part, name):
+    document, tensors = container.unpack(models.to_bytes(fitted("categorical")[0]))
+    document[part][name] = ["x" * 20_000, *map(str, range(2000))]
+    data = container.pack(document, tensors)
+
+    def load():
+        with pytest.raises(ValueError):
+            models.from_bytes(data)
+
+    assert peak_bytes(load) < 100 * len(data)

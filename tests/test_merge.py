@@ -1,10 +1,13 @@
 """Merging and Dask: the parts give the model of one fit."""
 
+from decimal import Decimal
+
 import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 import twins
@@ -134,6 +137,7 @@ def test_dask_errors():
         (GaussianNB(), parts[["b"]], parts.y, "partition 9.*infinity at row 3, column 'b'"),
         (GaussianNB(), parts[["y"]], [0, 1], "40 rows"),
         (GaussianNB(), parts[parts.y > 5][["b"]], parts[parts.y > 5].y, "no rows"),
+        (GaussianNB(), parts[["y"]], ["a", np.nan] * 20, "NaN"),
         (GaussianNB(), X, Y, "Dask"),
         (nbfast.AutoNB(), parts, parts.y, "AutoNB"),
         (TextNB(weighting="tfidf"), parts.a, parts.y, "tfidf"),
@@ -141,3 +145,10 @@ def test_dask_errors():
         with pytest.raises(ValueError, match=words):
             nbfast.dask.fit(estimator, rows, y)
         assert not hasattr(estimator, "classes_")
+
+
+def test_dask_kinds_of_arrays_and_decimals():
+    model = nbfast.dask.fit(MixedNB(columns={1: "poisson"}), da.from_array(X > 1, chunks=70), Y.tolist())
+    assert_allclose(model.predict_proba(X > 1), MixedNB(columns={1: "poisson"}).fit(X > 1, Y).predict_proba(X > 1))
+    prices = pd.DataFrame({"price": pd.array([Decimal(int(n)) for n in X[:, 0]], pd.ArrowDtype(pa.decimal128(5, 2)))})
+    assert nbfast.dask.fit(MixedNB(), dd.from_pandas(prices, npartitions=3), Y).column_kinds_ == {"price": "gaussian"}

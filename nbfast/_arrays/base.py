@@ -17,6 +17,7 @@ from .._estimator import Fitted, IncrementalNB
 from .._explanation import Evidence
 from .._input.matrix import Matrix, as_matrix, as_row, feature_names
 from .._input.names import check_columns
+from .._input.parameters import number_array
 from .._model import Model, Settings
 from .._types import Array, Floats, Mode
 
@@ -97,8 +98,10 @@ class ArrayModel(Model[Counted, Settings]):
             if value is not None and (names is None or len(names) != self.n_features_in_):
                 raise ValueError(f"feature_names_in_ must be {self.n_features_in_} strings.")
             return names
-        if name in ("n_features_in_", "n_categories_") and np.array_equal(value, getattr(self, name)):
-            return getattr(self, name)
+        if name in ("n_features_in_", "n_categories_"):
+            numbers = number_array(value)
+            if numbers is not None and np.array_equal(numbers, getattr(self, name)):
+                return getattr(self, name)
         return super().check_assigned(name, value)
 
 

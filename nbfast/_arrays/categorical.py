@@ -30,8 +30,8 @@ def _ignores_unknown(parameters: Mapping[str, Any]) -> bool:
 def _check_min_categories(value: Any, classes: int, features: int) -> Array | None:
     if value is None:
         return None
-    least = np.array(value)
-    if least.dtype.kind not in "iu" or (least < (1 if least.ndim == 0 else 0)).any():
+    least = check.number_array(value)
+    if least is None or least.dtype.kind not in "iu" or (least < (1 if least.ndim == 0 else 0)).any():
         raise check.invalid("min_categories", "of integral type and positive", value)
     if least.shape not in ((), (1,), (features,)):
         raise ValueError(f"'min_categories' should have shape ({features},) or be one number, not {least.shape}.")

@@ -64,6 +64,7 @@ def _rebuild(document: Any, tensors: dict[str, Any]) -> NaiveBayes:
     model = estimator._model_type(classes, *KINDS[document["kind"]][1](stored))
     check(not reader.tensors, f"it has tensors that are no part of the model: {sorted(reader.tensors)[:5]}")
     model.check_assigned("classes_", classes)
+    check(isinstance(assigned.get("classes_", classes), np.ndarray), "its assigned classes are no array")
     if isinstance(model, TableModel):
         model = replace(model, feature_names_in_=string_names(model.statistics.keys))
     elif document["feature_names"] is not None:

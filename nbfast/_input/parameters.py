@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Floats
+from .._types import Array, Floats
 
 
 def invalid(name: str, expected: str, value: object) -> ValueError:
@@ -33,14 +33,23 @@ def choice(name: str, value: Any, choices: Collection[str]) -> str:
     return value
 
 
-def vector(name: str, value: Any) -> Floats:
+def number_array(value: Any) -> Array | None:
+    """A copy, or None if it holds anything else. NumPy would pad each item of a list to its longest string."""
     try:
-        numbers = np.array(value)
-        if numbers.dtype.kind in "biufO" and numbers.ndim == 1 and np.isfinite(numbers := numbers.astype(float)).all():
-            return numbers
+        array = np.array(value) if hasattr(value, "__array__") else np.array(value, object)
+        if array.dtype.hasobject and all(isinstance(item, Real | np.bool_) for item in array.flat):
+            array = np.array(array.tolist())
+            array = array.astype(float) if array.dtype.hasobject else array
     except (TypeError, ValueError, OverflowError):
-        pass
-    raise invalid(name, "a list of finite numbers", value)
+        return None
+    return array if array.dtype.kind in "biuf" else None
+
+
+def vector(name: str, value: Any) -> Floats:
+    numbers = number_array(value)
+    if numbers is None or numbers.ndim != 1 or not np.isfinite(numbers).all():
+        raise invalid(name, "a list of finite numbers", value)
+    return numbers.astype(np.float64)
 
 
 def priors(name: str, value: Any, classes: int) -> Floats | None:

@@ -53,7 +53,7 @@ def kind_of_dtype(name: Hashable, dtype: Any) -> Kind:
     """For data that is not at hand."""
     if dtype.kind in "mM":
         raise ValueError(f"Column {name!r} holds {dtype}, {DATE}.")
-    return "gaussian" if dtype.kind in "iuf" else "categorical"
+    return "gaussian" if dtype.kind in "iuf" or dtype.name.startswith("decimal") else "categorical"
 
 
 def refuse_numbers_as_text(column: Column, earlier: Sequence[Category] = ()) -> None:

@@ -195,6 +195,8 @@ class MixedModel(TableModel[TableStatistics, MixedSettings]):
 
 
 def _columns_of(empty: Any) -> tuple[list[Hashable], list[Any]]:
+    if empty.ndim != 2:
+        raise ValueError("X must be a table, not one column.")
     if hasattr(empty, "columns"):
         return list(empty.columns), list(empty.dtypes)
     return list(range(empty.shape[-1])), [empty.dtype] * empty.shape[-1]

@@ -64,7 +64,7 @@ class Network:
     @property
     def heights(self) -> Array:
         """The codes of each term's parent, the missing one included."""
-        heights: Array = np.append(self.sizes, 0).astype(np.int64)[self.parents] + 1
+        heights: Array = np.pad(self.sizes, (0, 1)).astype(np.int64)[self.parents] + 1
         return heights
 
     @property

@@ -29,7 +29,7 @@ cdef class TermLayout:
     cdef readonly Py_ssize_t slots
 
     def __cinit__(self, sizes, children, parents, Py_ssize_t groups):
-        sizes, children, parents = np.append(sizes, 0).astype(np.int64), np.array(children), np.array(parents)
+        sizes, children, parents = np.pad(sizes, (0, 1)).astype(np.int64), np.array(children), np.array(parents)
         self.features = len(sizes) - 1
         require(children.shape == parents.shape == (len(children),))
         require(0 < sizes[:self.features].min() <= sizes.max() < INT32_MAX)
