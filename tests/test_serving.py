@@ -71,6 +71,7 @@ def test_calls_leak_nothing(name):
             with contextlib.suppress(ValueError):
                 model.predict_one([1, "x"])
         gc.collect()
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()  # it keeps method names
         return tracemalloc.get_traced_memory()[0], sys.getrefcount(rows[0]), sys.getrefcount(model.predict(X).dtype)
 
     tracemalloc.start()
