@@ -34,3 +34,10 @@ CASES = {
 def fitted(name, weights=None):
     make, X = CASES[name]
     return make().fit(X, LABELS, weights), X
+
+
+def places(node):
+    """Every container and key in a model file's JSON, to damage it there."""
+    for key in node.keys() if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
+        yield node, key
+        yield from places(node[key])

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import safetensors.numpy
 import twins
-from cases import CASES, COUNTS, LABELS, TEXTS, fitted
+from cases import CASES, COUNTS, LABELS, TEXTS, fitted, places
 from numpy.testing import assert_allclose, assert_array_equal
 from test_estimators import peak_bytes
 
@@ -153,12 +153,6 @@ def test_damaged_and_foreign_files(path):
         path.write_bytes(data)
         with pytest.raises(ValueError, match=f"Cannot load .*{words}"):
             nbfast.load(path)
-
-
-def places(node):
-    for key in node.keys() if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
-        yield node, key
-        yield from places(node[key])
 
 
 def loads_soundly_or_not_at_all(document, tensors, X):

@@ -14,6 +14,11 @@ def log(values: Any) -> Floats:
     return logs
 
 
+def n_log_n(counts: Floats) -> Floats:
+    """With 0 log 0 = 0."""
+    return counts * np.log(counts + 1e-300)
+
+
 def shares(weights: Floats) -> Floats:
     """The weights over their sum, or equal shares while there are none."""
     return weights / total if (total := weights.sum()) else np.full(len(weights), 1 / len(weights))

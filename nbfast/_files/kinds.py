@@ -12,6 +12,7 @@ from .._arrays.categorical import CategoricalModel
 from .._arrays.gaussian import GaussianModel
 from .._arrays.multinomial import MultinomialModel
 from .._engine.statistics import CodeCounts, Moments, Sums
+from .._input.rules import LARGEST
 from .._tabular.auto import AutoModel, NetworkCounts, Weights
 from .._tabular.cells import Categories
 from .._tabular.mixed import MixedModel
@@ -24,7 +25,7 @@ from .._text.model import Chosen, TextModel
 from .._text.settings import TextSettings
 from .._text.tuning import Tuning
 from .._types import Floats
-from .values import LARGEST, Reader, Writer, check
+from .values import Reader, Writer, check
 
 MOST = 2**31 - 2
 MODERATE = 1e100  # leaves room for products and sums

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from .._input.rules import LARGEST
 from .._types import Array, Floats
 
 COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 TABLE_TYPES = np.uint8, np.uint16, np.float32, np.float64
-LARGEST = float(np.finfo(float).max)
 
 
 class Writer:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._engine.numbers import n_log_n
 from .._types import Array, Codes, Floats
 
 MOST_BINS = 255
@@ -75,8 +76,7 @@ def _best_cuts(counts: Array) -> Array:
 
 def _nats(counts: Floats) -> Floats:
     """The entropy of each column of class counts, times its total."""
-    totals = counts.sum(axis=0)
-    nats: Floats = totals * np.log(totals + 1e-300) - (counts * np.log(counts + 1e-300)).sum(axis=0)
+    nats: Floats = n_log_n(counts.sum(axis=0)) - n_log_n(counts).sum(axis=0)
     return nats
 
 

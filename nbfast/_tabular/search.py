@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import _core
 from .._engine.calibration import Fit, HeldOut, sample_rows
-from .._engine.numbers import log, shares
+from .._engine.numbers import log, n_log_n, shares
 from .._engine.threads import even_ranges, map_tasks, threads_for
 from .._types import Array, Floats
 from .encoding import Encoding
@@ -125,12 +125,8 @@ def _pairable(structure: str, used: Array, rows: Rows, marginals: Marginals, *, 
 
 def _information(marginals: Marginals) -> Floats:
     """Each column's mutual information with the class, times its weight, less what chance gives its cells."""
-
-    def nats(counts: Floats) -> Floats:
-        return counts * np.log(counts + 1e-300)
-
-    by_value = nats(marginals.present).sum(axis=1) - nats(marginals.present.sum(axis=1))
-    by_class = nats(marginals.totals.sum(axis=1)) - nats(marginals.totals).sum(axis=1)
+    by_value = n_log_n(marginals.present).sum(axis=1) - n_log_n(marginals.present.sum(axis=1))
+    by_class = n_log_n(marginals.totals.sum(axis=1)) - n_log_n(marginals.totals).sum(axis=1)
     chance = (marginals.sizes - 1) * (marginals.totals.shape[1] - 1) / 2
     information: Floats = np.add.reduceat(by_value, marginals.starts) + by_class - chance
     return information

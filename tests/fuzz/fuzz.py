@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["nbfast"]):
     from nbfast._files import container, models
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from cases import CASES, COUNTS, LABELS, fitted
+from cases import CASES, COUNTS, LABELS, fitted, places
 
 warnings.simplefilter("error", RuntimeWarning)
 FILES = [(models.to_bytes(fitted(name)[0]), CASES[name][1]) for name in CASES]
@@ -43,12 +43,6 @@ ODD = [
     "char",
 ]
 ODD += [[], {}, [0], [[1]], {"float": "nan"}, {"tuple": [1, 32]}, {"dict": [[0, "poisson"]]}, {"objects": [1]}]
-
-
-def places(node):
-    for key in node.keys() if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
-        yield node, key
-        yield from places(node[key])
 
 
 def files(source):
