@@ -20,6 +20,8 @@ add_project_arguments(
 )
 # Only the multiply-adds that the kernels spell out are fused, so a row scores the same alone and in a batch.
 add_project_arguments(cc.get_supported_arguments('-ffp-contract=off', '-fno-math-errno'), language: 'c')
+# Scratch memory holds doubles, floats and integers in turn.
+add_project_arguments(cc.get_supported_arguments('-fno-strict-aliasing'), language: 'c')
 
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'

@@ -38,8 +38,9 @@ cdef enum Family:
     MIXED  # all three, on a row with missing values
     NETWORK  # look-ups by pairs of features
     UNDO_ZEROS  # takes back the Gaussian terms of zeros that a sparse row replaces
+    GAUSSIAN_PAIRS, LINEAR_PAIRS  # a screen's terms, for two features at once in float32
 
-cdef struct Slots:  # arrays by feature, padded with a vector of features that accept any code
+cdef struct Slots:  # arrays by feature, which go on with the first features again so that a vector can span two rows
     const double* first
     const double* last_code  # a code above this takes the blank slot
     const double* last_accepted  # a code above this is refused
@@ -78,6 +79,8 @@ cdef struct Tables:
     # log rates, and then slots. The one slot of a numeric feature holds the part of its term that is free of x.
     Py_ssize_t gaussians, numbers
     Network network  # whose groups start from `zero_bias`
+    const Tables* screen  # NULL, or the same model in float32, which decides most labels of dense rows
+    double stretch, slack  # of a screen: a class whose score is under stretch * the best - slack has surely lost
 
 cdef enum Mode:
     LABELS, PROBA, LOG_PROBA, JOINT

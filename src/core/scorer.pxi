@@ -34,6 +34,7 @@ cdef class Scorer:
     cdef Tables tables
     cdef RowReader reader
     cdef TextReader text
+    cdef Screen screen
     cdef bint keeps_float32, has_names
     cdef cnp.ndarray classes, last_label
     cdef list owners
@@ -90,10 +91,22 @@ cdef class Scorer:
         self.owners.append(table.view())
         return <const double*>cnp.PyArray_DATA(table)
 
+    cdef inline int add_screen(self) except -1:
+        """At its first use, since a model for sparse rows has none, and may be large."""
+        cdef Screen screen
+        with cython.critical_section(self):
+            if self.screen is None:
+                screen = screen_for(&self.tables)
+                if self.screen is None:  # another thread may have run during the allocation
+                    self.screen, self.tables.screen = screen, &screen.tables if screen.is_sound else NULL
+        return 0
+
     cdef Py_ssize_t run(self, const Matrix* X, const Output* out, bint brief) except -2:
         cdef Scratch scratch
         cdef Py_ssize_t result
         require(not (X.indptr and self.tables.family in (Family.MIXED, Family.NETWORK)))
+        if out.mode == Mode.LABELS and not X.indptr:
+            self.add_screen()
         open_scratch(&scratch, X, self.tables.classes, self.tables.pinned_count)
         if brief:
             result = kernels.score(&self.tables, X, out, &scratch.work)

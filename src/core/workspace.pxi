@@ -47,7 +47,7 @@ cdef inline int open_scratch(Scratch* scratch, const Matrix* X, Py_ssize_t class
     else:
         work.length = X.columns if X.rows == 1 else block_rows(X) * X.columns
         if in_panels:
-            work.length = max(work.length, PANEL * min(X.columns, PANEL_FEATURES))
+            work.length = max(work.length, PANEL * min(padded(X.columns), PANEL_FEATURES))
         values, index, spare = padded(work.length), padded(work.length), 2 * work.length  # as does a mixed row
     spare = max(padded(spare), 2 * padded(classes))
     total = WIDEST + values + spare + index + padded(classes) + 2 * scores

@@ -42,42 +42,28 @@ cdef inline void move_origin(double* cell, Py_ssize_t pitch, double x, double be
 
 
 cdef inline void add_dense_row(
-    Statistic statistic, const Tally* tally, double* record, const double* x, Py_ssize_t n, double weight,
-    const int32_t* slots, Lookahead* ahead,
+    Statistic statistic, Py_ssize_t pitch, double* record, Check* check, const double* x, Py_ssize_t n, double weight,
+    Lookahead* ahead,
 ) noexcept nogil:
-    # The last vector runs into the next row. What it adds there lands in the planes' padding.
-    cdef double* plane = record + WIDEST
-    cdef double* means = plane + tally.pitch
-    cdef double* squares = means + tally.pitch
-    cdef double before = record[0], share
-    cdef vec mean, deviation
+    cdef double* cell = record + WIDEST
+    cdef double before = record[0], share = weight / (before + weight) if statistic == Statistic.MOMENTS else 0
+    cdef vec value, mean, deviation
     cdef Py_ssize_t j = 0
     record[0] = before + weight
-    if statistic == Statistic.SUMS:
-        while j < n:
-            tick_at(ahead, j)
-            vstore(plane + j, vfma(vload(x + j), vset(weight), vload(plane + j)))
-            j += LANES
-    elif statistic == Statistic.MAXIMA:
-        while j < n:
-            tick_at(ahead, j)
-            vstore(plane + j, vmax(vload(x + j), vload(plane + j)))
-            j += LANES
-    elif statistic == Statistic.CODES:
-        tick(ahead)
-        add_at(plane, slots, n, weight)
-    elif outweighs(weight, before):
-        for j in range(n):
-            move_origin(plane + j, tally.pitch, x[j], before, weight)
-    else:
-        share = weight / (before + weight)
-        while j < n:
-            tick_at(ahead, j)
-            mean = vload(means + j)
-            deviation = vsub(vsub(vload(x + j), vload(plane + j)), mean)
-            vstore(means + j, vfma(deviation, vset(share), mean))
-            vstore(squares + j, vfma(vmul(deviation, vset(before * share)), deviation, vload(squares + j)))
-            j += LANES
+    while j < n:
+        tick_at(ahead, j, n)
+        value = conformed(check, load_some(x + j, n - j))
+        if statistic == Statistic.SUMS:
+            vstore(cell, vfma(value, vset(weight), vload(cell)))
+        elif statistic == Statistic.MAXIMA:
+            vstore(cell, vmax(value, vload(cell)))
+        else:
+            mean = vload(cell + pitch)
+            deviation = vsub(vsub(value, vload(cell)), mean)
+            vstore(cell + pitch, vfma(deviation, vset(share), mean))
+            vstore(cell + 2 * pitch, vfma(vmul(deviation, vset(before * share)), deviation, vload(cell + 2 * pitch)))
+        j += LANES
+        cell += LANES
 
 
 cdef inline bint add_sparse_row(
@@ -126,36 +112,70 @@ cdef inline double weight_of(const Tally* tally, Py_ssize_t row) noexcept nogil:
     return tally.weights[row] if tally.weights else 1
 
 
-cdef inline Py_ssize_t count_dense(
-    Statistic statistic, Tally tally, const Matrix* X, const Workspace* work
+cdef inline bint add_values(
+    Statistic statistic, Tally tally, Check check, Matrix block, Py_ssize_t first, const Workspace* work,
+    Lookahead ahead,
 ) noexcept nogil:
-    cdef Py_ssize_t first = 0, step = block_rows(X), n = X.columns, rows, row, ticks
+    cdef const double* x = as_doubles(block, work, &ahead)
+    cdef Py_ssize_t n = block.columns, row, j
     cdef double* record
-    cdef const double* x
-    cdef int32_t* slots
+    cdef double weight
+    for row in range(first, first + block.rows):
+        record, weight = record_of(&tally, row), weight_of(&tally, row)
+        if not record:
+            pass
+        elif weight > 0 and not (statistic == Statistic.MOMENTS and outweighs(weight, record[0])):
+            add_dense_row(statistic, tally.pitch, record, &check, x, n, weight, &ahead)
+        elif not conform(check, x, work.spare, n):
+            return False
+        elif weight > 0:
+            for j in range(n):
+                move_origin(record + WIDEST + j, tally.pitch, work.spare[j], record[0], weight)
+            record[0] += weight
+        x += n
+    return has_passed(&check)
+
+
+cdef bint add_codes(Tally tally, Matrix block, Py_ssize_t first, const Workspace* work, Lookahead ahead) noexcept nogil:
+    cdef Py_ssize_t n = block.columns, row
+    cdef const int32_t* slots = work.index
+    cdef double* record
+    cdef double weight
+    if not find_slots(tally.slots, &tally.rule, block, work, &ahead):
+        return False
+    for row in range(first, first + block.rows):
+        record, weight = record_of(&tally, row), weight_of(&tally, row)
+        tick(&ahead, n)
+        if record:
+            add_at(record + WIDEST, slots, n, weight)
+            record[0] += weight
+        slots += n
+    return True
+
+
+cdef Py_ssize_t count_dense(const Tally* tally, const Matrix* X, const Workspace* work) noexcept nogil:
+    cdef Py_ssize_t first = 0, step = block_rows(X)
+    cdef Check check = check_for(&tally.rule, X.dtype)
     cdef Lookahead ahead
     cdef Matrix block
+    cdef bint is_good
     while first < X.rows:
-        if not record_of(&tally, first):
+        if not record_of(tally, first):
             first += 1
             continue
-        rows = min(step, X.rows - first)
-        block = dense_block(X, first, rows, 0, n)
-        ticks = reading_ticks(&block, &tally.rule) + rows * (1 + (n - 1) // VALUES_PER_TICK)
-        ahead = look_at_rows(X, first + rows, rows, ticks)
-        if not read_block(block, &tally.rule, work, &ahead):
+        block = dense_block(X, first, min(step, X.rows - first), 0, X.columns)
+        ahead = look_at_rows(X, first + block.rows, step, reading_work(&block))
+        if tally.statistic == Statistic.CODES:
+            is_good = add_codes(tally[0], block, first, work, ahead)
+        elif tally.statistic == Statistic.SUMS:
+            is_good = add_values(Statistic.SUMS, tally[0], check, block, first, work, ahead)
+        elif tally.statistic == Statistic.MAXIMA:
+            is_good = add_values(Statistic.MAXIMA, tally[0], check, block, first, work, ahead)
+        else:
+            is_good = add_values(Statistic.MOMENTS, tally[0], check, block, first, work, ahead)
+        if not is_good:
             return first
-        x, slots = work.values, work.index
-        if statistic == Statistic.CODES:  # all rows first, so that no count waits for its address
-            for row in range(rows):
-                find_slots(&tally.slots, x + row * n, n, slots + row * n)
-        for row in range(first, first + rows):
-            record = record_of(&tally, row)
-            if record and weight_of(&tally, row) > 0:
-                add_dense_row(statistic, &tally, record, x, n, weight_of(&tally, row), slots, &ahead)
-            x += n
-            slots += n
-        first += rows
+        first += block.rows
     return ALL_READ
 
 
@@ -175,12 +195,4 @@ cdef Py_ssize_t count_sparse(const Tally* tally, const Matrix* X, const Workspac
 
 
 cdef Py_ssize_t count(const Tally* tally, const Matrix* X, const Workspace* work) noexcept nogil:
-    if X.indptr:
-        return count_sparse(tally, X, work)
-    if tally.statistic == Statistic.SUMS:
-        return count_dense(Statistic.SUMS, tally[0], X, work)
-    if tally.statistic == Statistic.MAXIMA:
-        return count_dense(Statistic.MAXIMA, tally[0], X, work)
-    if tally.statistic == Statistic.CODES:
-        return count_dense(Statistic.CODES, tally[0], X, work)
-    return count_dense(Statistic.MOMENTS, tally[0], X, work)
+    return count_sparse(tally, X, work) if X.indptr else count_dense(tally, X, work)

@@ -102,7 +102,6 @@ cdef uint32_t end_panel(
     cdef Py_ssize_t row = 0, c, lane
     cdef vec best, score, floor, winner
     cdef vmask numbers
-    cdef Lookahead nowhere = look_nowhere()
     while row < PANEL:
         best = vset(-INFINITY)
         numbers = vle(best, best)
@@ -124,6 +123,6 @@ cdef uint32_t end_panel(
     if out.mode == Mode.LABELS:
         write_labels(out, first, winners, PANEL)
     else:
-        transpose(scores, PANEL, classes, PANEL, spare, &nowhere)
+        transpose(scores, PANEL, classes, PANEL, spare, NULL)
         write_numbers(out, first * classes, spare, PANEL * classes)
     return doubtful

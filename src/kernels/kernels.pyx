@@ -6,7 +6,9 @@ from contract cimport Kernels
 
 include "vector.pxi"
 include "lookahead.pxi"
+include "check.pxi"
 include "read_dense.pxi"
+include "read_panel.pxi"
 include "read_sparse.pxi"
 include "slots.pxi"
 include "count.pxi"
@@ -14,6 +16,8 @@ include "terms.pxi"
 include "network.pxi"
 include "refine.pxi"
 include "ending.pxi"
+include "panel.pxi"
+include "screen.pxi"
 include "score.pxi"
 include "tuning.pxi"
 

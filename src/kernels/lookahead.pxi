@@ -6,11 +6,12 @@ from contract cimport Matrix, is_column_major
 
 cdef enum:
     VALUES_PER_TICK = 64
+    LINE = 1 << 16  # a cache line, in the fixed point of `pace` and `due`
 
 cdef struct Lookahead:
     const char* run  # the block is runs of contiguous memory
     Py_ssize_t runs_left, run_step, run_bytes, at
-    Py_ssize_t bytes_per_tick
+    Py_ssize_t pace, due  # lines for each unit of work, and lines not yet asked for
 
 
 cdef inline Matrix dense_block(
@@ -27,45 +28,44 @@ cdef inline Matrix transposed(Matrix X) noexcept nogil:
     return X
 
 
-cdef inline Lookahead look_ahead(Matrix block, Py_ssize_t ticks) noexcept nogil:
-    """Spread the block over so many calls of `tick`. Reversed and widely strided blocks are left alone."""
+cdef inline Lookahead look_ahead(Matrix block, Py_ssize_t work) noexcept nogil:
+    """Spread the block over so much work, as `tick` counts it. Reversed and widely strided blocks are left alone."""
     if is_column_major(&block):
         block = transposed(block)
     # A run rarely starts on a cache line. Its first line came with the block before, and its last must not be missed.
     cdef Lookahead ahead = Lookahead(
         run=block.data + 63, runs_left=block.rows, run_step=block.row_step, run_bytes=block.columns * block.column_step,
-        at=0, bytes_per_tick=0,
+        at=0, pace=0, due=0,
     )
     if block.rows > 0 and 0 < block.column_step <= 64:
-        ahead.bytes_per_tick = (ahead.run_bytes * block.rows // ticks + 63) & -64
+        ahead.pace = ahead.run_bytes * block.rows * (LINE // 64) // work + 1
         if ahead.run_step == ahead.run_bytes:
             ahead.runs_left, ahead.run_bytes = 1, ahead.run_bytes * block.rows
     return ahead
 
 
-cdef inline void tick(Lookahead* ahead) noexcept nogil:
-    cdef Py_ssize_t left = ahead.bytes_per_tick
-    while left > 0:
+cdef inline void tick(Lookahead* ahead, Py_ssize_t work) noexcept nogil:
+    if not ahead:
+        return
+    ahead.due += work * ahead.pace
+    while ahead.due > 0:
         prefetch(ahead.run + ahead.at)
         ahead.at += 64
-        left -= 64
+        ahead.due -= LINE
         if ahead.at >= ahead.run_bytes:
             ahead.run += ahead.run_step
             ahead.at = 0
             ahead.runs_left -= 1
             if not ahead.runs_left:
-                ahead.bytes_per_tick = left = 0
+                ahead.pace = ahead.due = 0
 
 
-cdef inline Lookahead look_at_rows(const Matrix* X, Py_ssize_t first, Py_ssize_t rows, Py_ssize_t ticks) noexcept nogil:
+cdef inline Lookahead look_at_rows(const Matrix* X, Py_ssize_t first, Py_ssize_t rows, Py_ssize_t work) noexcept nogil:
     """For as many of the rows as X has."""
-    return look_ahead(dense_block(X, first, min(rows, X.rows - first), 0, X.columns), ticks)
+    return look_ahead(dense_block(X, first, min(rows, X.rows - first), 0, X.columns), work)
 
 
-cdef inline Lookahead look_nowhere() noexcept nogil:
-    return Lookahead(run=NULL, runs_left=0, run_step=0, run_bytes=0, at=0, bytes_per_tick=0)
-
-
-cdef inline void tick_at(Lookahead* ahead, Py_ssize_t value) noexcept nogil:
+cdef inline void tick_at(Lookahead* ahead, Py_ssize_t value, Py_ssize_t n) noexcept nogil:
+    """In a loop over n values, each a unit of work."""
     if value % VALUES_PER_TICK == 0:
-        tick(ahead)
+        tick(ahead, min(VALUES_PER_TICK, n - value))

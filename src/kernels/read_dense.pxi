@@ -1,9 +1,8 @@
-# Copies a cache-sized block of any dense matrix into float64, in the order that a kernel wants, and checks it.
-# Kernels see only this copy, so another thread that writes to the input cannot slip a bad code past the check.
+# Gives a cache-sized block of any dense matrix as float64, row after row.
 
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from contract cimport Dtype, Matrix, Rule, Workspace, is_column_major
+from contract cimport Dtype, Matrix, Workspace, is_column_major
 
 ctypedef fused number:
     double
@@ -71,9 +70,8 @@ cdef void transpose(
     while i < rows:
         i, j = min(i, rows - LANES), 0  # the last square overlaps the one before
         while j < columns:
-            if j % (VALUES_PER_TICK // LANES) == 0:
-                tick(ahead)
             j = min(j, columns - LANES)
+            tick(ahead, LANES * LANES)
             for lane in range(LANES):
                 square[lane] = vload(source + (i + lane) * pitch + j)
             vtranspose(square)
@@ -83,55 +81,26 @@ cdef void transpose(
         i += LANES
 
 
-cdef inline vec conformed(Rule rule, vec threshold, vec value, vec* errors) noexcept nogil:
-    cdef vec nearest = vmax(vmin(vfloor(value) if rule.whole else value, vset(rule.high)), vset(rule.low))
-    errors[0] = vor(errors[0], vsub(value, nearest))  # cheaper than comparisons, and NaN sets bits too
-    return vselect(vle(value, threshold), vset(0), vset(1)) if rule.binarize else value
-
-
-cdef inline bint conform(
-    const Rule* given, Dtype dtype, const double* source, double* out, Py_ssize_t n, Lookahead* ahead
-) noexcept nogil:
-    """Copy values, perhaps in place, and say whether they obey the rule. Binarizes them if it says so."""
-    cdef Rule rule = given[0]
-    # As in NumPy, float32(0.1) does not exceed a threshold of 0.1.
-    cdef vec threshold = vset(<float>rule.threshold if dtype == Dtype.FLOAT32 else rule.threshold), errors = vset(0)
-    cdef Py_ssize_t i = 0, _
-    if source == out and not (rule.checked or rule.binarize):
-        i = n
-    while i + VALUES_PER_TICK <= n:
-        tick(ahead)
-        for _ in range(VALUES_PER_TICK // LANES):
-            vstore(out + i, conformed(rule, threshold, vload(source + i), &errors))
-            i += LANES
-    while i < n:
-        vstore(out + i, conformed(rule, threshold, vload_tail(source + i, vtail_of(min(LANES, n - i))), &errors))
-        i += LANES
-    vstore(out + i, vset(0))  # a row's last vector may run past the block
-    return not rule.checked or vall(vle(vabs(errors), vset(0)))
-
-
-cdef inline bint read_block(Matrix block, const Rule* rule, const Workspace* work, Lookahead* ahead) noexcept nogil:
-    """Put the block in `work.values`, row after row. False if a value breaks the rule."""
-    cdef const double* source = work.values
+cdef inline const double* as_doubles(Matrix block, const Workspace* work, Lookahead* ahead) noexcept nogil:
+    """The block itself where it has that form, and otherwise a copy in `work.values`. Unchecked."""
     cdef Matrix flipped
     if not is_column_major(&block):
         if block.dtype == Dtype.FLOAT64 and is_contiguous(&block, sizeof(double)):
-            source = <const double*>block.data
-        else:
-            widen(&block, work.values)
+            return <const double*>block.data
+        widen(&block, work.values)
     elif block.dtype == Dtype.FLOAT64 and block.row_step == sizeof(double):
         transpose(<const double*>block.data, block.column_step // 8, block.columns, block.rows, work.values, ahead)
     else:
         flipped = transposed(block)
         widen(&flipped, work.spare)
         transpose(work.spare, block.rows, block.columns, block.rows, work.values, ahead)
-    return conform(rule, block.dtype, source, work.values, block.rows * block.columns, ahead)
+    return work.values
 
 
 cdef inline bint is_contiguous(const Matrix* X, Py_ssize_t itemsize) noexcept nogil:
     return X.column_step == itemsize and (X.rows == 1 or X.row_step == X.columns * itemsize)
 
 
-cdef inline Py_ssize_t reading_ticks(const Matrix* block, const Rule* rule) noexcept nogil:
-    return block.rows * block.columns // VALUES_PER_TICK * (rule.checked + is_column_major(block))
+cdef inline Py_ssize_t reading_work(const Matrix* block) noexcept nogil:
+    """Of `as_doubles` and one more pass."""
+    return block.rows * block.columns * (1 + is_column_major(block))

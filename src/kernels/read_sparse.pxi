@@ -58,7 +58,6 @@ cdef Py_ssize_t read_entries(
     cdef Py_ssize_t begin = row_start(X, row), end = row_start(X, row + 1), n
     cdef Py_ssize_t index_size = 8 if X.wide_indices else 4
     cdef Matrix stored
-    cdef Lookahead nowhere = look_nowhere()
     cdef bint inside
     if not 0 <= begin <= end <= X.stored or pinned_count + end - begin > work.length:
         return -1
@@ -79,6 +78,6 @@ cdef Py_ssize_t read_entries(
         n += pinned_count
     if (rule.checked or pinned_count) and not is_increasing(work.index, n):
         n = add_up_repeats(work.index, work.values, n, <int32_t*>work.spare, X.dtype == Dtype.BOOL)
-    if not conform(rule, X.dtype, work.values, work.values, n, &nowhere):
+    if not conform(check_for(rule, X.dtype), work.values, work.values, n):
         return -1
     return drop_zeros(work.values, work.index, pinned_count, n)

@@ -2,11 +2,10 @@
 
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, uint32_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from contract cimport (
-    ALL_READ, PANEL, PANEL_CLASSES, PANEL_FEATURES, Family, Matrix, Mode, Output, Rule, Slots, Tables, Workspace,
-    block_rows,
+    ALL_READ, PANEL, PANEL_CLASSES, Family, Matrix, Mode, Output, Tables, Workspace, block_rows,
 )
 
 
@@ -37,7 +36,7 @@ cdef void sum_mixed_row(
     row_terms(Family.GAUSSIAN, True, tables, row, scores)
 
 
-cdef inline bint sum_dense_row(
+cdef inline void sum_values(
     const Tables* tables, double* x, const Workspace* work, Row* row, double* scores
 ) noexcept nogil:
     cdef Py_ssize_t j
@@ -51,11 +50,6 @@ cdef inline bint sum_dense_row(
         sum_mixed_row(tables, x, work, row, scores)
     elif tables.family == Family.NETWORK:
         sum_network_row(tables, x, work, scores)
-    elif tables.family == Family.LOOKUP:
-        if not find_slots(&tables.slots, x, tables.features, work.index):
-            return False
-        row.index = work.index
-        row_terms(Family.LOOKUP, True, tables, row, scores)
     elif tables.has_impossible:
         for j in range(tables.features):
             work.index[j] = <int32_t>j
@@ -63,6 +57,31 @@ cdef inline bint sum_dense_row(
         row_terms(Family.LINEAR, True, tables, row, scores)
     else:
         row_terms(Family.LINEAR, False, tables, row, scores)
+
+
+cdef inline bint sum_dense_rows(
+    const Tables* tables, Matrix block, const Workspace* work, Row* row, double* scores, Py_ssize_t pitch,
+    Lookahead* ahead,
+) noexcept nogil:
+    """Fill a row of `pitch` scores for each of the block's. `row` ends as the last."""
+    cdef Py_ssize_t n = block.columns, i = 0
+    if tables.family != Family.LOOKUP:
+        if not conform(check_for(&tables.rule, block.dtype), as_doubles(block, work, ahead), work.values, block.rows * n):
+            return False
+        for i in range(block.rows):
+            tick(ahead, n)
+            sum_values(tables, work.values + i * n, work, row, scores + i * pitch)
+        return True
+    if not find_slots(tables.slots, &tables.rule, block, work, ahead):
+        return False
+    while i + CHAINS <= block.rows:
+        tick(ahead, CHAINS * n)
+        lookup_rows(tables, work.index + i * n, pitch, scores + i * pitch)
+        i += CHAINS
+    for i in range(i, block.rows):
+        tick(ahead, n)
+        row[0] = Row(values=NULL, index=work.index + i * n, length=n, start=tables.bias)
+        row_terms(Family.LOOKUP, True, tables, row, scores + i * pitch)
     return True
 
 
@@ -95,14 +114,10 @@ cdef bint score_row(
 ) noexcept nogil:
     cdef Row row
     cdef double best
-    cdef Lookahead nowhere = look_nowhere()
     if X.indptr:
         if not sum_sparse_row(tables, X, at, work, &row, work.scores):
             return False
-    elif not (
-        read_block(dense_block(X, at, 1, 0, X.columns), &tables.rule, work, &nowhere)
-        and sum_dense_row(tables, work.values, work, &row, work.scores)
-    ):
+    elif not sum_dense_rows(tables, dense_block(X, at, 1, 0, X.columns), work, &row, work.scores, 0, NULL):
         return False
     best = best_of(work.scores, tables.classes, 1)
     if not fabs(best) <= TRUSTED and out.mode != Mode.JOINT and is_doubtful(work.scores, tables.classes, 1):
@@ -115,107 +130,50 @@ cdef bint score_row(
     return True
 
 
-cdef inline Matrix panel_block(const Matrix* X, Py_ssize_t row, Py_ssize_t feature) noexcept nogil:
-    """Blocks of even width, as each prefetches the next, and of whole segments."""
-    cdef Py_ssize_t left = X.columns - feature, blocks = (left + PANEL_FEATURES - 1) // PANEL_FEATURES
-    cdef Py_ssize_t width = (left + blocks * SEGMENT - 1) // (blocks * SEGMENT) * SEGMENT
-    return dense_block(X, row, min(PANEL, X.rows - row), feature, min(width, left))
-
-
-cdef bint sum_panel(const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work) noexcept nogil:
-    """Fill `work.panel` with the rows in the vector lanes."""
-    cdef Py_ssize_t feature = 0, features, c, j, row
-    cdef Py_ssize_t tiles = (tables.classes + TILE - 1) // TILE * (PANEL // (CHAINS * LANES))
-    cdef Matrix block, next_block
-    cdef Lookahead ahead
-    cdef Rule rule = tables.rule
-    # NaN or infinity spoils every Gaussian score of its row, which is then redone alone and refused there.
-    rule.checked = tables.family != Family.GAUSSIAN
-    memset(work.panel, 0, tables.classes * PANEL * sizeof(double))
-    while feature < X.columns:
-        block = transposed(panel_block(X, first, feature))
-        features = block.rows
-        if feature + features < X.columns:
-            next_block = panel_block(X, first, feature + features)
-        else:
-            next_block = panel_block(X, first + PANEL, 0)
-        ahead = look_ahead(next_block, reading_ticks(&block, &rule) + tiles * features)
-        if not read_block(block, &rule, work, &ahead):
-            return False
-        for j in range(features if tables.centres else 0):
-            for row in range(PANEL):
-                work.values[j * PANEL + row] -= tables.centres[feature + j]
-        if tables.family == Family.GAUSSIAN:
-            panel_terms(Family.GAUSSIAN, tables, work.values, feature, features, work.panel, ahead)
-        else:
-            panel_terms(Family.LINEAR, tables, work.values, feature, features, work.panel, ahead)
-        feature += features
-    for c in range(tables.classes):
-        for row in range(PANEL):
-            work.panel[c * PANEL + row] += tables.bias[c]
-    return True
-
-
-cdef bint sum_dense_rows(
-    const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work, Py_ssize_t pitch
-) noexcept nogil:
-    cdef Py_ssize_t n = X.columns, step = block_rows(X), done = 0, rows, i, row_in_group
-    cdef Slots slots = tables.slots
-    cdef Matrix block
-    cdef Lookahead ahead
-    cdef Row row
-    while done < PANEL:
-        rows, i = min(step, PANEL - done), 0
-        block = dense_block(X, first + done, rows, 0, n)
-        ahead = look_at_rows(X, first + done + rows, rows, reading_ticks(&block, &tables.rule) + rows)
-        if not read_block(block, &tables.rule, work, &ahead):
-            return False
-        while tables.family == Family.LOOKUP and i + CHAINS <= rows:
-            for row_in_group in range(CHAINS):
-                tick(&ahead)
-                if not find_slots(&slots, work.values + (i + row_in_group) * n, n, work.index + row_in_group * n):
-                    return False
-            lookup_rows(tables, work.index, pitch, work.scores + (done + i) * pitch)
-            i += CHAINS
-        for i in range(i, rows):
-            tick(&ahead)
-            if not sum_dense_row(tables, work.values + i * n, work, &row, work.scores + (done + i) * pitch):
-                return False
-        done += rows
-    return True
-
-
 cdef bint sum_panel_by_rows(
     const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work
 ) noexcept nogil:
     """Fill `work.panel` where each row visits other parts of the table."""
-    cdef Py_ssize_t pitch = (tables.classes + LANES - 1) // LANES * LANES, i
+    cdef Py_ssize_t pitch = (tables.classes + LANES - 1) // LANES * LANES, done = 0
+    cdef Py_ssize_t rows = 1 if X.indptr else block_rows(X)
+    cdef Matrix block
+    cdef Lookahead ahead
     cdef Row row
-    cdef Lookahead nowhere = look_nowhere()
-    if X.indptr:
-        for i in range(PANEL):
-            if not sum_sparse_row(tables, X, first + i, work, &row, work.scores + i * pitch):
+    while done < PANEL:
+        if X.indptr:
+            if not sum_sparse_row(tables, X, first + done, work, &row, work.scores + done * pitch):
                 return False
-    elif not sum_dense_rows(tables, X, first, work, pitch):
-        return False
-    transpose(work.scores, pitch, PANEL, pitch, work.panel, &nowhere)
+        else:
+            rows = min(rows, PANEL - done)
+            block = dense_block(X, first + done, rows, 0, X.columns)
+            ahead = look_at_rows(X, first + done + rows, rows, reading_work(&block))
+            if not sum_dense_rows(tables, block, work, &row, work.scores + done * pitch, pitch, &ahead):
+                return False
+        done += rows
+    transpose(work.scores, pitch, PANEL, pitch, work.panel, NULL)
     return True
 
 
 cdef Py_ssize_t score(const Tables* tables, const Matrix* X, const Output* out, const Workspace* work) noexcept nogil:
     cdef Py_ssize_t first = 0, row
     cdef bint by_rows = X.indptr or tables.has_impossible or tables.family not in (Family.GAUSSIAN, Family.LINEAR)
-    cdef uint32_t doubtful
+    cdef bint screens = out.mode == Mode.LABELS and not X.indptr and tables.screen
+    cdef uint32_t doubtful = 0
     if X.rows < PANEL or tables.classes > PANEL_CLASSES:
         for row in range(X.rows):
-            if not score_row(tables, X, row, out, work):
+            if not (screens and screen_row(tables.screen, X, row, out, work) or score_row(tables, X, row, out, work)):
                 return row
         return ALL_READ
     while first < X.rows:
         first = min(first, X.rows - PANEL)  # the last panel overlaps the one before
-        if not (sum_panel_by_rows(tables, X, first, work) if by_rows else sum_panel(tables, X, first, work)):
-            return first
-        doubtful, row = end_panel(out, first, tables.classes, work.panel, work.scores), first
+        if screens:
+            doubtful = screen_panel(tables.screen, X, first, out, work)
+            screens = is_few(doubtful)  # or else the data is full of ties, and the rest of it is not screened
+        if not screens:
+            if not (sum_panel_by_rows(tables, X, first, work) if by_rows else sum_panel(tables, X, first, work)):
+                return first
+            doubtful = end_panel(out, first, tables.classes, work.panel, work.scores)
+        row = first
         while doubtful:
             if doubtful & 1 and not score_row(tables, X, row, out, work):
                 return row

@@ -2,21 +2,29 @@
 
 from libc.stdint cimport int32_t
 
-from contract cimport Slots
+from contract cimport Dtype, Matrix, Rule, Slots, Workspace
 
 
-cdef inline bint find_slots(const Slots* slots, const double* codes, Py_ssize_t n, int32_t* out) noexcept nogil:
-    """The slots of a dense row. False if a code is not accepted."""
+cdef bint find_slots(
+    Slots slots, const Rule* rule, Matrix block, const Workspace* work, Lookahead* ahead
+) noexcept nogil:
+    """Fill `work.index` with the slots of dense rows. False for a value that is no accepted code."""
+    cdef const double* codes = as_doubles(block, work, ahead)
+    cdef Check check = check_for(rule, block.dtype)
     cdef vmask accepted = vle(vset(0), vset(0))
     cdef vec code, slot
-    cdef Py_ssize_t j = 0
-    while j < n:
-        code = vload(codes + j)
+    cdef int32_t* out = work.index
+    cdef Py_ssize_t n = block.rows * block.columns, step = LANES, i = 0, j = 0
+    check.whole &= block.dtype in (Dtype.FLOAT64, Dtype.FLOAT32)
+    while step > block.columns:
+        step -= block.columns
+    while i < n:
+        code = conformed(&check, load_some(codes + i, n - i))
         accepted = vand(accepted, vle(code, vload(slots.last_accepted + j)))
         slot = vadd(vload(slots.first + j), code)
-        vstore_int(out + j, vselect(vle(code, vload(slots.last_code + j)), slot, vset(slots.blank)))
-        j += LANES
-    return vall(accepted)
+        vstore_int(out + i, vselect(vle(code, vload(slots.last_code + j)), slot, vset(slots.blank)))
+        i, j = i + LANES, j + step - (block.columns if j + step >= block.columns else 0)
+    return vall(accepted) and has_passed(&check)
 
 
 cdef inline Py_ssize_t swap_slots(

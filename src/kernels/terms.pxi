@@ -4,6 +4,11 @@
 #   LINEAR    x * weight[j, c]
 #   LOOKUP    weight[slot of (j, x), c]
 #
+# A screen's sums are taken from start[c] instead. Each of its entries is two features, and its terms are float32:
+#
+#   GAUSSIAN_PAIRS  (x * scale[j, c] + weight[j, c])^2
+#   LINEAR_PAIRS    x * weight[j, c]
+#
 # Tables are feature-major and unpadded. One row has its classes in the vector lanes; a panel has its rows there.
 # Both add the same float64 terms in the same order, so they agree to the bit.
 
@@ -22,18 +27,49 @@ cdef struct Row:
     Py_ssize_t length
     const double* start
 
+cdef struct Sum:  # a family uses one of the two; casting a single one in a loop makes GCC copy it at every step
+    vec doubles
+    pvec floats
 
-cdef inline vec add_term(Family family, vec total, vec x, vec weight, vec scale) noexcept nogil:
+
+cdef inline void clear(Sum* total) noexcept nogil:
+    total.doubles, total.floats = vset(0), as_floats(vset(0))
+
+
+cdef inline void add_term(Family family, Sum* total, vec x, vec weight, vec scale) noexcept nogil:
     cdef vec distance
+    cdef pvec distances
     if family == Family.GAUSSIAN:
         distance = vmul(vsub(x, weight), scale)
-        return vfnma(distance, distance, total)
-    if family == Family.UNDO_ZEROS:
+        total.doubles = vfnma(distance, distance, total.doubles)
+    elif family == Family.UNDO_ZEROS:
         distance = vmul(weight, scale)
-        return vfma(distance, distance, total)
-    if family == Family.LINEAR:
-        return vfma(x, weight, total)
-    return vadd(total, weight)
+        total.doubles = vfma(distance, distance, total.doubles)
+    elif family == Family.LINEAR:
+        total.doubles = vfma(x, weight, total.doubles)
+    elif family == Family.GAUSSIAN_PAIRS:
+        distances = pfma(as_floats(x), as_floats(scale), as_floats(weight))
+        total.floats = pfma(distances, distances, total.floats)
+    elif family == Family.LINEAR_PAIRS:
+        total.floats = pfma(as_floats(x), as_floats(weight), total.floats)
+    else:
+        total.doubles = vadd(total.doubles, weight)
+
+
+cdef inline bint has_scales(Family family) noexcept nogil:
+    return family in (Family.GAUSSIAN, Family.UNDO_ZEROS, Family.GAUSSIAN_PAIRS)
+
+
+cdef inline bint has_pairs(Family family) noexcept nogil:
+    return family in (Family.GAUSSIAN_PAIRS, Family.LINEAR_PAIRS)
+
+
+cdef inline vec add_sum(Family family, vec total, const Sum* more) noexcept nogil:
+    return as_lanes(padd(as_floats(total), more.floats)) if has_pairs(family) else vadd(total, more.doubles)
+
+
+cdef inline vec as_score(Family family, vec total, vec start) noexcept nogil:
+    return vsub(start, psum(as_floats(total))) if has_pairs(family) else vadd(total, start)
 
 
 cdef inline vec load_classes(const double* source, int chain, int chains, vtail tail) noexcept nogil:
@@ -44,7 +80,7 @@ cdef inline void row_tile(
     Family family, bint indexed, int chains, const Tables* tables, const Row* row, Py_ssize_t first, double* scores
 ) noexcept nogil:
     cdef vec totals[CHAINS]
-    cdef vec sums[CHAINS]
+    cdef Sum sums[CHAINS]
     cdef vec x = vset(0), scale = vset(0)
     cdef Py_ssize_t classes = tables.classes, begin = 0, end, i, at
     cdef vtail tail = vtail_of(min(LANES, classes - first - (chains - 1) * LANES))
@@ -54,24 +90,21 @@ cdef inline void row_tile(
     while begin < row.length:
         end = row.length if indexed else min(begin + SEGMENT, row.length)
         for chain in range(chains):
-            sums[chain] = vset(0)
+            clear(&sums[chain])
         for i in range(begin, end):
             at = (row.index[i] if indexed else i) * classes + first
             if family != Family.LOOKUP:
                 x = vset(row.values[i])
             for chain in range(chains):
-                if family == Family.GAUSSIAN or family == Family.UNDO_ZEROS:
+                if has_scales(family):
                     scale = load_classes(tables.scales + at, chain, chains, tail)
-                sums[chain] = add_term(
-                    family, sums[chain], x, load_classes(tables.weights + at, chain, chains, tail), scale
-                )
+                add_term(family, &sums[chain], x, load_classes(tables.weights + at, chain, chains, tail), scale)
         for chain in range(chains):
-            totals[chain] = vadd(totals[chain], sums[chain])
+            totals[chain] = add_sum(family, totals[chain], &sums[chain])
         begin = end
     for chain in range(chains):
-        vstore(
-            scores + first + chain * LANES, vadd(totals[chain], load_classes(row.start + first, chain, chains, tail))
-        )
+        x = load_classes(row.start + first, chain, chains, tail)
+        vstore(scores + first + chain * LANES, as_score(family, totals[chain], x))
 
 
 cdef inline void row_terms(
@@ -96,7 +129,7 @@ cdef inline void panel_tile(
     Family family, int tile, const Tables* tables, Py_ssize_t at, const double* x, Py_ssize_t features, double* scores,
     Lookahead* ahead,
 ) noexcept nogil:
-    cdef vec sums[TILE][CHAINS]
+    cdef Sum sums[TILE][CHAINS]
     cdef vec weight, scale = vset(0)
     cdef double* total
     cdef Py_ssize_t _
@@ -104,21 +137,21 @@ cdef inline void panel_tile(
     while features > 0:
         for c in range(tile):
             for chain in range(CHAINS):
-                sums[c][chain] = vset(0)
+                clear(&sums[c][chain])
+        tick(ahead, min(features, SEGMENT) * tile * CHAINS * LANES * (1 + has_scales(family)) // 2)
         for _ in range(min(features, SEGMENT)):
-            tick(ahead)
             for c in range(tile):
                 weight = vset(tables.weights[at + c])
-                if family == Family.GAUSSIAN:
+                if has_scales(family):
                     scale = vset(tables.scales[at + c])
                 for chain in range(CHAINS):
-                    sums[c][chain] = add_term(family, sums[c][chain], vload(x + chain * LANES), weight, scale)
+                    add_term(family, &sums[c][chain], vload(x + chain * LANES), weight, scale)
             at += tables.classes
             x += PANEL
         for c in range(tile):
             for chain in range(CHAINS):
                 total = scores + c * PANEL + chain * LANES
-                vstore(total, vadd(vload(total), sums[c][chain]))
+                vstore(total, add_sum(family, vload(total), &sums[c][chain]))
         features -= SEGMENT
 
 

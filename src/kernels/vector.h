@@ -2,10 +2,16 @@
  *
  * vec      LANES doubles; loads and stores need no alignment
  * vmask    the result of a comparison, false for NaN
- * vtail    selects the first 1..LANES doubles; vload_tail touches no memory past them
+ * vtail    selects the first 1..LANES doubles; vload_tail gives zeros past them, and touches no memory there
  * vpow2    2^n, from a double whose low bits hold n + 1023
  * vbiased  the reverse: 2^52 + the exponent field of a positive double
  * TILE     classes that a panel scores at once, to fill the registers without spilling
+ *
+ * For the screen, a lane holds a pair of floats in place of a double, and is moved about as one:
+ * pvec     the same bits as floats, for arithmetic; as_floats and as_lanes convert
+ * pjoin    the doubles of a and then those of b, as floats
+ * pzip     lane i is (a[i], b[i])
+ * psum     the sum of each pair, as a double
  */
 #ifndef NBFAST_VECTOR_H
 #define NBFAST_VECTOR_H
@@ -53,6 +59,20 @@ typedef __mmask8 vtail;
 #define vstore_int(p, a) _mm256_storeu_si256((__m256i *)(p), _mm512_cvttpd_epi32(a))
 #define vpow2(a) _mm512_castsi512_pd(_mm512_slli_epi64(_mm512_castpd_si512(a), 52))
 #define vbiased(a) vor(_mm512_castsi512_pd(_mm512_srli_epi64(_mm512_castpd_si512(a), 52)), vset(0x1p52))
+typedef __m512 pvec;
+#define as_floats _mm512_castpd_ps
+#define as_lanes _mm512_castps_pd
+#define padd _mm512_add_ps
+#define pfma _mm512_fmadd_ps
+#define pjoin(a, b) as_lanes(_mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(a)), _mm512_cvtpd_ps(b), 1))
+static CYTHON_INLINE vec pzip(vec a, vec b) {
+    __m512i order = _mm512_setr_epi32(0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15);
+    return as_lanes(_mm512_permutexvar_ps(order, as_floats(pjoin(a, b))));
+}
+static CYTHON_INLINE vec psum(pvec a) {
+    __m512i sums = _mm512_castps_si512(padd(a, _mm512_movehdup_ps(a)));
+    return _mm512_cvtps_pd(_mm256_castsi256_ps(_mm512_cvtepi64_epi32(sums)));
+}
 static CYTHON_INLINE void vtranspose(vec *v) {
     vec pairs[8], quads[8];
     for (int i = 0; i < 8; i += 2) {
@@ -100,6 +120,19 @@ typedef __m256i vtail;
 #define vstore_int(p, a) _mm_storeu_si128((__m128i *)(p), _mm256_cvttpd_epi32(a))
 #define vpow2(a) _mm256_castsi256_pd(_mm256_slli_epi64(_mm256_castpd_si256(a), 52))
 #define vbiased(a) vor(_mm256_castsi256_pd(_mm256_srli_epi64(_mm256_castpd_si256(a), 52)), vset(0x1p52))
+typedef __m256 pvec;
+#define as_floats _mm256_castpd_ps
+#define as_lanes _mm256_castps_pd
+#define padd _mm256_add_ps
+#define pfma _mm256_fmadd_ps
+#define pjoin(a, b) as_lanes(_mm256_set_m128(_mm256_cvtpd_ps(b), _mm256_cvtpd_ps(a)))
+static CYTHON_INLINE vec pzip(vec a, vec b) {
+    __m128 firsts = _mm256_cvtpd_ps(a), seconds = _mm256_cvtpd_ps(b);
+    return as_lanes(_mm256_set_m128(_mm_unpackhi_ps(firsts, seconds), _mm_unpacklo_ps(firsts, seconds)));
+}
+static CYTHON_INLINE vec psum(pvec a) {
+    return _mm256_cvtps_pd(_mm_hadd_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1)));
+}
 static CYTHON_INLINE void vtranspose(vec *v) {
     vec a = _mm256_unpacklo_pd(v[0], v[1]), b = _mm256_unpackhi_pd(v[0], v[1]);
     vec c = _mm256_unpacklo_pd(v[2], v[3]), d = _mm256_unpackhi_pd(v[2], v[3]);
@@ -135,10 +168,18 @@ typedef int vtail;
 #define vall(m) (vminvq_u32(vreinterpretq_u32_u64(m)) != 0)
 #define vselect vbslq_f64
 #define vtail_of(n) ((vtail)(n))
-#define vload_tail(p, t) ((t) == 2 ? vld1q_f64(p) : vld1q_dup_f64(p))
+#define vload_tail(p, t) ((t) == 2 ? vld1q_f64(p) : vcombine_f64(vld1_f64(p), vdup_n_f64(0)))
 #define vstore_int(p, a) vst1_s32(p, vmovn_s64(vcvtq_s64_f64(a)))
 #define vpow2(a) vreinterpretq_f64_u64(vshlq_n_u64(vreinterpretq_u64_f64(a), 52))
 #define vbiased(a) vor(vreinterpretq_f64_u64(vshrq_n_u64(vreinterpretq_u64_f64(a), 52)), vset(0x1p52))
+typedef float32x4_t pvec;
+#define as_floats vreinterpretq_f32_f64
+#define as_lanes vreinterpretq_f64_f32
+#define padd vaddq_f32
+#define pfma(a, b, c) vfmaq_f32(c, a, b)
+#define pjoin(a, b) as_lanes(vcvt_high_f32_f64(vcvt_f32_f64(a), b))
+static CYTHON_INLINE vec pzip(vec a, vec b) { return pjoin(vzip1q_f64(a, b), vzip2q_f64(a, b)); }
+static CYTHON_INLINE vec psum(pvec a) { return vcvt_f64_f32(vget_low_f32(vpaddq_f32(a, a))); }
 static CYTHON_INLINE void vtranspose(vec *v) {
     vec first = vzip1q_f64(v[0], v[1]);
     v[1] = vzip2q_f64(v[0], v[1]);
@@ -172,10 +213,20 @@ typedef int vtail;
 #define vtranspose(v) ((void)(v))
 static CYTHON_INLINE vec vmax(vec a, vec b) { return a > b ? a : b; }
 static CYTHON_INLINE vec vmin(vec a, vec b) { return a < b ? a : b; }
-typedef union { double number; uint64_t bits; } vbits;
+typedef struct { float first, second; } pvec;
+typedef union { double number; uint64_t bits; pvec pair; } vbits;
 #define vor(a, b) ((vbits){.bits = (vbits){a}.bits | (vbits){b}.bits}.number)
 #define vpow2(a) ((vbits){.bits = (vbits){a}.bits << 52}.number)
 #define vbiased(a) (0x1p52 + (double)((vbits){a}.bits >> 52))
+#define as_floats(a) ((vbits){a}.pair)
+#define as_lanes(a) ((vbits){.pair = a}.number)
+#define pjoin(a, b) ((vbits){.pair = {(float)(a), (float)(b)}}.number)
+#define pzip pjoin
+static CYTHON_INLINE pvec padd(pvec a, pvec b) { return (pvec){a.first + b.first, a.second + b.second}; }
+static CYTHON_INLINE pvec pfma(pvec a, pvec b, pvec c) {
+    return (pvec){a.first * b.first + c.first, a.second * b.second + c.second};
+}
+static CYTHON_INLINE vec psum(pvec a) { return a.first + a.second; }
 #endif
 
 #endif

@@ -10,6 +10,8 @@ cdef extern from "vector.h" nogil:
 
     ctypedef struct vec:
         pass
+    ctypedef struct pvec:
+        pass
     ctypedef struct vmask:
         pass
     ctypedef struct vtail:
@@ -38,6 +40,13 @@ cdef extern from "vector.h" nogil:
     void vstore_int(int32_t* target, vec a)
     vec vpow2(vec a)
     vec vbiased(vec a)
+    pvec as_floats(vec a)
+    vec as_lanes(pvec a)
+    pvec padd(pvec a, pvec b)
+    pvec pfma(pvec a, pvec b, pvec c)
+    vec pjoin(vec a, vec b)
+    vec pzip(vec a, vec b)
+    vec psum(pvec a)
     void vtranspose(vec* square)
     void prefetch(const void* address)
 

@@ -1,0 +1,44 @@
+# Applies a `Rule` to vectors on their way in. A value is read once, and what is used is what was checked,
+# so another thread that writes to the input cannot slip a bad code past the check.
+
+from contract cimport Dtype, Rule
+
+
+cdef struct Check:
+    bint checked, whole, binarize
+    vec low, high, threshold, errors
+
+
+cdef inline Check check_for(const Rule* rule, Dtype dtype) noexcept nogil:
+    cdef Check check
+    check.checked, check.whole, check.binarize = rule.checked, rule.whole, rule.binarize
+    check.low, check.high, check.errors = vset(rule.low), vset(rule.high), vset(0)
+    # As in NumPy, float32(0.1) does not exceed a threshold of 0.1.
+    check.threshold = vset(<float>rule.threshold if dtype == Dtype.FLOAT32 else rule.threshold)
+    return check
+
+
+cdef inline vec conformed(Check* check, vec value) noexcept nogil:
+    cdef vec nearest
+    if check.checked:
+        nearest = vmax(vmin(vfloor(value) if check.whole else value, check.high), check.low)
+        check.errors = vor(check.errors, vsub(value, nearest))  # cheaper than comparisons, and NaN sets bits too
+    return vselect(vle(value, check.threshold), vset(0), vset(1)) if check.binarize else value
+
+
+cdef inline bint has_passed(const Check* check) noexcept nogil:
+    return vall(vle(vabs(check.errors), vset(0)))
+
+
+cdef inline vec load_some(const double* source, Py_ssize_t n) noexcept nogil:
+    """At most n doubles. Further lanes hold zeros, which every rule accepts."""
+    return vload(source) if n >= LANES else vload_tail(source, vtail_of(n)) if n > 0 else vset(0)
+
+
+cdef inline bint conform(Check check, const double* source, double* out, Py_ssize_t n) noexcept nogil:
+    """Copy values, perhaps in place, and say whether they obey the rule. Writes whole vectors."""
+    cdef Py_ssize_t i = n if source == out and not (check.checked or check.binarize) else 0
+    while i < n:
+        vstore(out + i, conformed(&check, load_some(source + i, n - i)))
+        i += LANES
+    return has_passed(&check)

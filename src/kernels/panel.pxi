@@ -1,0 +1,49 @@
+# Sums the Gaussian or linear terms of PANEL dense rows, which lie in the vector lanes, a block of features at a time.
+
+from libc.string cimport memset
+
+from contract cimport PANEL, PANEL_FEATURES, Family, Matrix, Rule, Tables, Workspace
+
+
+cdef inline Matrix panel_block(const Matrix* X, Py_ssize_t row, Py_ssize_t feature) noexcept nogil:
+    """Blocks of even width, as each prefetches the next, and of whole segments."""
+    cdef Py_ssize_t left = X.columns - feature, blocks = (left + PANEL_FEATURES - 1) // PANEL_FEATURES
+    cdef Py_ssize_t width = (left + blocks * SEGMENT - 1) // (blocks * SEGMENT) * SEGMENT if blocks > 1 else left
+    return dense_block(X, row, min(PANEL, X.rows - row), feature, min(width, left))
+
+
+cdef bint sum_panel(const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work) noexcept nogil:
+    """Fill `work.panel`, (classes, PANEL). False for bad input."""
+    cdef Family family = tables.family
+    cdef bint in_pairs = has_pairs(family)
+    cdef Py_ssize_t feature = 0, end, entries, c, j, row
+    cdef Matrix block = panel_block(X, first, 0), next_block
+    cdef Lookahead ahead
+    cdef double* total
+    cdef Rule rule = tables.rule
+    # NaN or infinity spoils every Gaussian score of its row, which is then redone alone and refused there.
+    rule.checked = not has_scales(family)
+    memset(work.panel, 0, tables.classes * PANEL * sizeof(double))
+    while feature < X.columns:
+        end, entries = feature + block.columns, (block.columns + in_pairs) >> in_pairs
+        next_block = panel_block(X, first, end) if end < X.columns else panel_block(X, first + PANEL, 0)
+        ahead = look_ahead(next_block, PANEL * (3 * block.columns + entries * tables.classes * (1 + has_scales(family)) // 2))
+        if not read_panel(in_pairs, block, &rule, work, &ahead):
+            return False
+        for j in range(entries if tables.centres else 0):
+            for row in range(PANEL):
+                work.values[j * PANEL + row] -= tables.centres[feature + j]
+        if family == Family.GAUSSIAN:
+            panel_terms(Family.GAUSSIAN, tables, work.values, feature, entries, work.panel, ahead)
+        elif family == Family.LINEAR:
+            panel_terms(Family.LINEAR, tables, work.values, feature, entries, work.panel, ahead)
+        elif family == Family.GAUSSIAN_PAIRS:
+            panel_terms(Family.GAUSSIAN_PAIRS, tables, work.values, feature // 2, entries, work.panel, ahead)
+        else:
+            panel_terms(Family.LINEAR_PAIRS, tables, work.values, feature // 2, entries, work.panel, ahead)
+        feature, block = end, next_block
+    for c in range(tables.classes):
+        for row in range(PANEL // LANES):
+            total = work.panel + c * PANEL + row * LANES
+            vstore(total, as_score(family, vload(total), vset(tables.bias[c])))
+    return True

@@ -1,0 +1,86 @@
+# Decides labels from float32 scores, at half the work. A row is decided only if one class leads by more than rounding
+# could explain, so its label is the one that float64 gives. core/screen.pxi has the tables and the proof of the bound.
+# Bad input leaves a row undecided, and is refused when the row is redone.
+
+from libc.math cimport INFINITY
+from libc.stdint cimport UINT32_MAX, int32_t, uint32_t
+
+from contract cimport PANEL, Dtype, Family, Matrix, Output, Tables, Workspace
+
+
+cdef extern from *:
+    """
+    #define LEAST_SCREENED -1e30 /* far above any sum that overflowed float32 */
+    """
+    const double LEAST_SCREENED
+
+
+cdef inline bint screen_row(
+    const Tables* screen, const Matrix* X, Py_ssize_t at, const Output* out, const Workspace* work
+) noexcept nogil:
+    """Write the row's label, or return False."""
+    cdef Matrix block = dense_block(X, at, 1, 0, X.columns)
+    cdef const double* x = <const double*>block.data
+    cdef Check check = check_for(&screen.rule, X.dtype)
+    cdef Row row = Row(values=work.values, index=NULL, length=screen.features, start=screen.bias)
+    cdef Py_ssize_t n = X.columns, j = 0, contenders = 0, c
+    cdef int32_t winner = 0
+    cdef double best = -INFINITY, floor
+    cdef vec first
+    if X.dtype != Dtype.FLOAT64 or X.column_step != sizeof(double):
+        widen(&block, work.spare)
+        x = work.spare
+    while j < n:
+        first = conformed(&check, load_some(x + j, n - j))
+        vstore(work.values + j // 2, pjoin(first, conformed(&check, load_some(x + j + LANES, n - j - LANES))))
+        j += 2 * LANES
+    if screen.family == Family.GAUSSIAN_PAIRS:
+        row_terms(Family.GAUSSIAN_PAIRS, False, screen, &row, work.scores)
+    else:
+        row_terms(Family.LINEAR_PAIRS, False, screen, &row, work.scores)
+    for c in range(screen.classes):
+        if work.scores[c] > best:
+            best, winner = work.scores[c], <int32_t>c
+    floor = best * screen.stretch - screen.slack
+    for c in range(screen.classes):
+        contenders += not work.scores[c] < floor
+    write_labels(out, at, &winner, 1)
+    return contenders == 1 and best >= LEAST_SCREENED and has_passed(&check)
+
+
+cdef uint32_t screen_panel(
+    const Tables* screen, const Matrix* X, Py_ssize_t first, const Output* out, const Workspace* work
+) noexcept nogil:
+    """Write PANEL labels. Returns a bit for each row that is undecided."""
+    cdef int32_t winners[PANEL]
+    cdef uint32_t undecided = 0
+    cdef Py_ssize_t row = 0, c, lane
+    cdef vec best, second, winner, score, floor
+    cdef vmask decided
+    if not sum_panel(screen, X, first, work):
+        return UINT32_MAX
+    while row < PANEL:
+        best = second = vset(-INFINITY)
+        winner = vset(0)
+        for c in range(screen.classes):
+            score = vload(work.panel + c * PANEL + row)
+            winner = vselect(vle(score, best), winner, vset(<double>c))
+            second, best = vmax(second, vmin(score, best)), vmax(score, best)
+        vstore_int(winners + row, winner)
+        floor = vfma(best, vset(screen.stretch), vset(-screen.slack))
+        decided = vand(vle(second, floor), vle(vset(LEAST_SCREENED), best))
+        if not vall(decided):
+            vstore(work.scores, vselect(decided, vset(0), vset(1)))
+            for lane in range(LANES):
+                undecided |= <uint32_t>(work.scores[lane] != 0) << (row + lane)
+        row += LANES
+    write_labels(out, first, winners, PANEL)
+    return undecided
+
+
+cdef inline bint is_few(uint32_t rows) noexcept nogil:
+    """Whether redoing these rows alone is quicker than redoing their panel."""
+    cdef int _
+    for _ in range(PANEL // 4):
+        rows &= rows - 1
+    return not rows
