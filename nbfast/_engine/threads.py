@@ -11,6 +11,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import TypeVar
 
+from .. import _core
 from .runtime import num_threads
 
 Item = TypeVar("Item")
@@ -24,6 +25,7 @@ class _Job:
         self.waiting = deque(enumerate(tasks))
         self.errors: dict[int, Exception] = {}
         self.abandoned = False
+        self.callers_core = _core.current_core()
 
     def work(self) -> None:
         while not self.errors:
@@ -62,6 +64,7 @@ class _Pool:
 
     @staticmethod
     def help(job: _Job, ticket: threading.Lock) -> None:
+        _core.leave_core(job.callers_core)
         if ticket.acquire(blocking=False):
             try:
                 job.work()

@@ -8,6 +8,7 @@ cimport numpy as cnp
 cnp.import_array()
 
 include "dispatch.pxi"
+include "placement.pxi"
 include "views.pxi"
 include "workspace.pxi"
 include "slots.pxi"

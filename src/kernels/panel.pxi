@@ -27,7 +27,9 @@ cdef bint sum_panel(const Tables* tables, const Matrix* X, Py_ssize_t first, con
     while feature < X.columns:
         end, entries = feature + block.columns, (block.columns + in_pairs) >> in_pairs
         next_block = panel_block(X, first, end) if end < X.columns else panel_block(X, first + PANEL, 0)
-        ahead = look_ahead(next_block, PANEL * (3 * block.columns + entries * tables.classes * (1 + has_scales(family)) // 2))
+        ahead = look_ahead(
+            next_block, PANEL * READING_WORK * block.columns + terms_work(family, PANEL * entries * tables.classes)
+        )
         if not read_panel(in_pairs, block, &rule, work, &ahead):
             return False
         for j in range(entries if tables.centres else 0):

@@ -65,8 +65,10 @@ cdef inline bint sum_dense_rows(
 ) noexcept nogil:
     """Fill a row of `pitch` scores for each of the block's. `row` ends as the last."""
     cdef Py_ssize_t n = block.columns, i = 0
+    cdef const double* x
     if tables.family != Family.LOOKUP:
-        if not conform(check_for(&tables.rule, block.dtype), as_doubles(block, work, ahead), work.values, block.rows * n):
+        x = as_doubles(block, work, ahead)
+        if not conform(check_for(&tables.rule, block.dtype), x, work.values, block.rows * n):
             return False
         for i in range(block.rows):
             tick(ahead, n)

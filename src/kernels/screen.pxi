@@ -23,16 +23,14 @@ cdef inline bint screen_row(
     cdef const double* x = <const double*>block.data
     cdef Check check = check_for(&screen.rule, X.dtype)
     cdef Row row = Row(values=work.values, index=NULL, length=screen.features, start=screen.bias)
-    cdef Py_ssize_t n = X.columns, j = 0, contenders = 0, c
+    cdef Py_ssize_t j = 0, contenders = 0, c
     cdef int32_t winner = 0
     cdef double best = -INFINITY, floor
-    cdef vec first
     if X.dtype != Dtype.FLOAT64 or X.column_step != sizeof(double):
         widen(&block, work.spare)
         x = work.spare
-    while j < n:
-        first = conformed(&check, load_some(x + j, n - j))
-        vstore(work.values + j // 2, pjoin(first, conformed(&check, load_some(x + j + LANES, n - j - LANES))))
+    while j < X.columns:
+        vstore(work.values + j // 2, load_entries(True, &check, x + j, X.columns - j))
         j += 2 * LANES
     if screen.family == Family.GAUSSIAN_PAIRS:
         row_terms(Family.GAUSSIAN_PAIRS, False, screen, &row, work.scores)

@@ -125,6 +125,10 @@ cdef inline void row_terms(
         first += CHAINS * LANES
 
 
+cdef inline Py_ssize_t terms_work(Family family, Py_ssize_t terms) noexcept nogil:
+    return terms if has_scales(family) else terms // 2
+
+
 cdef inline void panel_tile(
     Family family, int tile, const Tables* tables, Py_ssize_t at, const double* x, Py_ssize_t features, double* scores,
     Lookahead* ahead,
@@ -138,7 +142,7 @@ cdef inline void panel_tile(
         for c in range(tile):
             for chain in range(CHAINS):
                 clear(&sums[c][chain])
-        tick(ahead, min(features, SEGMENT) * tile * CHAINS * LANES * (1 + has_scales(family)) // 2)
+        tick(ahead, terms_work(family, min(features, SEGMENT) * tile * CHAINS * LANES))
         for _ in range(min(features, SEGMENT)):
             for c in range(tile):
                 weight = vset(tables.weights[at + c])
