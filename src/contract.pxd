@@ -82,6 +82,12 @@ cdef struct Tables:
     const Tables* screen  # NULL, or the same model in float32, which decides most labels of dense rows
     double stretch, slack  # of a screen: a class whose score is under stretch * the best - slack has surely lost
 
+cdef struct Row:
+    const double* values
+    const int32_t* index  # rows of the table; NULL for 0, 1, 2, ...
+    Py_ssize_t length
+    const double* start
+
 cdef enum Mode:
     LABELS, PROBA, LOG_PROBA, JOINT
 
@@ -138,6 +144,7 @@ cdef struct Loss:  # rows come in blocks of WIDEST, which lie along the last axi
 
 cdef struct Kernels:
     Py_ssize_t (*score)(const Tables*, const Matrix*, const Output*, const Workspace*) noexcept nogil
+    void (*score_entries)(const Tables*, const Row*, const Output*, const Workspace*) noexcept nogil
     Py_ssize_t (*count)(const Tally*, const Matrix*, const Workspace*) noexcept nogil
     void (*sum_logs)(const HeldOutTexts*) noexcept nogil
     void (*add_loss)(const Loss*) noexcept nogil

@@ -85,8 +85,9 @@ class ArrayColumn(Column):
         self.name, self.values = name, values
         kind = values.dtype.kind
         self.type = "number" if kind in "iuf" else "category" if kind == "b" else "other"
-        if kind == "O" and (types := set(map(type, values))) <= {int, float, type(None)} and types != {type(None)}:
-            self.type = "number"
+        if kind == "O" and type(values[0]) is not str:
+            types = set(map(type, values)) - {type(None)}
+            self.type = "number" if types and types <= {int, float} else "other"
 
     def raw_numbers(self) -> Array:
         if _core.is_readable(self.values):
@@ -123,6 +124,9 @@ class PandasColumn(Column):
         return np.asarray(self.array.to_numpy(np.float64, na_value=np.nan))
 
     def factorize(self) -> Factors:
+        is_arrow = getattr(self.array.dtype, "storage", None) == "pyarrow"
+        if is_arrow and (factors := _arrow_strings(self.array.__arrow_array__())):
+            return factors
         try:
             codes, distinct = self.array.factorize()
         except NotImplementedError:  # Arrow's nested types
@@ -151,13 +155,19 @@ class NarwhalsColumn(Column):
         series, dtype = self.series, self.series.dtype
         if dtype.is_float() or ((dtype.is_integer() or dtype == nw.Boolean) and not series.null_count()):
             return ArrayColumn(self.name, series.to_numpy()).factors
-        if dtype in (nw.String, nw.Categorical, nw.Enum) and len(series) > 1000:  # below, Python is quicker
-            series = series.cast(nw.String).fill_null("")
-            distinct = series.unique(maintain_order=True).to_list()
-            return Factors(
-                series.replace_strict(distinct, range(len(distinct)), return_dtype=nw.Int32).to_numpy(), distinct
-            )
+        is_text = dtype in (nw.String, nw.Categorical, nw.Enum)
+        if is_text and (factors := _arrow_strings(series.cast(nw.String).to_native())):
+            return factors
         return ArrayColumn(self.name, objects(series.to_list())).factors
+
+
+def _arrow_strings(column: Any) -> Factors | None:
+    """None unless it offers an Arrow stream of strings."""
+    if not hasattr(column, "__arrow_c_stream__"):
+        return None
+    codes = np.empty(len(column), np.int32)
+    values = _core.number_strings(column.__arrow_c_stream__(), codes)
+    return None if values is None else Factors(codes, values)
 
 
 def objects(values: Any) -> Array:

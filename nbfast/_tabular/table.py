@@ -64,7 +64,7 @@ def as_table(X: Any) -> Table:
     if isinstance(X, Mapping):
         raise TypeError("X is one dict. Pass one row to predict_one, and many as a list of dicts or a data frame.")
     if is_pandas(X, "DataFrame"):
-        return _checked(X.shape, X.columns.tolist(), lambda j, name: _from_pandas(name, X.iloc[:, j]))
+        return _from_pandas(X)
     if (frame := as_frame(X)) is not None:
         keys = frame.columns
         return _checked(frame.shape, keys, lambda j, name: NarwhalsColumn(name, frame.get_column(keys[j])))
@@ -101,10 +101,16 @@ def _checked(shape: tuple[int, int], keys: Sequence[Hashable], column: Callable[
     return Table(shape[0], keys, column)
 
 
-def _from_pandas(name: Hashable, series: Any) -> Column:
-    if isinstance(series.dtype, np.dtype):
-        return ArrayColumn(name, series.to_numpy())
-    return PandasColumn(name, series.array)
+def _from_pandas(frame: Any) -> Table:
+    keys = frame.columns.tolist()
+
+    def column(j: int, name: Hashable) -> Column:
+        series = frame[keys[j]] if type(keys[j]) is str else frame.iloc[:, j]  # by name takes half the time
+        if isinstance(series.dtype, np.dtype):
+            return ArrayColumn(name, series.to_numpy())
+        return PandasColumn(name, series.array)
+
+    return _checked(frame.shape, keys, column)
 
 
 def _is_sequence(row: Any) -> bool:

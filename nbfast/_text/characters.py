@@ -5,7 +5,7 @@ from typing import Literal
 
 # As in tokenizer.pxi.
 SEPARATES, CONTINUES_WORD, ATTACHES, STANDS_ALONE, IS_IGNORED, JOINS, IS_HALF_FLAG = range(7)
-IS_ALNUM, IS_SPACE = 8, 16
+IS_ALNUM, IS_SPACE, IS_CAPITAL, MAY_CHANGE = 8, 16, 32, 64
 
 UNSPACED_SCRIPTS = [
     (0x0E00, 0x0EFF),  # Thai, Lao
@@ -21,13 +21,25 @@ UNSPACED_SCRIPTS = [
 ]
 SKIN_TONES, EMOJI_TAGS, KANA_VOICING = range(0x1F3FB, 0x1F400), range(0xE0020, 0xE0080), range(0xFF9E, 0xFFA0)
 REGIONAL_INDICATORS = range(0x1F1E6, 0x1F200)
+COMBINING_LETTERS = range(0x1160, 0x1200), range(0x16D63, 0x16D6B)  # Hangul vowels and finals, Kirat Rai vowels
 PIECE = 128
 
 
 def classify(page: int) -> bytes:
     """The role and flags of 256 code points."""
     characters = map(chr, range(page << 8, page + 1 << 8))
-    return bytes(_role(c) | IS_ALNUM * (c.isalnum() or c == "_") | IS_SPACE * c.isspace() for c in characters)
+    return bytes(_role(c) | _flags(c) for c in characters)
+
+
+def _flags(character: str) -> int:
+    """The last two mark the texts that need `str.lower` or `standardize`. The tokenizer lowers ASCII itself."""
+    may_change = _may_combine(character) or standardize(character) != character
+    return (
+        IS_ALNUM * (character.isalnum() or character == "_")
+        | IS_SPACE * character.isspace()
+        | IS_CAPITAL * (not character.isascii() and character.lower() != character)
+        | MAY_CHANGE * may_change
+    )
 
 
 def _role(character: str) -> int:
@@ -44,6 +56,10 @@ def _role(character: str) -> int:
         return IS_HALF_FLAG
     is_letter = character.isalnum() or character == "_"
     return CONTINUES_WORD if is_letter and not any(a <= code <= b for a, b in UNSPACED_SCRIPTS) else STANDS_ALONE
+
+
+def standardize(text: str) -> str:
+    return compose(text).replace("\u2019", "'")
 
 
 def compose(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
@@ -64,4 +80,4 @@ def compose(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
 
 
 def _may_combine(character: str) -> bool:
-    return unicodedata.category(character)[0] == "M" or "\u1160" <= character <= "\u11ff"  # Hangul vowels and finals
+    return unicodedata.category(character)[0] == "M" or any(ord(character) in codes for codes in COMBINING_LETTERS)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._engine.threads import threads_for
 from .._input.matrix import as_frame, is_pandas, is_sparse
 
@@ -39,15 +40,17 @@ def as_texts(X: Any) -> list[str]:
             raise ValueError(f"X has {frame.shape[1]} columns. Pass the one that holds the text.")
         X = (frame.iloc if is_pandas(X, "DataFrame") else frame)[:, 0]
     lister = next((getattr(X, name) for name in ("to_pylist", "tolist", "to_list") if hasattr(X, name)), None)
-    texts = list(X) if lister is None else lister()
+    texts = list(X if lister is None else lister())
     if not texts:
         raise ValueError("X holds no texts, while a minimum of 1 is required.")
-    return texts if set(map(type, texts)) == {str} else [as_text(text, row) for row, text in enumerate(texts)]
+    for row in np.flatnonzero(_core.string_lengths(texts) < 0).tolist():
+        texts[row] = as_text(texts[row], row)
+    return texts
 
 
 def share_out(texts: list[str], tasks_per_thread: int, *, in_python: bool) -> tuple[list[list[slice]], int]:
     """Tasks of about equal length, each as short steps, and the number of threads for them."""
-    ends = (np.fromiter(map(len, texts), np.int64, len(texts)) + CHARACTERS_PER_TEXT).cumsum()
+    ends = (_core.string_lengths(texts) + CHARACTERS_PER_TEXT).cumsum()
     total = int(ends[-1])
     threads = 1 if in_python else threads_for(total * 2)
     tasks = 1 if threads == 1 else threads * tasks_per_thread

@@ -12,7 +12,7 @@ import numpy as np
 from .. import _core
 from .._input import parameters as check
 from .._types import Floats
-from .characters import classify, compose
+from .characters import classify, standardize
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Tokenization:
 
     def normalize(self, text: str) -> str:
         text = str.lower(text) if self.lowercase else text
-        return compose(text).replace("\u2019", "'") if self.tokens == "unicode" else text
+        return standardize(text) if self.tokens == "unicode" else text
 
     def split(self, text: str) -> str:
         """A callable's tokens, each after a character that holds its length."""

@@ -60,10 +60,13 @@ def number_labels(cnp.ndarray labels not None, int32_t[::1] codes not None, bint
     cdef Py_ssize_t size = cnp.PyArray_ITEMSIZE(labels), n = codes.shape[0], step, distinct, row
     cdef const char* items = cnp.PyArray_BYTES(labels)
     cdef dict known = {}
+    cdef list objects
     require(cnp.PyArray_NDIM(labels) == 1 and cnp.PyArray_DIM(labels, 0) == n and 0 < n <= INT32_MAX // 4)
     if labels.dtype.hasobject:
-        for row, label in zip(range(n), labels.tolist()):
-            codes[row] = known.setdefault(label, len(known))
+        objects = np.asarray(labels).tolist()
+        for row in range(n):
+            code = known.get(objects[row])
+            codes[row] = known.setdefault(objects[row], len(known)) if code is None else code
         return np.fromiter(known, object)
     if keeps_small and labels.dtype == np.int64 and cnp.PyArray_ISCARRAY_RO(labels):
         with nogil:

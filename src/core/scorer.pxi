@@ -79,7 +79,7 @@ cdef class Scorer:
             self.owners.append(network)
         if text is not None:
             require(tables.family == Family.LINEAR)
-            text.check_classes(tables.classes)
+            text.check_fits(tables)
         cdef cnp.ndarray features = np.unique(np.array(pinned, np.int32))
         require(features.size == 0 or 0 <= features[0] <= features.max() < tables.features)
         self.owners.append(features)
@@ -118,6 +118,8 @@ cdef class Scorer:
 
     cdef inline double work(self, double stored, double rows) noexcept:
         cdef Py_ssize_t groups = self.tables.network.groups
+        if self.tables.family in (Family.MIXED, Family.NETWORK):  # these take a row's values one by one
+            stored *= 6
         return (stored + rows * (self.tables.pinned_count + 4 * groups * groups + 1)) * (self.tables.classes + 8)
 
     cdef inline bint is_brief(self, const Matrix* X) noexcept:

@@ -39,7 +39,7 @@ cdef inline Py_ssize_t longest_row(const Matrix* X) noexcept nogil:
 cdef inline int open_scratch(Scratch* scratch, const Matrix* X, Py_ssize_t classes, Py_ssize_t pinned) except -1 nogil:
     cdef Workspace* work = &scratch.work
     cdef bint in_panels = X.rows >= PANEL and 0 < classes <= PANEL_CLASSES
-    cdef Py_ssize_t values, spare, index, scores = padded(classes) * (PANEL if in_panels else 1), total
+    cdef Py_ssize_t values, spare, index
     if X.indptr:
         work.length = longest_row(X) + pinned
         values = padded(2 * work.length)  # a look-up makes two entries of one
@@ -49,8 +49,16 @@ cdef inline int open_scratch(Scratch* scratch, const Matrix* X, Py_ssize_t class
         if in_panels:
             work.length = max(work.length, PANEL * min(padded(X.columns), PANEL_FEATURES))
         values, index, spare = padded(work.length), padded(work.length), 2 * work.length  # as does a mixed row
+    return lay_out_scratch(scratch, values, spare, index, classes, PANEL if in_panels else 1)
+
+
+cdef inline int lay_out_scratch(
+    Scratch* scratch, Py_ssize_t values, Py_ssize_t spare, Py_ssize_t index, Py_ssize_t classes, Py_ssize_t rows
+) except -1 nogil:
+    cdef Workspace* work = &scratch.work
+    cdef Py_ssize_t scores = padded(classes) * rows
     spare = max(padded(spare), 2 * padded(classes))
-    total = WIDEST + values + spare + index + padded(classes) + 2 * scores
+    cdef Py_ssize_t total = WIDEST + values + spare + index + padded(classes) + 2 * scores
     scratch.heap = NULL
     if total > STACK_DOUBLES:
         scratch.heap = PyMem_RawMalloc(total * sizeof(double))

@@ -51,8 +51,8 @@ cdef inline void end_row(
     cdef Py_ssize_t c = 0
     if out.mode == Mode.LABELS:
         vstore(spare, floor)
-        while winner < classes - 1 and scores[winner] < spare[0]:
-            winner += 1
+        for c in range(classes - 1, -1, -1):  # without a branch on the scores, the next row can begin
+            winner = <int32_t>c if scores[c] >= spare[0] else winner
         write_labels(out, row, &winner, 1)
         return
     if out.mode == Mode.JOINT:

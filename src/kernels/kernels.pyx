@@ -21,5 +21,7 @@ include "screen.pxi"
 include "score.pxi"
 include "tuning.pxi"
 
-cdef Kernels kernels = Kernels(score=score, count=count, sum_logs=sum_logs, add_loss=add_loss)
+cdef Kernels kernels = Kernels(
+    score=score, score_entries=score_entries, count=count, sum_logs=sum_logs, add_loss=add_loss
+)
 capsule = PyCapsule_New(&kernels, "nbfast.kernels", NULL)

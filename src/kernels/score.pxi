@@ -111,25 +111,36 @@ cdef bint sum_sparse_row(
     return True
 
 
+cdef inline void finish_row(
+    const Tables* tables, const Row* row, Py_ssize_t at, const Output* out, const Workspace* work
+) noexcept nogil:
+    cdef double best = best_of(work.scores, tables.classes, 1)
+    if not fabs(best) <= TRUSTED and out.mode != Mode.JOINT and is_doubtful(work.scores, tables.classes, 1):
+        if tables.family not in (Family.LOOKUP, Family.NETWORK):
+            refine(tables, row, work.scores, work.spare)
+        elif best == -INFINITY:  # a look-up adds only logarithms, which cannot overflow or drown the others
+            memcpy(work.scores, tables.prior, tables.classes * sizeof(double))
+        best = best_of(work.scores, tables.classes, 1)
+    end_row(out, at, tables.classes, work.scores, best, work.spare)
+
+
 cdef bint score_row(
     const Tables* tables, const Matrix* X, Py_ssize_t at, const Output* out, const Workspace* work
 ) noexcept nogil:
     cdef Row row
-    cdef double best
     if X.indptr:
         if not sum_sparse_row(tables, X, at, work, &row, work.scores):
             return False
     elif not sum_dense_rows(tables, dense_block(X, at, 1, 0, X.columns), work, &row, work.scores, 0, NULL):
         return False
-    best = best_of(work.scores, tables.classes, 1)
-    if not fabs(best) <= TRUSTED and out.mode != Mode.JOINT and is_doubtful(work.scores, tables.classes, 1):
-        if tables.family not in (Family.LOOKUP, Family.NETWORK):
-            refine(tables, &row, work.scores, work.spare)
-        elif best == -INFINITY:  # a look-up adds only logarithms, which cannot overflow or drown the others
-            memcpy(work.scores, tables.prior, tables.classes * sizeof(double))
-        best = best_of(work.scores, tables.classes, 1)
-    end_row(out, at, tables.classes, work.scores, best, work.spare)
+    finish_row(tables, &row, at, out, work)
     return True
+
+
+cdef void score_entries(const Tables* tables, const Row* row, const Output* out, const Workspace* work) noexcept nogil:
+    """One row of a linear model, whose entries the core has made itself."""
+    row_terms(Family.LINEAR, True, tables, row, work.scores)
+    finish_row(tables, row, 0, out, work)
 
 
 cdef bint sum_panel_by_rows(

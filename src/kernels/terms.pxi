@@ -14,18 +14,12 @@
 
 from libc.stdint cimport int32_t
 
-from contract cimport PANEL, Family, Tables
+from contract cimport PANEL, Family, Row, Tables
 
 
 cdef enum:
     CHAINS = 4  # independent sums along the lanes' axis, to hide the latency of a multiply-add
     SEGMENT = 16  # dense terms are summed in runs of this many, which a CPU can overlap
-
-cdef struct Row:
-    const double* values
-    const int32_t* index  # rows of the table; NULL for 0, 1, 2, ...
-    Py_ssize_t length
-    const double* start
 
 cdef struct Sum:  # a family uses one of the two; casting a single one in a loop makes GCC copy it at every step
     vec doubles

@@ -55,16 +55,17 @@ cdef inline void add_up(Reading* reading) noexcept nogil:
     reading.count = add_up_repeats(reading.index, reading.values, reading.count, reading.seen, False)
 
 
-cdef int make_room(Reading* reading) except -1 nogil:
-    """For one more batch. Memory follows a long text's distinct features, not its length."""
+cdef int make_room(Reading* reading, Py_ssize_t more) except -1 nogil:
+    """Memory follows a long text's distinct features, not its length."""
     if reading.room >= 1 << 16:
         add_up(reading)
-        if 2 * (reading.count + BATCH_ROOM) <= reading.room:
+        if 2 * (reading.count + more) <= reading.room:
             return 0
     cdef const double* values = reading.values
     cdef const int32_t* index = reading.index
-    cdef void* memory = allocate(6 * 4 * reading.room * sizeof(double))
-    lay_out_entries(reading, <double*>memory, 4 * reading.room)
+    cdef Py_ssize_t room = 4 * max(reading.room, more)
+    cdef void* memory = allocate(6 * room * sizeof(double))
+    lay_out_entries(reading, <double*>memory, room)
     memcpy(reading.values, values, reading.count * sizeof(double))
     memcpy(reading.index, index, reading.count * sizeof(int32_t))
     PyMem_RawFree(reading.entry_heap)
@@ -72,19 +73,9 @@ cdef int make_room(Reading* reading) except -1 nogil:
     return 0
 
 
-cdef inline int emit(Reading* reading, const int32_t* nodes, Py_ssize_t n) except -1 nogil:
-    if reading.count + n > reading.room:
-        make_room(reading)
-    cdef Py_ssize_t count = reading.count, i
-    cdef int32_t* index = reading.index
-    cdef double* values = reading.values
-    for i in range(n):
-        index[count] = nodes[i]
-        count += nodes[i] >= 0
-    for i in range(reading.count, count):
-        values[i] = 1
-    reading.count = count
-    return 0
+cdef inline void emit(Reading* reading, int32_t node) noexcept nogil:
+    reading.index[reading.count], reading.values[reading.count] = node, 1
+    reading.count += node >= 0
 
 
 @cython.final
@@ -92,7 +83,7 @@ cdef class Analyzer:
     """`prepare(text)` lowercases and normalizes what the tokenizer cannot, and `classify(page)` gives 256 classes."""
 
     cdef Splitting splitting
-    cdef int least, most
+    cdef int least, most, needs_python
     cdef bint lowercase
     cdef Vocabulary stop_words
     cdef object prepare, classify
@@ -102,6 +93,7 @@ cdef class Analyzer:
         self.splitting = <Splitting>("unicode", "sklearn", "char", "counted").index(splitting)
         self.least, self.most, self.lowercase, self.stop_words = least, most, lowercase, stop_words
         self.prepare, self.classify = prepare, classify
+        self.needs_python = IS_CAPITAL * lowercase | MAY_CHANGE * (self.splitting == Splitting.UNICODE)
 
     cdef inline bint splits_as_ascii(self, bint is_ascii) noexcept nogil:
         return is_ascii and self.splitting in (Splitting.UNICODE, Splitting.SKLEARN)
@@ -113,12 +105,17 @@ cdef class Analyzer:
             raise ValueError(f"A text has {len(text):,} characters, past the limit of {INT32_MAX // 4:,}.")
         if self.splits_as_ascii(PyUnicode_IS_ASCII(text)):
             return text
+        if self.splitting != Splitting.COUNTED and not self.classes_in(text) & self.needs_python:
+            return text
         text = self.prepare(text)
         require(isinstance(text, str) and PyUnicode_GET_LENGTH(text) <= INT32_MAX // 2)
         if self.splitting != Splitting.COUNTED:
-            with cython.critical_section(self.classify):  # so that a page is whole before it counts as filled
-                fill_pages(view_text(text), self.classify)
+            self.classes_in(text)
         return text
+
+    cdef inline int classes_in(self, text) except -1:
+        with cython.critical_section(self.classify):  # so that a page is whole before it counts as filled
+            return classes_in(view_text(text), self.classify)
 
     cdef int read(self, Text text, Vocabulary vocabulary, bint adds, Reading* reading) except -1 nogil:
         """Fill `reading` with nodes and their counts. A node may repeat."""
@@ -139,12 +136,12 @@ cdef class Analyzer:
             last_grams[order] = -1
         while tokens.position <= text.length:
             if self.splits_as_ascii(text.is_ascii):
-                split_ascii(&text, self.splitting == Splitting.UNICODE, self.lowercase, &tokens)
+                split_ascii(&text, self.splitting == Splitting.SKLEARN, self.lowercase, &tokens)
             else:
-                split_any(text, self.splitting, &tokens)
-            n = self.find_words(&tokens, vocabulary, adds, words)
-            if self.least == 1:
-                emit(reading, words, n)
+                split_any(text, self.splitting, self.lowercase, &tokens)
+            if reading.count + self.most * tokens.count > reading.room:
+                make_room(reading, self.most * tokens.count)
+            n = self.find_words(&tokens, vocabulary, adds, words, reading)
             if self.most > 1:
                 memcpy(grams + 1, words, n * sizeof(int32_t))
             for order in range(1, self.most):  # grams[i + 1] has `order` tokens and ends with word i
@@ -156,30 +153,31 @@ cdef class Analyzer:
                     vocabulary.expect(pair_key(grams[i], words[i]))
                 for i in range(n - 1, -1, -1):
                     grams[i + 1] = vocabulary.pair(grams[i], words[i], adds)
-                if order + 1 >= self.least:
-                    emit(reading, grams + 1, n)
+                for i in range(n if order + 1 >= self.least else 0):
+                    emit(reading, grams[i + 1])
         return 0
 
     cdef inline Py_ssize_t find_words(
-        self, Tokens* tokens, Vocabulary vocabulary, bint adds, int32_t* words
+        self, Tokens* tokens, Vocabulary vocabulary, bint adds, int32_t* words, Reading* reading
     ) except -1 nogil:
         """The nodes of a batch's tokens, less the stop words. Fetching all entries first overlaps the cache misses."""
         cdef Entry keys[BATCH_ROOM]
-        cdef Py_ssize_t shortest = 2 if self.splitting == Splitting.SKLEARN else 0, n = 0, total = 0, i, start, size
+        cdef uint64_t homes[BATCH_ROOM]
+        cdef Py_ssize_t n = 0, i, start, size
         cdef Entry key
+        if adds and tokens.count:
+            vocabulary.reserve(tokens.count, tokens.ends[tokens.count - 1] - tokens.starts[0])
         for i in range(tokens.count):
             start = tokens.starts[i]
             size = tokens.ends[i] - start
             key = token_key(tokens.bytes + start, size)
             if self.stop_words is not None and self.stop_words.token(key, tokens.bytes + start, size, False) >= 0:
                 continue
-            vocabulary.expect(key)
-            keys[n], tokens.starts[n], tokens.ends[n] = key, start, start + size
-            total += size
-            n += size >= shortest
-        if adds:
-            vocabulary.reserve(n, total)
+            keys[n], homes[n], tokens.starts[n], tokens.ends[n] = key, vocabulary.expect(key), start, start + size
+            n += 1
         for i in range(n):
             start = tokens.starts[i]
-            words[i] = vocabulary.token(keys[i], tokens.bytes + start, tokens.ends[i] - start, adds)
+            words[i] = vocabulary.token_from(homes[i], keys[i], tokens.bytes + start, tokens.ends[i] - start, adds)
+            if self.least == 1 and words[i] >= 0:  # the probe has just branched on the same
+                emit(reading, words[i])
         return n

@@ -6,7 +6,7 @@ cimport cython
 from libc.math cimport log, sqrt
 from libc.stdint cimport int32_t, int64_t
 
-from contract cimport Dtype, Matrix, Mode, Output, Tables
+from contract cimport Mode, Output, Row, Tables
 
 
 cdef enum:
@@ -29,6 +29,16 @@ cdef class Texts:
         self.views = <Text*><char*>self.memory
         for i in range(self.count):
             self.views[i] = view_text(self.strings[i])
+
+
+def string_lengths(list texts not None):
+    """-1 for anything but a string."""
+    cdef Py_ssize_t i
+    cdef int64_t[::1] out = np.full(len(texts), -1, np.int64)
+    with cython.critical_section(texts):
+        for i in range(min(len(texts), out.shape[0])):
+            out[i] = PyUnicode_GET_LENGTH(texts[i]) if isinstance(texts[i], str) else -1
+    return out.base
 
 
 def index_texts(Analyzer analyzer not None, batches):
@@ -81,6 +91,7 @@ cdef class TextReader:
     cdef const double[::1] idf, offsets, when_empty
     cdef bint binary, sublinear, has_columns, has_idf
     cdef int norm
+    cdef Py_ssize_t features
     cdef double temperature
 
     def __cinit__(
@@ -94,12 +105,14 @@ cdef class TextReader:
         if self.has_columns:
             self.columns = np.array(columns, np.int32)
             require(self.columns.shape[0] == vocabulary.size)
+        self.features = int(np.max(self.columns, initial=-1)) + 1 if self.has_columns else vocabulary.size
         if self.has_idf:
             self.idf = idf
-            require(self.idf.shape[0] > (np.max(self.columns, initial=-1) if self.has_columns else vocabulary.size - 1))
+            require(self.idf.shape[0] >= self.features)
 
-    cdef int check_classes(self, Py_ssize_t classes) except -1:
-        return require(self.offsets.shape[0] == self.when_empty.shape[0] == classes)
+    cdef int check_fits(self, const Tables* tables) except -1:
+        require(self.features <= tables.features)
+        return require(self.offsets.shape[0] == self.when_empty.shape[0] == tables.classes)
 
     cdef inline void weigh(self, Reading* reading, double scale) noexcept nogil:
         cdef Py_ssize_t kept = 0, i
@@ -125,25 +138,16 @@ cdef class TextReader:
         for i in range(reading.count if scale != 1 else 0):
             values[i] *= scale
 
-    cdef int score_text(self, Tables tables, Text text, const Output* out, Reading* reading) except -1 nogil:
+    cdef int score_text(self, const Tables* tables, Text text, const Output* out, Reading* reading) except -1 nogil:
         cdef Scratch scratch
-        cdef int32_t bounds[2]
         self.analyzer.read(text, self.vocabulary, False, reading)
         self.weigh(reading, 1 if out.mode == Mode.JOINT else self.temperature)
+        cdef Row row = Row(values=reading.values, index=reading.index, length=reading.count, start=tables.bias)
         if out.mode != Mode.JOINT:
-            tables.zero_bias = &self.offsets[0] if reading.count else &self.when_empty[0]
-        bounds[0], bounds[1] = 0, <int32_t>reading.count
-        cdef Matrix row = Matrix(
-            rows=1, columns=tables.features, dtype=Dtype.FLOAT64, data=<const char*>reading.values, row_step=0,
-            column_step=sizeof(double), indptr=&bounds[0], indices=reading.index, stored=reading.count,
-            wide_indices=False,
-        )
-        open_scratch(&scratch, &row, tables.classes, tables.pinned_count)
-        cdef Py_ssize_t result = kernels.score(&tables, &row, out, &scratch.work)
+            row.start = &self.offsets[0] if reading.count else &self.when_empty[0]
+        lay_out_scratch(&scratch, 0, 0, 0, tables.classes, 1)
+        kernels.score_entries(tables, &row, out, &scratch.work)
         close_scratch(&scratch)
-        if result >= 0:
-            with gil:
-                require(False)
         return 0
 
     cdef int score_one(self, const Tables* tables, source, const Output* out) except -1:
@@ -153,10 +157,10 @@ cdef class TextReader:
         open_reading(&reading)
         try:
             if text.length < BRIEF_TEXT:
-                self.score_text(tables[0], text, out, &reading)
+                self.score_text(tables, text, out, &reading)
             else:
                 with nogil:
-                    self.score_text(tables[0], text, out, &reading)
+                    self.score_text(tables, text, out, &reading)
         finally:
             close_reading(&reading)
         return 0
@@ -168,7 +172,7 @@ cdef class TextReader:
         try:
             with nogil:
                 for row in range(texts.count):
-                    self.score_text(tables[0], texts.views[row], &out, &reading)
+                    self.score_text(tables, texts.views[row], &out, &reading)
                     out.data += out.itemsize * (1 if out.mode == Mode.LABELS else tables.classes)
         finally:
             close_reading(&reading)

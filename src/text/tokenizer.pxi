@@ -11,7 +11,7 @@ cdef extern from "Python.h" nogil:
 
 cdef enum:
     BATCH = 256
-    BATCH_ROOM = BATCH + 66  # ASCII is cut 64 characters at a time
+    BATCH_ROOM = BATCH + 72  # ASCII is cut 64 characters at a time
 
 cdef enum Splitting:
     UNICODE, SKLEARN, CHARACTERS
@@ -22,6 +22,8 @@ cdef enum:  # what a character does, as characters.py says
     ROLE = 7
     IS_ALNUM = 8
     IS_SPACE = 16
+    IS_CAPITAL = 32
+    MAY_CHANGE = 64
 
 cdef struct Text:
     const void* data
@@ -50,18 +52,22 @@ cdef inline Text view_text(text) noexcept:
     )
 
 
-cdef int fill_pages(Text text, classify) except -1:
+cdef int classes_in(Text text, classify) except -1:
+    """The flags of all its characters together. Fills the pages that they are on."""
     cdef Py_ssize_t i
-    cdef uint32_t page
+    cdef uint32_t char, page
+    cdef int flags = 0
     cdef bytes classes
-    for i in range(text.length if text.kind > 1 else min(1, text.length)):
-        page = read_char(text.kind, text.data, i) >> 8
+    for i in range(text.length):
+        char = read_char(text.kind, text.data, i)
+        page = char >> 8
         if not page_is_filled[page]:
             classes = classify(page)
             require(len(classes) == 256)
             memcpy(character_classes + (page << 8), <const char*>classes, 256)
             page_is_filled[page] = True
-    return 0
+        flags |= character_classes[char]
+    return flags
 
 
 cdef inline uint64_t gather_bits(const uint8_t* flags) noexcept nogil:
@@ -74,40 +80,52 @@ cdef inline uint64_t gather_bits(const uint8_t* flags) noexcept nogil:
     return bits
 
 
-cdef inline Py_ssize_t list_bits(uint64_t bits, Py_ssize_t base, Py_ssize_t* out, Py_ssize_t n) noexcept nogil:
-    while bits:
-        out[n] = base + lowest_bit(bits)
-        n += 1
-        bits &= bits - 1
+cdef inline Py_ssize_t list_bits(uint64_t* bits, Py_ssize_t base, Py_ssize_t* out) noexcept nogil:
+    """Take up to four positions, writing four in any case. Returns how many there were."""
+    cdef Py_ssize_t n = 0
+    cdef int i
+    for i in range(4):
+        out[i] = base + lowest_bit(bits[0] | 1ULL << 63)
+        n += bits[0] != 0
+        bits[0] &= bits[0] - 1
     return n
 
 
-cdef void split_ascii(const Text* text, bint keeps_punctuation, bint lowercase, Tokens* tokens) noexcept nogil:
+cdef inline bint is_word_byte(uint8_t char) noexcept nogil:
+    return (<uint8_t>((char | 32) - 97) < 26) | (<uint8_t>(char - 48) < 10) | (char == 95)
+
+
+cdef inline uint8_t lower_byte(uint8_t char, uint8_t case_bit) noexcept nogil:
+    return char | (case_bit if <uint8_t>(char - 65) < 26 else 0)
+
+
+cdef void split_ascii(const Text* text, bint is_sklearn, bint lowercase, Tokens* tokens) noexcept nogil:
     """By bit masks, since a branch at each token's two ends would mispredict."""
-    cdef uint8_t block[64]
     cdef uint8_t is_word[64]
     cdef uint8_t is_visible[64]
-    cdef uint8_t char, case_bit = 32 if lowercase else 0
-    cdef uint64_t words, members, continues
+    cdef uint8_t* block
+    cdef uint8_t case_bit = 32 if lowercase else 0
+    cdef uint64_t words, members, continues, firsts, pasts
     cdef Py_ssize_t at = tokens.position, starts = tokens.in_token, ends = 0, i
+    if at == 0:
+        memcpy(tokens.bytes, text.data, text.length)
+        memset(tokens.bytes + text.length, 0, 65)
     tokens.starts[0] = tokens.open_start
     while at <= text.length and ends < BATCH:
-        if text.length - at >= 64:
-            memcpy(block, <const uint8_t*>text.data + at, 64)
-        else:
-            memset(block, 0, 64)
-            memcpy(block, <const uint8_t*>text.data + at, text.length - at)
+        block = tokens.bytes + at
         for i in range(64):
-            char = block[i]
-            is_word[i] = (<uint8_t>((char | 32) - 97) < 26) | (<uint8_t>(char - 48) < 10) | (char == 95)
-            is_visible[i] = <uint8_t>(char - 33) < 94
-            block[i] = char | (case_bit if <uint8_t>(char - 65) < 26 else 0)
-        memcpy(tokens.bytes + at, block, 64)
+            is_word[i], is_visible[i] = is_word_byte(block[i]), <uint8_t>(block[i] - 33) < 94
+            block[i] = lower_byte(block[i], case_bit)
         words = gather_bits(is_word)
-        members = gather_bits(is_visible) if keeps_punctuation else words
         continues = words & (words << 1 | tokens.in_word)
-        starts = list_bits(members & ~continues, at, tokens.starts, starts)
-        ends = list_bits((members << 1 | tokens.in_token) & ~continues, at, tokens.ends, ends)
+        if is_sklearn:  # words of two characters or more
+            members = continues | words & (words >> 1 | <uint64_t>is_word_byte(block[64]) << 63)
+        else:
+            members = gather_bits(is_visible)
+        firsts, pasts = members & ~continues, (members << 1 | tokens.in_token) & ~continues
+        while firsts | pasts:
+            starts += list_bits(&firsts, at, tokens.starts + starts)
+            ends += list_bits(&pasts, at, tokens.ends + ends)
         tokens.in_word, tokens.in_token = words >> 63, members >> 63
         at += 64
     tokens.position, tokens.count = at, ends
@@ -178,7 +196,7 @@ cdef inline Py_ssize_t take_counted(const Text* text, Py_ssize_t i, uint8_t* out
     return end
 
 
-cdef void split_any(Text text, Splitting splitting, Tokens* tokens) noexcept nogil:
+cdef void split_any(Text text, Splitting splitting, bint lowercase, Tokens* tokens) noexcept nogil:
     cdef Py_ssize_t i = tokens.position, count = 0, at = 0, start
     while i < text.length and count < BATCH:
         start = at
@@ -193,3 +211,6 @@ cdef void split_any(Text text, Splitting splitting, Tokens* tokens) noexcept nog
         tokens.starts[count], tokens.ends[count] = start, at
         count += at > start or splitting == Splitting.COUNTED
     tokens.position, tokens.count = i + (i == text.length), count
+    cdef uint8_t* written = tokens.bytes
+    for i in range(at if lowercase and splitting != Splitting.COUNTED else 0):
+        written[i] = lower_byte(written[i], 32)

@@ -138,12 +138,16 @@ cdef class Vocabulary:
                 self.grow(self.size + nodes, self.text_size + text_size)
         return 0
 
-    cdef inline void expect(self, Entry key) noexcept nogil:
-        prefetch(self.entries + (hash_of(key) >> self.shift))
+    cdef inline uint64_t home_of(self, Entry key) noexcept nogil:
+        return hash_of(key) >> self.shift
 
-    cdef inline Entry* probe(self, Entry key, const uint8_t* token, Py_ssize_t size) noexcept nogil:
+    cdef inline uint64_t expect(self, Entry key) noexcept nogil:
+        """Prefetch the key's home slot, and return it."""
+        prefetch(self.entries + self.home_of(key))
+        return self.home_of(key)
+
+    cdef inline Entry* probe(self, uint64_t slot, Entry key, const uint8_t* token, Py_ssize_t size) noexcept nogil:
         """The key's entry, or the empty one where it belongs."""
-        cdef uint64_t slot = hash_of(key) >> self.shift
         cdef Entry* entry = self.entries + slot
         cdef const Node* node
         while entry.node:
@@ -162,7 +166,12 @@ cdef class Vocabulary:
 
     cdef inline int32_t token(self, Entry key, const uint8_t* token, Py_ssize_t size, bint adds) noexcept nogil:
         """A token's node, or -1. Adding needs reserved room, here and in `pair`."""
-        cdef Entry* entry = self.probe(key, token, size)
+        return self.token_from(self.home_of(key), key, token, size, adds)
+
+    cdef inline int32_t token_from(
+        self, uint64_t home, Entry key, const uint8_t* token, Py_ssize_t size, bint adds
+    ) noexcept nogil:
+        cdef Entry* entry = self.probe(home, key, token, size)
         if adds and not entry.node:
             memcpy(self.text + self.text_size, token, size)
             self.add(entry, key, Node(first=self.text_size, second=<int32_t>size, order=1))
@@ -173,7 +182,7 @@ cdef class Vocabulary:
         if prefix < 0 or token < 0:
             return -1
         cdef Entry key = pair_key(prefix, token)
-        cdef Entry* entry = self.probe(key, NULL, 0)
+        cdef Entry* entry = self.probe(self.home_of(key), key, NULL, 0)
         if adds and not entry.node:
             self.add(entry, key, Node(first=prefix, second=token, order=self.nodes[prefix].order + 1))
         return entry.node - 1
