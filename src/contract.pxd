@@ -31,7 +31,8 @@ cdef struct Rule:  # the values that a model accepts
     bint whole
     bint binarize
     double threshold
-    bint checked  # if not, any value passes, sparse repeats stay apart, and the kernel guards itself
+    bint checked  # if not, any value passes, and the kernel guards itself
+    bint linear  # the values only multiply and add up, so a sparse row's repeats may stay apart
 
 cdef enum Family:
     GAUSSIAN, LINEAR, LOOKUP

@@ -85,6 +85,13 @@ def test_a_memory_map(tmp_path):
     assert_array_equal(GaussianNB().fit(mapped, Y).predict_proba(mapped), GaussianNB().fit(X, Y).predict_proba(X))
 
 
+def test_repeated_counts_are_checked_as_their_sum():
+    X = sp.csr_array(([3.0, 1, -1, 2], [1, 0, 1, 0], [0, 3, 4]), shape=(2, 2))
+    model = nbfast.MultinomialNB().fit(X, [0, 1])
+    assert_array_equal(model.feature_count_, [[1, 2], [2, 0]])
+    assert_allclose(model.predict_proba(X), model.predict_proba([[1, 2], [2, 0]]))
+
+
 def test_repeated_true_is_true():
     matrix = sp.csr_array((np.ones(3, bool), [1, 1, 0], [0, 2, 3]), shape=(2, 2))
     assert MultinomialNB().fit(matrix, [0, 1]).feature_count_.tolist() == [[0, 1], [1, 0]]

@@ -13,6 +13,7 @@ import scipy.sparse as sp
 from twins import FIVE, sample
 
 import nbfast
+from nbfast import _core
 from nbfast._engine.runtime import cgroup_quotas
 
 INFO = "import nbfast; print(nbfast.runtime_info()[{!r}])"
@@ -40,6 +41,20 @@ for name in "Gaussian", "Multinomial", "Complement", "Bernoulli", "Categorical":
 print({"sklearn", "scipy", "pandas", "narwhals", "safetensors"} & set(sys.modules), threading.active_count())
 """
     assert python(code) == "set() 1"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux moves helpers")
+def test_leaving_a_core_keeps_the_affinity():
+    allowed = os.sched_getaffinity(0)
+    try:
+        for cores in allowed, {min(allowed)}:
+            os.sched_setaffinity(0, cores)
+            core = _core.current_core()
+            assert core in cores
+            _core.leave_core(core)
+            assert os.sched_getaffinity(0) == cores
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def test_thread_settings(python):

@@ -69,6 +69,26 @@ def test_composed_and_decomposed_text_is_the_same(text):
     assert counted(unicodedata.normalize("NFD", text + " é한" * 50)) == counted(text + " é한" * 50)
 
 
+@pytest.mark.parametrize("lowercase", [False, True])
+def test_every_text_that_needs_python_goes_there(lowercase):
+    """Each character that has a case or a decomposition, in a text of its own."""
+    characters = [c for c in map(chr, range(0x20000)) if c.lower() != c or not unicodedata.is_normalized("NFD", c)]
+    texts = [f"Ab{form}Ab" for c in characters for form in (c, unicodedata.normalize("NFD", c))]
+    prepared = [unicodedata.normalize("NFC", text.lower() if lowercase else text) for text in texts]
+    given, expected = (
+        TextNB(ngram_range=(1, 1), lowercase=lowers).partial_fit(rows, [0] * len(rows), classes=[0])
+        for rows, lowers in [(texts, lowercase), (prepared, False)]
+    )
+    assert given.vocabulary_ == expected.vocabulary_
+    assert np.array_equal(given.feature_count_, expected.feature_count_)
+
+
+@pytest.mark.parametrize("word", ["x", "xy", "xyz"])
+@pytest.mark.parametrize("start", range(60, 66))
+def test_short_words_at_the_edge_of_a_block(word, start):
+    assert counted(" " * start + word, tokens="sklearn") == ({word: 1} if len(word) > 1 else {})
+
+
 @pytest.mark.parametrize(
     "text, tokens",
     [

@@ -18,6 +18,7 @@ class Rule(NamedTuple):
     whole: bool = False
     threshold: float | None = None
     checked: bool = True
+    linear: bool = False
 
     def broken_by(self, values: Floats) -> Array:
         broken: Array = ~((self.low <= values) & (values <= self.high))
@@ -37,7 +38,7 @@ class Rule(NamedTuple):
 
 
 FINITE = Rule()
-COUNTS = Rule(low=0)
+COUNTS = Rule(low=0, linear=True)
 CODES = Rule(low=0, whole=True)
-ENCODED = Rule(checked=False)  # the cells of a table, checked by column as they were encoded
+ENCODED = Rule(checked=False, linear=True)  # what nbfast has made of a table or of texts
 BINARY = Rule(low=0, high=1, whole=True)

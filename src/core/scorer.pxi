@@ -38,6 +38,7 @@ cdef class Scorer:
     cdef bint keeps_float32, has_names
     cdef cnp.ndarray classes, last_label
     cdef list owners
+    cdef Py_ssize_t brief_values, brief_rows
 
     def __cinit__(
         self, model, rule, cnp.ndarray classes not None, labels, *, prior, bias, weights, scales=None, centres=None,
@@ -84,6 +85,7 @@ cdef class Scorer:
         require(features.size == 0 or 0 <= features[0] <= features.max() < tables.features)
         self.owners.append(features)
         tables.pinned, tables.pinned_count = <const int32_t*>cnp.PyArray_DATA(features), features.size
+        self.brief_values, self.brief_rows = int(BRIEF / self.terms(1, 0)), int(BRIEF / self.terms(0, 1))
 
     cdef const double* hold(self, table, tuple shape) except NULL:
         table = np.ascontiguousarray(table, np.float64)
@@ -116,14 +118,8 @@ cdef class Scorer:
         close_scratch(&scratch)
         return result
 
-    cdef inline double work(self, double stored, double rows) noexcept:
-        cdef Py_ssize_t groups = self.tables.network.groups
-        if self.tables.family in (Family.MIXED, Family.NETWORK):  # these take a row's values one by one
-            stored *= 6
-        return (stored + rows * (self.tables.pinned_count + 4 * groups * groups + 1)) * (self.tables.classes + 8)
-
     cdef inline bint is_brief(self, const Matrix* X) noexcept:
-        return self.work(X.stored, X.rows) < BRIEF
+        return X.stored <= self.brief_values and X.rows <= self.brief_rows
 
     cdef inline cnp.ndarray allocate(self, Mode mode, Py_ssize_t rows, bint from_float32):
         cdef cnp.npy_intp shape[2]
@@ -189,7 +185,10 @@ cdef class Scorer:
 
     def terms(self, double stored, double rows):
         """A measure of the work on so many values and rows."""
-        return self.work(stored, rows)
+        cdef Py_ssize_t groups = self.tables.network.groups
+        if self.tables.family in (Family.MIXED, Family.NETWORK):  # these take a row's values one by one
+            stored *= 6
+        return (stored + rows * (self.tables.pinned_count + 4 * groups * groups + 1)) * (self.tables.classes + 8)
 
     def new_result(self, str mode not None, Py_ssize_t rows, bint from_float32):
         return self.allocate(<Mode>MODES.index(mode), rows, from_float32)

@@ -80,7 +80,7 @@ cdef int view_piece(object piece, Matrix* X) except -1:
 
 cdef Rule view_rule(rule) except *:
     cdef Rule view
-    view.low, view.high, view.whole, threshold, view.checked = rule
+    view.low, view.high, view.whole, threshold, view.checked, view.linear = rule
     view.binarize, view.threshold = threshold is not None, threshold or 0
     return view
 

@@ -1,4 +1,5 @@
-# Copies one row of a CSR matrix as checked (index, value) entries, each index once and no value zero.
+# Copies one row of a CSR matrix as checked (index, value) entries, with no value zero.
+# Each index comes once, except under a linear rule.
 
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
@@ -76,8 +77,11 @@ cdef Py_ssize_t read_entries(
         memcpy(work.index, pinned, pinned_count * sizeof(int32_t))
         memset(work.values, 0, pinned_count * sizeof(double))
         n += pinned_count
-    if (rule.checked or pinned_count) and not is_increasing(work.index, n):
-        n = add_up_repeats(work.index, work.values, n, <int32_t*>work.spare, X.dtype == Dtype.BOOL)
-    if not conform(check_for(rule, X.dtype), work.values, work.values, n):
-        return -1
+    cdef Check check = check_for(rule, X.dtype)
+    cdef bint is_plain = rule.linear and X.dtype != Dtype.BOOL and not pinned_count
+    if not (is_plain and conform(check, work.values, work.values, n)):
+        if not is_increasing(work.index, n):
+            n = add_up_repeats(work.index, work.values, n, <int32_t*>work.spare, X.dtype == Dtype.BOOL)
+        if not conform(check, work.values, work.values, n):
+            return -1
     return drop_zeros(work.values, work.index, pinned_count, n)

@@ -171,6 +171,7 @@ cdef Py_ssize_t score(const Tables* tables, const Matrix* X, const Output* out, 
     cdef Py_ssize_t first = 0, row
     cdef bint by_rows = X.indptr or tables.has_impossible or tables.family not in (Family.GAUSSIAN, Family.LINEAR)
     cdef bint screens = out.mode == Mode.LABELS and not X.indptr and tables.screen
+    cdef Py_ssize_t row_bytes = out.itemsize * (1 if out.mode == Mode.LABELS else tables.classes)
     cdef uint32_t doubtful = 0
     if X.rows < PANEL or tables.classes > PANEL_CLASSES:
         for row in range(X.rows):
@@ -179,6 +180,7 @@ cdef Py_ssize_t score(const Tables* tables, const Matrix* X, const Output* out, 
         return ALL_READ
     while first < X.rows:
         first = min(first, X.rows - PANEL)  # the last panel overlaps the one before
+        prefetch_span(out.data + first * row_bytes, PANEL * row_bytes)
         if screens:
             doubtful = screen_panel(tables.screen, X, first, out, work)
             screens = is_few(doubtful)  # or else the data is full of ties, and the rest of it is not screened
