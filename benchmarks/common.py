@@ -5,6 +5,7 @@ import json
 import platform
 import time
 import timeit
+import tracemalloc
 from importlib.metadata import version
 from pathlib import Path
 
@@ -33,6 +34,21 @@ def best_seconds(calls, rounds=3, budget=0.05, pause=0):
                 repeat = min(9, max(2, int(budget / (best[i] * number))))
                 best[i] = min(best[i], min(timer.repeat(repeat, number)) / number)
     return best
+
+
+def peak_bytes(call):
+    """Of what Python and NumPy allocate, which is all that nbfast and scikit-learn do."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def on_threads(threads, call):
+    nbfast.set_num_threads(threads)
+    call()
 
 
 def duration(seconds):
@@ -72,6 +88,12 @@ def adult(folder, part):
     return frame.drop(columns="income"), frame["income"].str.rstrip(".").to_numpy(str)
 
 
+def sms(folder):
+    lines = gzip.decompress((folder / "sms_spam/SMSSpamCollection.gz").read_bytes()).decode().rstrip("\n").split("\n")
+    labels, texts = zip(*(line.split("\t", 1) for line in lines), strict=True)
+    return list(texts), np.array(labels)
+
+
 def sentences(*files):
     """A sentence a line, and a class a file."""
     parts = [gzip.decompress(file.read_bytes()).decode("latin-1").rstrip("\n").split("\n") for file in files]
@@ -89,9 +111,9 @@ def made_up_table(rows, seed=0):
     return pd.DataFrame(columns), np.where(hidden[:, 0] + hidden[:, 1] ** 2 + rng.normal(size=rows) > 2, "yes", "no")
 
 
-def made_up_texts(count, seed=0):
-    """About 200 words each, from a long-tailed vocabulary in which each of 20 classes favours some."""
-    rng, y = np.random.default_rng(seed), np.arange(count) % 20
-    words = np.array([f"w{n:x}" for n in range(100_000)])
-    ranks = (rng.zipf(1.2, rng.integers(20, 400)) for _ in y)
+def made_up_texts(count, length=200, classes=20):
+    """About so many words each, from a long-tailed vocabulary in which each class favours some."""
+    rng, y = np.random.default_rng(0), np.arange(count) % classes
+    words = np.array([f"w{n:x}" for n in range(500 * length)])
+    ranks = (rng.zipf(1.2, rng.integers(length // 10, 2 * length)) for _ in y)
     return [" ".join(words[(r + (r > 30) * (r % 9 == 0) * c) % len(words)]) for r, c in zip(ranks, y, strict=True)], y

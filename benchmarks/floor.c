@@ -13,10 +13,12 @@
 typedef double vec __attribute__((vector_size(BYTES), aligned(8)));
 const int lanes = BYTES / 8, chains = CHAINS;
 
+/* Both halves at once, which a core reads faster than one stream. */
 double read_all(const double *data, size_t count) {
     vec sums[4] = {{0}};
-    for (size_t i = 0; i + 4 <= count / lanes; i += 4)
-        for (int j = 0; j < 4; j++) sums[j] += ((const vec *)data)[i + j];
+    size_t half = count / lanes / 2;
+    for (size_t i = 0; i + 2 <= half; i += 2)
+        for (int j = 0; j < 4; j++) sums[j] += ((const vec *)data)[j / 2 * half + i + j % 2];
     vec total = sums[0] + sums[1] + sums[2] + sums[3];
     double result = 0;
     for (int j = 0; j < lanes; j++) result += total[j];

@@ -107,21 +107,32 @@ def daal4py(kind, X, y):
 
 
 def onnxruntime(kind, X, y):
-    if not isinstance(X, np.ndarray) or kind == "CategoricalNB":
+    if kind == "CategoricalNB" or not isinstance(X, np.ndarray | list):
         return None
     import onnxruntime
     import skl2onnx
+    from skl2onnx.common.data_types import FloatTensorType, StringTensorType
 
-    exported = skl2onnx.to_onnx(
-        sklearn_model(kind).fit(X, y), X[:1].astype("f4"), options={"zipmap": False}, target_opset=17
-    )
+    model, is_text = sklearn_model(kind).fit(X, y), kind == "TextNB"
+    if is_text and len(model[0].vocabulary_) > 20_000:  # it makes each text a dense row
+        return None
+    tensor = StringTensorType([None]) if is_text else FloatTensorType([None, X.shape[1]])
+    options = {type(model[-1] if is_text else model): {"zipmap": False}, CountVectorizer: {"locale": "C"}}
+    exported = skl2onnx.convert_sklearn(model, initial_types=[("X", tensor)], options=options, target_opset=17)
     session = onnxruntime.InferenceSession(exported.SerializeToString())
 
-    def one(X):
-        feed = {"X": X[:1].astype("f4")}
-        return lambda: session.run(["label"], feed)[0]
+    def feed(X):
+        return {"X": np.asarray(X, object if is_text else "f4")}
 
-    return Entrant(predict=lambda X: session.run(["label"], {"X": X.astype("f4")})[0], one=one)
+    def one(X):
+        row = feed(X[:1])
+        return lambda: session.run(["label"], row)
+
+    return Entrant(
+        predict=lambda X: session.run(["label"], feed(X))[0],
+        proba=lambda X: session.run(["probabilities"], feed(X))[0],
+        one=one,
+    )
 
 
 def river(kind, X, y):

@@ -3,41 +3,64 @@
 from common import duration, markdown, times
 from matplotlib.figure import Figure
 
+BATCHES = [10**power for power in range(7)]
+
+
+def against_fastest(seconds):
+    """How many times as long the fastest peer takes, and its name."""
+    fastest = min((peer for peer in seconds if peer != "nbfast"), key=seconds.get)
+    return times(seconds[fastest] / seconds["nbfast"]), fastest
+
 
 def ratios(seconds):
-    """How many times as long scikit-learn and the fastest peer take."""
-    fastest = min((peer for peer in seconds if peer != "nbfast"), key=seconds.get)
-    return times(
-        seconds["scikit-learn"] / seconds["nbfast"]
-    ), f"{times(seconds[fastest] / seconds['nbfast'])} {fastest}"
+    return times(seconds["scikit-learn"] / seconds["nbfast"]), " ".join(against_fastest(seconds))
+
+
+def batch_jobs(jobs):
+    def line(job):
+        ours, name = job["seconds"]["nbfast"], job["workload"] if job["job"] == "fit" else ""
+        of_floor = times(ours / job["floor"]["seconds"]) if job["floor"] else ""
+        peaks = " / ".join(f"{size / 1e6:,.0f}" for size in job["peak_bytes"].values())
+        return name, job["job"], duration(ours), duration(job["one_thread"]), of_floor, *ratios(job["seconds"]), peaks
+
+    head = ["Batch", "Job", "nbfast", "One thread", "Of the floor", "scikit-learn", "Fastest peer"]
+    return markdown([*head, "Peak MB, nbfast / scikit-learn"], [line(job) for job in jobs if job["job"] != "one row"])
+
+
+def single_rows(jobs):
+    def line(job):
+        tails = " / ".join(duration(job["p99"][peer]) for peer in ("nbfast", "scikit-learn"))
+        return job["workload"], duration(job["seconds"]["nbfast"]), *ratios(job["seconds"]), tails
+
+    head = ["One row", "nbfast, median", "scikit-learn", "Fastest peer", "99th percentile, nbfast / scikit-learn"]
+    return markdown(head, [line(job) for job in jobs if job["job"] == "one row"])
+
+
+def batch_sizes(batches):
+    lines = {batch["workload"]: dict.fromkeys(BATCHES, "") for batch in batches}
+    for batch in batches:
+        seconds = batch["seconds"]
+        lines[batch["workload"]][batch["batch"]] = f"{duration(seconds['nbfast'])}, {against_fastest(seconds)[0]}"
+    head = ["predict by rows, against the fastest peer", *(f"{rows:,}" for rows in BATCHES)]
+    return markdown(head, [(name, *cells.values()) for name, cells in lines.items()])
+
+
+def limits(jobs):
+    floors = [job["floor"] for job in jobs if job.get("floor")]
+    if not floors:
+        return ""
+    reads, flops = (sorted(round(floor[name] / 1e9) for floor in floors) for name in ("bandwidth", "flops"))
+    return f"Memory read at {reads[0]} to {reads[-1]} GB/s, and float64 peaked at {flops[0]} to {flops[-1]} GFLOP/s.\n"
 
 
 def tables(results):
-    batch_jobs, single_rows = [], []
-    for job in results["jobs"]:
-        ours = job["seconds"]["nbfast"]
-        if job["job"] == "one row":
-            tails = (duration(job["p99"][peer]) for peer in ("nbfast", "scikit-learn"))
-            single_rows.append((job["workload"], duration(ours), *ratios(job["seconds"]), " / ".join(tails)))
-            continue
-        of_floor = times(ours / job["floor"]) if "floor" in job else ""
-        peaks = " / ".join(f"{size / 1e6:,.0f}" for size in job["peak_bytes"].values())
-        name = job["workload"] if job["job"] == "fit" else ""
-        batch_jobs.append(
-            (name, job["job"], duration(ours), duration(job["one_thread"]), of_floor, *ratios(job["seconds"]), peaks)
-        )
-    sizes = [
-        (f"{row['batch']:,}", duration(row["seconds"]["nbfast"]), *ratios(row["seconds"])) for row in results["batches"]
-    ]
-    against, limits, start = ["scikit-learn", "Fastest peer"], results["limits"], results["first_prediction"]
-    batch_head = ["Batch", "Job", "nbfast", "One thread", "Of the floor", *against, "Peak MB, nbfast / scikit-learn"]
+    jobs, start = results["jobs"], results["first_prediction"]
     return "\n".join([
         f"{results['machine']}.\nPeers: {', '.join(results['peers'])}.",
-        f"Memory read at {limits['bytes_per_second'] / 1e9:.0f} GB/s, and the float64 peak was "
-        f"{2 * limits['multiply_adds_per_second'] / 1e9:.0f} GFLOP/s.\n",
-        markdown(batch_head, batch_jobs),
-        markdown(["One row", "nbfast, median", *against, "99th percentile, nbfast / scikit-learn"], single_rows),
-        markdown(["Rows for GaussianNB, 16 features, 2 classes", "nbfast", *against], sizes),
+        limits(jobs),
+        batch_jobs(jobs),
+        single_rows(jobs),
+        batch_sizes(results["batches"]),
         f"From starting Python to the first prediction of a saved model: {duration(start['nbfast'])}, against "
         f"{duration(start['scikit-learn'])} with scikit-learn and joblib.\n",
     ])  # fmt: skip

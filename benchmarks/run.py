@@ -1,6 +1,6 @@
 """nbfast and its peers on the same data in one run. Writes results.json, results.md and speed.png.
 
-python benchmarks/run.py [--data DATA] [--out FOLDER] [--scale 0.01]
+python benchmarks/run.py [--data DATA] [--out FOLDER] [--scale 0.01] [--only MultinomialNB]
 """
 
 import argparse
@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import nbfast
 
+THREADS = nbfast.runtime_info()["threads"]
 # Multiply-adds for a value in a fit, and for a value and a class in a prediction.
 MULTIPLY_ADDS = {"GaussianNB": 2, "MultinomialNB": 1, "ComplementNB": 1, "BernoulliNB": 1, "CategoricalNB": 1}
 # These peers compute in float32, or smooth in their own way.
@@ -49,20 +49,21 @@ def workloads(data, scale):
         yield dense(kind, 200_000, 128, 10)
     yield dense("CategoricalNB", 1_000_000, 20, 4)
     if data:
-        texts_name, (texts, y), (new, _) = (
-            "20 Newsgroups",
-            *(common.newsgroups(data, part) for part in ("train", "test")),
-        )
-        table_name, table, (new_rows, _) = "Adult", common.adult(data, "data"), common.adult(data, "test")
+        names = "20 Newsgroups", "SMS", "Adult"
+        (texts, y), new = common.newsgroups(data, "train"), common.newsgroups(data, "test")[0]
+        messages, table, new_rows = common.sms(data), common.adult(data, "data"), common.adult(data, "test")[0]
     else:
-        texts_name, (texts, y) = "made-up texts", common.made_up_texts(max(200, int(10_000 * scale)))
-        table_name, table = "made-up table", common.made_up_table(max(500, int(32_000 * scale)))
+        names = "made-up texts", "made-up messages", "made-up table"
+        texts, y = common.made_up_texts(max(200, int(10_000 * scale)))
+        messages = common.made_up_texts(max(200, int(5000 * scale)), length=15, classes=2)
+        table = common.made_up_table(max(500, int(32_000 * scale)))
         new, new_rows = texts, table[0]
     words = CountVectorizer()
-    yield f"MultinomialNB, sparse {texts_name}", "MultinomialNB", words.fit_transform(texts), y, words.transform(new)
-    yield f"TextNB, {texts_name}", "TextNB", texts, y, new
+    yield f"MultinomialNB, sparse {names[0]}", "MultinomialNB", words.fit_transform(texts), y, words.transform(new)
+    yield f"TextNB, {names[0]}", "TextNB", texts, y, new
+    yield f"TextNB, {names[1]}", "TextNB", *messages, messages[0]
     for kind in "MixedNB", "AutoNB":
-        yield f"{kind}, {table_name}", kind, *table, new_rows
+        yield f"{kind}, {names[2]}", kind, *table, new_rows
 
 
 def check_answers(entrants, kind, X):
@@ -72,14 +73,6 @@ def check_answers(entrants, kind, X):
             agreement = np.mean(np.ravel(entrant.predict(X[:2000])) == expected)
             if agreement < LEAST_AGREEMENT.get(name, 0.9995):
                 sys.exit(f"{name} agrees with nbfast on only {agreement:.2%} of the labels")
-
-
-def on_one_thread(call):
-    nbfast.set_num_threads(1)
-    try:
-        return common.best_seconds([call])[0]
-    finally:
-        nbfast.set_num_threads(None)
 
 
 def percentiles(call):
@@ -92,47 +85,46 @@ def percentiles(call):
     return (np.percentile(stamps, [50, 99]) / 1e9).tolist()
 
 
-def peak_bytes(call):
-    """Of what Python and NumPy allocate, which is all that nbfast and scikit-learn do."""
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+def work_of(kind, job, X, y):
+    """A dense job's bytes, and its multiply-adds as float64 ones. Labels of all but codes are decided in float32."""
+    classes = int(y.max()) + 1
+    beside = 8 * len(X) * (classes if job == "proba" else 1)  # the result, or a fit's labels
+    share = 0.5 if job == "predict" and kind != "CategoricalNB" else 1
+    return X.nbytes + beside, X.size * MULTIPLY_ADDS[kind] * (1 if job == "fit" else classes * share)
 
 
-def race(name, kind, X, y, new, limits):
+def timed(calls):
+    """Each of the calls in turn, with a rest for spinning threads before each round."""
+    return dict(zip(calls, common.best_seconds(calls.values(), budget=0.1, pause=0.15), strict=True))
+
+
+def race(name, kind, X, y, new, probes):
     entrants = {"nbfast": peers.ours(kind, X, y)} | {peer: enter(kind, X, y) for peer, enter in peers.INSTALLED.items()}
     entrants = {peer: entrant for peer, entrant in entrants.items() if entrant}
     check_answers(entrants, kind, new)
     for job in "fit", "predict", "proba":
         calls = {peer: getattr(entrant, job) for peer, entrant in entrants.items() if getattr(entrant, job)}
         calls = {peer: call if job == "fit" else partial(call, new) for peer, call in calls.items()}
-        result = {
+        own = {
+            "one thread": partial(common.on_threads, 1, calls["nbfast"]),
+            "nbfast": partial(common.on_threads, THREADS, calls.pop("nbfast")),
+        }
+        limits = dict(enumerate(probes.calls if isinstance(X, np.ndarray) else []))
+        seconds = timed(own | limits | calls)
+        yield {
             "workload": name,
             "job": job,
-            "seconds": dict(zip(calls, common.best_seconds(calls.values(), budget=0.1, pause=0.15), strict=True)),
+            "one_thread": seconds.pop("one thread"),
+            "floor": probes.floor(list(map(seconds.pop, limits)), *work_of(kind, job, X, y)) if limits else None,
+            "seconds": seconds,
+            "peak_bytes": {peer: common.peak_bytes((own | calls)[peer]) for peer in ("nbfast", "scikit-learn")},
         }
-        result["one_thread"] = on_one_thread(calls["nbfast"])
-        result["peak_bytes"] = {peer: peak_bytes(calls[peer]) for peer in ("nbfast", "scikit-learn")}
-        if isinstance(X, np.ndarray):
-            classes = int(y.max()) + 1
-            written = 8 * len(X) * (classes if job == "proba" else 1)  # or read, for a fit's labels
-            result["floor"] = limits.floor(
-                X.nbytes + written, X.size * MULTIPLY_ADDS[kind] * (1 if job == "fit" else classes)
-            )
-        yield result
     latencies = {peer: percentiles(entrant.one(new)) for peer, entrant in entrants.items() if entrant.one}
     medians, tails = ({peer: pair[part] for peer, pair in latencies.items()} for part in (0, 1))
     yield {"workload": name, "job": "one row", "seconds": medians, "p99": tails}
-    if name.startswith("GaussianNB") and X.shape[1] == 16:
-        for rows in (size for size in 10 ** np.arange(7) if size <= len(X)):
-            calls = {peer: partial(entrant.predict, X[:rows]) for peer, entrant in entrants.items() if entrant.predict}
-            yield {
-                "batch": int(rows),
-                "seconds": dict(zip(calls, common.best_seconds(calls.values(), budget=0.1, pause=0.15), strict=True)),
-            }
+    for rows in (size for size in report.BATCHES if size <= (len(new) if isinstance(new, list) else new.shape[0])):
+        calls = {peer: partial(entrant.predict, new[:rows]) for peer, entrant in entrants.items() if entrant.predict}
+        yield {"workload": name, "batch": rows, "seconds": timed(calls)}
 
 
 def first_prediction():
@@ -149,15 +141,17 @@ def first_prediction():
         return dict(zip(["nbfast", "scikit-learn"], common.best_seconds(starts), strict=True))
 
 
-def main(data, out, scale):
-    limits, results = floor.measure(nbfast.runtime_info()["threads"]), []
+def main(data, out, scale, only=""):
+    probes, results = floor.Probes(THREADS), []
     for workload in workloads(data, scale):
-        print(f"{workload[0]} ...", file=sys.stderr, flush=True)
-        results += race(*workload, limits)
+        if only in workload[0]:
+            print(f"{workload[0]} ...", file=sys.stderr, flush=True)
+            results += race(*workload, probes)
+    if not results:
+        sys.exit(f"No workload has {only!r} in its name.")
     everything = {
         "machine": common.machine(),
         "peers": list(peers.INSTALLED),
-        "limits": limits._asdict(),
         "first_prediction": first_prediction(),
         "jobs": [result for result in results if "job" in result],
         "batches": [result for result in results if "batch" in result],
@@ -174,4 +168,5 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, help="a folder laid out as docs/performance.md says")
     parser.add_argument("--out", type=Path, default=Path("build/benchmarks"))
     parser.add_argument("--scale", type=float, default=1, help="of the made-up data's rows")
+    parser.add_argument("--only", default="", help="run the workloads with this in their name")
     main(**vars(parser.parse_args()))

@@ -7,10 +7,11 @@ import sys
 from functools import partial
 
 import numpy as np
-from common import best_seconds, machine, markdown
+from common import best_seconds, machine, markdown, on_threads, peak_bytes
 
 import nbfast
 
+THREADS = nbfast.runtime_info()["threads"]
 FORMS = {
     "float64": lambda X, y: (X.astype(float), y, None),
     "float32": lambda X, y: (X.astype("f4"), y, None),
@@ -43,26 +44,15 @@ def sweep(kind):
             (partial(model.fit, X, y, weights), X.size),
             (partial(model.predict, X[:rows]), rows * features * classes),
         ):
-            timed = [
-                lambda call=call, n=n: (nbfast.set_num_threads(n), call())
-                for n in (1, nbfast.runtime_info()["threads"])
-            ]
-            one, every = best_seconds(timed, budget=0.02)
-            line += [f"{every / work * 1e12:,.0f}", f"{one / every:.2f}"]
+            one, every = best_seconds([partial(on_threads, n, call) for n in (1, THREADS)], budget=0.02)
+            line += [f"{every / work * 1e12:,.0f}", f"{one / every:.2f}", f"{peak_bytes(call) / 1e6:.1f}"]
         yield line
 
 
 if __name__ == "__main__":
     print(machine(), end="\n\n")
     for name in sys.argv[1:] or ["GaussianNB", "MultinomialNB", "CategoricalNB"]:
-        head = [
-            f"{name}: rows",
-            "Features",
-            "Classes",
-            "Form",
-            "Fit, ps a value",
-            "Threads' gain",
-            "Predict, ps a term",
-            "Threads' gain",
-        ]
+        head = [f"{name}: rows", "Features", "Classes", "Form"]
+        for job in "Fit, ps a value", "Predict, ps a term":
+            head += [job, "Threads' gain", "Peak MB"]
         print(markdown(head, sweep(getattr(nbfast, name))), flush=True)
