@@ -23,9 +23,6 @@ def score_matrix(scorer: _core.Scorer, X: Matrix, mode: Mode, result: Array, ref
             yield
 
     threads = threads_for((X.stored + rows) * cost * (0.15 if X.is_sparse else 0.04))
-    run_tasks([task(*part) for part in ranges_for(rows, threads)], threads)
+    spans = even_ranges(rows, 1 if threads == 1 else threads * TASKS_PER_THREAD)
+    run_tasks([task(*span) for span in spans], threads)
     return result
-
-
-def ranges_for(rows: int, threads: int) -> list[tuple[int, int]]:
-    return even_ranges(rows, 1 if threads == 1 else threads * TASKS_PER_THREAD)

@@ -178,8 +178,8 @@ def write_auto(model: AutoModel, writer: Writer) -> dict[str, Any]:
     for name in "sizes", "children", "parents":
         writer.tensor(name, getattr(network, name).astype(np.int32))
     writer.table("edges", np.concatenate([[], *counted.edges]))
-    for name, table in ("marginals", counted.marginals), ("counts", counted.counts):
-        writer.table(name, table)
+    writer.table("marginals", counted.marginals)
+    writer.table("counts", counted.counts)
     writer.table("term_weights", model.settings.weights)
     writer.table("class_offsets", model.settings.offsets)
     categories = [feature.categories for feature in counted.read if feature.categories is not None]

@@ -20,7 +20,7 @@ class Bins(NamedTuple):
     codes: Array  # of each row: the number of edges below its value, or the number of bins if it is missing
 
 
-def cut(order: Array, ordered: Floats, labels: Codes, weights: Floats, classes: int) -> tuple[Bins, Bins | None]:
+def cut(order: Array, ordered: Floats, labels: Codes, weights: Floats, classes: int) -> list[Bins]:
     """The bins by the rule, and bins of equal frequency if they are finer. A few distinct values get a bin each.
 
     `order` sorts the rows, with the missing values last, and `ordered` is the other values in that order.
@@ -45,12 +45,12 @@ def cut(order: Array, ordered: Floats, labels: Codes, weights: Floats, classes: 
         return Bins(np.where((low <= middles) & (middles < high), middles, low), codes[cells])
 
     if len(steps) < FEW_VALUES:
-        return bins(np.arange(len(steps))), None
+        return [bins(np.arange(len(steps)))]
     counts = np.bincount(labels * np.int64(len(steps) + 2) + cells, weights, classes * (len(steps) + 2))
     by_rule = _best_cuts(counts.reshape(classes, -1)[:, :-1])
     quantiles = np.linspace(0, len(ordered), int(np.clip(1.5 * math.sqrt(len(ordered) / classes), 4, 6)) + 1)[1:-1]
     even = np.unique(np.searchsorted(steps, quantiles - 1).clip(0, len(steps) - 1))
-    return bins(by_rule), bins(even) if len(even) > len(by_rule) else None
+    return [bins(by_rule), bins(even)] if len(even) > len(by_rule) else [bins(by_rule)]
 
 
 def _best_cuts(counts: Array) -> Array:

@@ -62,7 +62,7 @@ class Column(ABC):
     def as_categories(self) -> list[Category | None]:
         return self.meanings(as_category)
 
-    def numbers(self, *, is_count: bool = False) -> Array:
+    def numbers(self, *, is_count: bool) -> Array:
         """NaN where missing."""
         if self.type == "number":
             numbers = self.raw_numbers()

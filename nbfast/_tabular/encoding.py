@@ -8,7 +8,7 @@ from .._engine.counting import Batch
 from .._engine.threads import map_tasks, slices, threads_for
 from .._sklearn import warn
 from .._types import Array, Codes, Floats
-from .binning import Bins, cut
+from .binning import cut
 from .cells import Categories
 from .column import Column
 from .kinds import Kind, infer_kind, refuse_numbers_as_text
@@ -52,7 +52,7 @@ def encodings(batch: Batch[Table], declared: dict[int, Kind]) -> list[Encoding]:
         ordered = values[order[: len(order) - np.count_nonzero(is_missing)]]
         if feature.position not in declared and _is_counter(ordered):
             return []
-        options: list[Bins] = list(filter(None, cut(order, ordered, labels, weights, batch.classes)))
+        options = cut(order, ordered, labels, weights, batch.classes)
         return [_Encoded(feature, len(edges) + 1, codes, edges) for edges, codes in options]
 
     columns.reverse()  # to drop each one's working memory as it is taken

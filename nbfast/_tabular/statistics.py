@@ -2,14 +2,14 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
 from .._engine.counting import Batch
 from .._engine.statistics import MOST_CATEGORY_CELLS, Change, CodeCounts, Moments
 from .._input.matrix import Dense
-from .._types import Array, Floats
+from .._types import Floats
 from .cells import Categories
 from .column import Column
 from .kinds import Kind
@@ -43,7 +43,7 @@ class Numbers:
 class Frequencies:
     categories: Categories
     counts: Floats  # (classes, categories)
-    kind: Kind = "categorical"
+    kind: ClassVar[Kind] = "categorical"
 
     @property
     def weights(self) -> Floats:
@@ -55,7 +55,8 @@ class Frequencies:
         """Leaves out the categories that only rows without weight have."""
         values = column.as_categories
         check_cells(len(values), batch.classes, f"Column {column.name!r} has")
-        counts = count_codes(column.factors.codes, batch)
+        shifted = Dense((column.factors.codes + 1)[:, None])  # missing values, at -1, go to a code that is then dropped
+        counts = CodeCounts.of(replace(batch, X=shifted)).counts[:, 1:]
         met = [code for code in np.flatnonzero(counts.any(axis=0)).tolist() if values[code] is not None]
         return cls.gathered(counts[:, met], [values[code] for code in met])
 
@@ -90,10 +91,6 @@ class TableStatistics:
     keys: tuple[Hashable, ...]
     columns: tuple[ColumnStatistics, ...]
 
-    @property
-    def features(self) -> int:
-        return len(self.keys)
-
     def by_class(self, change: Change) -> Self:
         columns = tuple(None if column is None else column.by_class(change) for column in self.columns)
         return type(self)(change(self.weights), self.keys, columns)
@@ -117,11 +114,6 @@ def _add(key: Hashable, ours: Any, theirs: Any) -> Any:
         f"Column {key!r} was {kind_of(ours)!r} and cannot become {kind_of(theirs)!r}. "
         "Declare it in `columns`, and fit anew."
     )
-
-
-def count_codes(codes: Array, batch: Batch[Any]) -> Floats:
-    """(classes, codes up to the largest), leaving out -1."""
-    return CodeCounts.of(replace(batch, X=Dense((codes + 1)[:, None]))).counts[:, 1:]
 
 
 def check_cells(categories: int, classes: int, subject: str) -> None:

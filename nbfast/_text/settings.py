@@ -30,16 +30,15 @@ class Tokenization:
         is_pair = isinstance(ngrams, tuple | list) and len(ngrams) == 2 and all(isinstance(n, Integral) for n in ngrams)
         if not (is_pair and 1 <= ngrams[0] <= ngrams[1] <= _core.MOST_NGRAM_TOKENS):
             raise check.invalid("ngram_range", f"a pair (least, most) from 1 to {_core.MOST_NGRAM_TOKENS}", ngrams)
-        words: list[Any] = (
-            list(stop_words) if hasattr(stop_words, "__len__") and not isinstance(stop_words, str) else [None]
-        )
-        if stop_words is not None and not all(isinstance(word, str) for word in words):
+        is_collection = hasattr(stop_words, "__len__") and not isinstance(stop_words, str)
+        words = list(stop_words) if is_collection else []
+        if not (is_collection or stop_words is None) or not all(isinstance(word, str) for word in words):
             raise check.invalid(
                 "stop_words", "a collection of strings, such as scikit-learn's ENGLISH_STOP_WORDS", stop_words
             )
-        if stop_words is not None and words and tokens == "char":
+        if words and tokens == "char":
             raise ValueError("stop_words does not apply to tokens='char', which knows no words.")
-        words = [] if stop_words is None else sorted(set(map(str, words)))
+        words = sorted(set(map(str, words)))
         return cls(
             tokens, (int(ngrams[0]), int(ngrams[1])), tuple(words), check.flag("lowercase", parameters["lowercase"])
         )
