@@ -57,6 +57,14 @@ def test_every_container(kind, form):
     assert_allclose(kind().fit(form(X), Y).predict_proba(X), expected, atol=1e-9)
 
 
+def test_a_short_list_is_read_as_a_long_one(kind):
+    model, rows = kind().fit(X, Y), [ROW, ROW | {"age": "40", "job": " NURSE"}, ROW | {"height": None, "doors": 2.0}]
+    for method in model.predict, model.predict_proba, model.predict_joint_log_proba:
+        assert_array_equal(method(rows), method(rows * 3000)[:3], strict=True)
+    with pytest.raises(ValueError, match="'old' in row 3"):
+        model.predict([*rows, ROW | {"age": "old"}])
+
+
 def test_pandas_without_pyarrow(python):
     code = """
 import sys; sys.modules["pyarrow"] = None

@@ -236,3 +236,10 @@ def test_copies_and_the_scale_of_the_weights_do_not_mislead_the_tuning():
     thrice, (texts, y) = TextNB().fit(TEXTS * 3, np.tile(Y, 3)), messages(900, seed=2)
     assert log_loss(y, thrice.predict_proba(texts)) < log_loss(y, once.predict_proba(texts)) + 0.03
     assert TextNB().fit(["good film"] * 50 + ["bad film"] * 10, [1] * 50 + [0] * 10).predict_proba_one("bad")[0] > 0.9
+
+
+@pytest.mark.parametrize("last", ["Ünheard", None, "w1 " * 30_000], ids=["text", "missing", "long"])
+def test_a_short_list_is_read_as_a_long_one(last):
+    model, texts = TextNB().fit(TEXTS, Y), (*NEW, last)
+    for method in model.predict, model.predict_proba, model.predict_joint_log_proba:
+        assert_array_equal(method(texts), method(texts * 30)[: len(texts)], strict=True)

@@ -23,19 +23,39 @@ cdef tuple csr_parts(source, Matrix* X, bint allow_1d):
     return parts if view_csr(parts, X) and X.rows == (shape[0] if len(shape) == 2 else 1) else None
 
 
-cdef object answer_values(Scorer scorer, source, Mode mode, bint as_batch):
-    """Answer for a row of Python values."""
+cdef inline bint read_values(Scorer scorer, row, double* out) except -1:
     cdef Py_ssize_t n = scorer.tables.features
+    return read_numbers(row, out, n) if scorer.reader is None else scorer.reader.read(row, out, n)
+
+
+cdef inline bint read_batch(Scorer scorer, tuple rows, double* out) except -1:
+    cdef Py_ssize_t i
+    try:
+        for i in range(len(rows)):
+            if type(rows[i]) is not type(rows[0]) or not read_values(scorer, rows[i], out + i * scorer.tables.features):
+                return False
+    except ValueError:  # Python raises it again, with the number of the row
+        return False
+    return True
+
+
+cdef object answer_values(Scorer scorer, source, Mode mode, bint as_batch):
+    """Answer for a row of Python values, or for a few."""
+    cdef Py_ssize_t n = scorer.tables.features, rows = len(source) if as_batch else 1
     cdef Matrix X
-    cdef double* values = <double*>PyMem_Malloc(n * sizeof(double))
+    X.rows, X.columns, X.stored, X.dtype = rows, n, rows * n, Dtype.FLOAT64
+    if rows != 1 and not (rows and scorer.is_brief(&X)):
+        return None
+    cdef double* values = <double*>PyMem_Malloc(X.stored * sizeof(double))
     if not values:
         raise MemoryError
+    X.data, X.row_step, X.column_step, X.indptr = <const char*>values, n * sizeof(double), sizeof(double), NULL
     try:
-        if not (read_numbers(source, values, n) if scorer.reader is None else scorer.reader.read(source, values, n)):
-            return None
-        X.rows, X.columns, X.stored, X.dtype = 1, n, n, Dtype.FLOAT64
-        X.data, X.row_step, X.column_step, X.indptr = <const char*>values, 0, sizeof(double), NULL
-        return scorer.answer_batch(&X, None, mode) if as_batch else scorer.answer_row(&X, None, mode)
+        if not as_batch:
+            return scorer.answer_row(&X, None, mode) if read_values(scorer, source, values) else None
+        source = tuple(source)  # reading a cell may run code that changes a list
+        is_read = len(source) == rows and read_batch(scorer, source, values)
+        return scorer.answer_batch(&X, None, mode) if is_read else None
     finally:
         PyMem_Free(values)
 
@@ -82,10 +102,12 @@ cdef class Predictor:
         elif scorer.text is not None:
             if is_sequence(source) and len(source) == 1 and isinstance(text := source[0], str):
                 result = scorer.answer_batch(NULL, text, mode)
+            elif is_sequence(source):
+                result = scorer.answer_texts(source, mode)
         elif is_sequence(source):
             # Python adds the terms that all classes share to the joint scores of a table.
-            if len(source) == 1 and (not scorer.has_names if scorer.reader is None else mode != Mode.JOINT):
-                result = answer_values(scorer, source[0], mode, True)
+            if not scorer.has_names if scorer.reader is None else mode != Mode.JOINT:
+                result = answer_values(scorer, source, mode, True)
         elif scorer.reader is None and not scorer.has_names:
             if view_dense(source, 2, &X) or (_parts := csr_parts(source, &X, False)) is not None:
                 result = scorer.answer_batch(&X, None, mode)

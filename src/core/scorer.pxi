@@ -20,6 +20,8 @@ cdef extern from "spare_array.h":
 
 cdef enum:
     BRIEF = 1_000_000  # terms that take too little time to be worth releasing the GIL or waking a thread
+    FEW_TEXTS = 1000
+    FEW_CHARACTERS = 50_000  # in all: not worth a second thread
 
 cdef tuple MODES = ("labels", "proba", "log_proba", "joint")
 
@@ -165,6 +167,21 @@ cdef class Scorer:
             result = self.allocate(mode, X.rows if X else 1, X and X.dtype == Dtype.FLOAT32)
         cdef Output out = self.output(mode, result)
         return result if self.fill(X, text, &out) else None
+
+    cdef object answer_texts(self, source, Mode mode):
+        """The result for a few short strings. None for anything else."""
+        cdef Py_ssize_t left = FEW_CHARACTERS
+        if not 0 < len(source) <= FEW_TEXTS:
+            return None
+        source = tuple(source)
+        for text in source:
+            left -= len(text) if type(text) is str else FEW_CHARACTERS
+        if left <= 0:
+            return None
+        cdef Texts texts = Texts(self.text.analyzer, source)
+        cdef cnp.ndarray result = self.allocate(mode, texts.count, False)
+        self.text.score_many(&self.tables, texts, self.output(mode, result))
+        return result
 
     cdef object answer_row(self, const Matrix* X, text, Mode mode):
         """A label or a dict of probabilities. None for bad input."""
