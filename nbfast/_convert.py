@@ -142,7 +142,7 @@ def _from_pipeline(steps: list[Any]) -> Any:
         idf = np.array(scaler.idf_, float)[order] if scaler.use_idf else None
         weighting = Weighting(frequency, idf, [None, "l1", "l2"].index(scaler.norm))
     counts = TextCounts(
-        features, weighting, fitted.class_count_, np.ascontiguousarray(fitted.statistics.sums[:, order])
+        fitted.class_count_, np.ascontiguousarray(fitted.statistics.sums[:, order]), features, weighting
     )
     is_pruned = vectorizer.max_df != 1.0 or vectorizer.max_features is not None or vectorizer.vocabulary is not None
     ours._install(TextModel(fitted.classes_, counts, Chosen(settings, Tuning(float(fitted.settings.alpha)), is_pruned)))

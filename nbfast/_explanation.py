@@ -64,7 +64,7 @@ class Explanation:
     def __repr__(self) -> str:
         rows = self._rows(SHOWN)
         width = max(_width(name) for name, _ in rows)
-        longest = max((abs(odds) for _, odds in rows if math.isfinite(odds)), default=0) or 1
+        longest = _longest(rows)
         lines = [self._title()]
         for name, odds in rows:
             bar = ("+" if odds > 0 else "-") * round(20 * min(1, abs(odds) / longest))
@@ -84,7 +84,7 @@ class Explanation:
             except ImportError as error:
                 raise ImportError("plot() needs matplotlib: pip install matplotlib") from error
             ax = pyplot.subplots(figsize=(9, 1.3 + 0.3 * len(rows)), layout="constrained")[1]
-        longest = max((abs(odds) for _, odds in rows if math.isfinite(odds)), default=0) or 1
+        longest = _longest(rows)
         lengths = [odds if math.isfinite(odds) else math.copysign(1.2 * longest, odds) for _, odds in rows]
         colours = ["#0072B2" if odds > 0 else "#D55E00" for odds in lengths[:-1]] + ["#888888"]
         bars = ax.barh(range(len(rows)), lengths, color=colours)
@@ -116,6 +116,10 @@ class Explanation:
     def _skipped_lines(self) -> list[str]:
         names = [short(feature, 32) for feature in self.skipped[:SHOWN]] + ["…"] * (len(self.skipped) > SHOWN)
         return [f"Skipped: {', '.join(names)}"] if names else []
+
+
+def _longest(rows: list[tuple[str, float]]) -> float:
+    return max((abs(odds) for _, odds in rows if math.isfinite(odds)), default=0) or 1
 
 
 def _number(odds: float) -> str:

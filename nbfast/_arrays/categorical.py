@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._engine import importance
 from .._engine.counting import Batch
-from .._engine.numbers import check_finite, log, shares
+from .._engine.numbers import check_finite, log, shares, starts_of
 from .._engine.statistics import CodeCounts, check_sizes
 from .._engine.tables import feature_major
 from .._estimator import Fitted, ReadAtPrediction
@@ -104,14 +104,14 @@ class CategoricalModel(DiscreteModel[CodeCounts]):
     def weigh(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence:
         (columns, codes), sizes = row.first_row(with_zeros=True), self.n_categories_
         known = codes < sizes
-        logs = self.current_table()[(sizes.cumsum() - sizes)[known] + codes[known].astype(int)].T
+        logs = self.current_table()[starts_of(sizes)[known] + codes[known].astype(int)].T
         evidence = self.weigh_logs(self.prior(), columns[known], codes[known], logs, label, against)
         return evidence._replace(skipped=[*evidence.skipped, *self.named(columns[~known])])
 
     @property
     def feature_importances_(self) -> Floats:
         parts = importance.of_outcomes(shares(self.class_count_), np.exp(self.current_table()[:-1].T))
-        return importance.normalized(np.add.reduceat(parts, self.n_categories_.cumsum() - self.n_categories_))
+        return importance.normalized(np.add.reduceat(parts, starts_of(self.n_categories_)))
 
     def refuse(self, scorer: _core.Scorer, X: Matrix, row: int) -> None:
         accepted = scorer.layout.accepted

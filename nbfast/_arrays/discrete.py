@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._engine.numbers import gap, log, shares
+from .._engine.numbers import gap, log, shares, starts_of
 from .._estimator import Fitted
 from .._explanation import Evidence
 from .._input import parameters as check
@@ -91,7 +91,7 @@ def _check_alpha(value: Any, features: int) -> Floats:
 
 def lookup_tables(log_probabilities: Floats, sizes: Array, accepted: ArrayLike, prior: Floats) -> dict[str, Any]:
     """The scorer's tables, from (codes of all features + 1, classes) whose last row is zeros for skipped codes."""
-    at_zero = log_probabilities[sizes.cumsum() - sizes]
+    at_zero = log_probabilities[starts_of(sizes)]
     pinned = (np.abs(at_zero) > 1000).any(axis=1)
     return {
         "weights": log_probabilities,

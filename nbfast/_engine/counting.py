@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
+import numpy as np
+
 from .. import _core
 from .._input.matrix import Matrix
 from .._input.rules import Rule
@@ -36,6 +38,9 @@ class Batch(Generic[Rows]):
     classes: int
     estimator: str  # for error messages
     is_whole: bool = True  # not so in `partial_fit`
+
+    def class_weights(self) -> Floats:
+        return np.bincount(self.labels, self.weights, self.classes).astype(np.float64)
 
 
 def count(

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Floats
+from .._types import Array, Floats
 
 
 def log(values: Any) -> Floats:
@@ -22,6 +22,12 @@ def n_log_n(counts: Floats) -> Floats:
 def shares(weights: Floats) -> Floats:
     """The weights over their sum, or equal shares while there are none."""
     return weights / total if (total := weights.sum()) else np.full(len(weights), 1 / len(weights))
+
+
+def starts_of(lengths: Array) -> Array:
+    """Where each of consecutive runs begins."""
+    starts: Array = lengths.cumsum() - lengths
+    return starts
 
 
 def gap(ours: Any, theirs: Any) -> Any:

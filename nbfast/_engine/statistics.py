@@ -11,6 +11,7 @@ from .._input.matrix import Matrix
 from .._input.rules import CODES, FINITE, Rule
 from .._types import Array, Floats
 from .counting import Batch, count
+from .numbers import starts_of
 from .tables import feature_blocks
 
 MOST_CATEGORY_CELLS = 100_000_000  # classes by categories of all columns: 800 MB a table
@@ -42,13 +43,13 @@ class Sums:
     def features(self) -> int:
         return int(self.sums.shape[1])
 
-    @classmethod
-    def of(cls, batch: Batch[Matrix], rule: Rule) -> Self:
+    @staticmethod
+    def of(batch: Batch[Matrix], rule: Rule) -> "Sums":
         weights, planes = count(batch, "sums", rule)
-        return cls(_add_bands(weights), _add_bands(planes[:, :, 0]))
+        return Sums(_add_bands(weights), _add_bands(planes[:, :, 0]))
 
     def by_class(self, change: Change) -> Self:
-        return type(self)(change(self.weights), change(self.sums))
+        return replace(self, weights=change(self.weights), sums=change(self.sums))
 
     def __add__(self, other: Self) -> Self:
         return type(self)(self.weights + other.weights, self.sums + other.sums)
@@ -167,7 +168,7 @@ class CodeCounts:
 
     @classmethod
     def _trimmed(cls, weights: Floats, counts: Floats, room: Array) -> Self:
-        starts = room.cumsum() - room
+        starts = starts_of(room)
         codes = np.arange(room.sum()) - np.repeat(starts, room)
         sizes = np.maximum.reduceat(codes * counts.any(axis=0), starts) + 1
         return cls(weights, counts[:, codes < np.repeat(sizes, room)], sizes, sizes.astype(float))
@@ -187,7 +188,7 @@ class CodeCounts:
             return self.counts
         added = sizes - self.sizes
         counts = np.zeros((len(self.weights), sizes.sum()))
-        counts[:, np.arange(self.counts.shape[1]) + np.repeat(added.cumsum() - added, self.sizes)] = self.counts
+        counts[:, np.arange(self.counts.shape[1]) + np.repeat(starts_of(added), self.sizes)] = self.counts
         return counts
 
 
@@ -202,7 +203,7 @@ def _count_codes(batch: Batch[Matrix], sizes: Array) -> tuple[Floats, Floats]:
     """The weights and the counts, whose last column holds the codes past the sizes."""
     weights, planes = count(batch, "codes", CODES, _core.CodeLayout(sizes, np.inf))
     if batch.X.is_sparse:
-        zeros = sizes.cumsum() - sizes
+        zeros = starts_of(sizes)
         planes[:, :, 0, zeros] = weights[:, :, None] - planes[:, :, 0, zeros]
     return _add_bands(weights), _add_bands(planes[:, :, 0])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -11,10 +11,12 @@ from .._arrays.bernoulli import BernoulliModel
 from .._arrays.categorical import CategoricalModel
 from .._arrays.gaussian import GaussianModel
 from .._arrays.multinomial import MultinomialModel
+from .._engine.numbers import starts_of
 from .._engine.statistics import CodeCounts, Moments, Sums
 from .._input.rules import LARGEST
 from .._tabular.auto import AutoModel, NetworkCounts, Weights
-from .._tabular.cells import Categories
+from .._tabular.cells import LARGEST_COUNT, Categories
+from .._tabular.kinds import Kind
 from .._tabular.mixed import MixedModel
 from .._tabular.network import Network
 from .._tabular.schema import Feature
@@ -104,9 +106,9 @@ def read_categorical(stored: Stored) -> tuple[Any, Any]:
     check(len(sizes), "the model has no features")
     settings = CategoricalModel.check_parameters(stored.parameters, len(stored.weights), len(sizes))
     room = sizes if settings.min_categories is None else np.maximum(sizes, settings.min_categories)
-    counts, starts = _read_counts(stored, int(room.sum()), are_binary=False), room.cumsum() - room
+    counts, starts = _read_counts(stored, int(room.sum()), are_binary=False), starts_of(room)
     counts = counts[:, np.arange(room.sum()) < np.repeat(starts + sizes, room)]
-    totals = np.add.reduceat(counts, sizes.cumsum() - sizes, axis=1)
+    totals = np.add.reduceat(counts, starts_of(sizes), axis=1)
     check(np.allclose(totals, stored.weights[:, None], 1e-4, 0), "a feature's counts do not add up to its classes'")
     return CodeCounts(stored.weights, counts, sizes, stored.reader.table("met", len(sizes))), settings
 
@@ -122,7 +124,7 @@ def _read_columns(stored: Stored) -> tuple[tuple[Hashable, ...], list[Feature]]:
     """The keys, and the columns that are not ignored."""
     keys, kinds, found = tuple(stored.reader.value(stored.part["columns"])), stored.part["kinds"], []
     check(len(set(keys)) == len(keys) == len(kinds), "the columns repeat, or lack kinds")
-    check(set(kinds) <= {"gaussian", "poisson", "categorical", "ignore"}, "a column's kind is unknown")
+    check(set(kinds) <= set(get_args(Kind)), "a column's kind is unknown")
     check(kinds.count("categorical") == len(stored.part["categories"]), "a column lacks its categories")
     for values in stored.part["categories"]:
         check(all(isinstance(value, str | int | float) and value == value for value in values), "a category is nested")
@@ -159,7 +161,10 @@ def read_mixed(stored: Stored) -> tuple[Any, Any]:
     for j, feature in enumerate(numeric):
         origins, offsets, squares = (table[:, j : j + 1].copy() for table in tables)
         moments = Moments(present[:, j].copy(), origins, offsets, squares)
-        check(feature.kind == "gaussian" or np.abs([origins, offsets]).max() <= 2**53, "a Poisson rate is too large")
+        check(
+            feature.kind == "gaussian" or np.abs([origins, offsets]).max() <= LARGEST_COUNT,
+            "a Poisson rate is too large",
+        )
         columns[feature.position] = Numbers(feature.kind, moments)
     counts, start = _read_counts(stored, sum(len(f.categories or ()) for f in features), are_binary=False), 0
     for position, _, categories in features:
@@ -246,7 +251,7 @@ def read_text(stored: Stored) -> tuple[Any, Any]:
     offsets = reader.table("class_offsets", len(stored.weights), low=-MODERATE, high=MODERATE)
     alpha = stored.number("alpha", 5e-324 * (settings.model == "bernoulli"), 1e300)
     tuning = Tuning(alpha, stored.number("temperature", 1 / MODERATE, MODERATE), offsets)
-    statistics = TextCounts(known, Weighting(part["frequency"], idf, part["norm"]), stored.weights, counts)
+    statistics = TextCounts(stored.weights, counts, known, Weighting(part["frequency"], idf, part["norm"]))
     return statistics, Chosen(settings, tuning, bool(part["tuned"]))
 
 

@@ -13,6 +13,7 @@ from .._types import Array, Codes, Floats
 from .matrix import is_pandas, is_sparse
 
 LABELS_AT_ONCE = 1 << 16
+MISSING_LABEL = "Input {name} contains NaN. Every row needs a label."
 
 
 def encode_labels(y: Any, name: str = "y") -> tuple[Array, Codes]:
@@ -86,7 +87,7 @@ def _typed(labels: Array) -> Array:
         are_strings = isinstance(labels[0], str)
         for position, label in enumerate(labels):
             if label is None or type(label).__name__ in ("NAType", "NaTType") or label != label:
-                raise _BadLabelError(position, "Input {name} contains NaN. Every row needs a label.")
+                raise _BadLabelError(position, MISSING_LABEL)
             if not isinstance(label, str if are_strings else Real | np.bool_) or np.array(label).dtype.hasobject:
                 raise _BadLabelError(
                     position,
@@ -104,7 +105,7 @@ def _typed(labels: Array) -> Array:
         raise _BadLabelError(0, f"Unknown label type: {{name}} holds {labels.dtype}. Complex data not supported.")
     if labels.dtype.kind in "fmM":
         for position in np.flatnonzero(np.isnan(labels))[:1]:
-            raise _BadLabelError(int(position), "Input {name} contains NaN. Every row needs a label.")
+            raise _BadLabelError(int(position), MISSING_LABEL)
     if labels.dtype.kind == "f":
         for position in np.flatnonzero(np.isinf(labels) | (labels != np.floor(labels)))[:1]:
             complaint = f"Unknown label type: continuous. {{name}} holds {labels[position]}, which is no class label."

@@ -221,9 +221,13 @@ def feature_names(columns: list[Any]) -> Array | None:
     return np.array(columns, object) if True in are_strings else None
 
 
-def _check_real(array: Array) -> None:
+def refuse_complex(array: Array) -> None:
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported: X must hold real numbers.")
+
+
+def _check_real(array: Array) -> None:
+    refuse_complex(array)
     if array.dtype.kind in "mMV":
         raise ValueError(f"X must hold numbers, not {array.dtype}.")
 

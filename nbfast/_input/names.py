@@ -16,8 +16,12 @@ def check_columns(X: Matrix, names: Array | None, width: int, estimator: str, *,
         warn(f"X does not have valid feature names, but {estimator} was fitted with feature names")
     elif warns and X.names is not None:
         warn(f"X has feature names, but {estimator} was fitted without feature names")
-    if X.shape[1] != width:
-        raise ValueError(f"X has {X.shape[1]} features, but {estimator} is expecting {width} features as input.")
+    check_width(X.shape[1], width, estimator)
+
+
+def check_width(found: int, width: int, estimator: str) -> None:
+    if found != width:
+        raise ValueError(f"X has {found} features, but {estimator} is expecting {width} features as input.")
 
 
 def _difference(fitted: Array, given: Array) -> str:

@@ -48,7 +48,7 @@ class AutoModel(TableModel[NetworkCounts, Weights]):
     def learn(cls, batch: Batch[Table], classes: Array, parameters: Mapping[str, Any], earlier: Self | None) -> Self:
         structure = check.choice("structure", parameters["structure"], ["auto", *STRUCTURES])
         refuse_blank_labels(classes)
-        keys, class_weights = tuple(batch.X.keys), np.bincount(batch.labels, batch.weights, batch.classes).astype(float)
+        keys, class_weights = tuple(batch.X.keys), batch.class_weights()
         check_finite(class_weights.sum())
         best = search(encodings(batch, declared_kinds(parameters["columns"], keys)), structure)
         (read, edges, _), fit = best.encoding, best.fit
@@ -147,8 +147,7 @@ class AutoModel(TableModel[NetworkCounts, Weights]):
             codes[j] = np.searchsorted(self.statistics.edges[j], encoded[j]) if is_binned else encoded[j]
         logs = self.table[network.slots(codes)][:, [label, against]]
         if groups := network.groups:
-            heads = network.children[network.shared :: groups]
-            grouped = logs[network.shared :].reshape(groups, groups, 2)
+            heads, grouped = network.heads, logs[network.shared :].reshape(groups, groups, 2)
             grouped[:] = self.settings.weights[0] * _shared_out(grouped, codes[heads] < network.sizes[heads])
         odds = np.bincount(network.children, logs[:, 0] - logs[:, 1], len(network.sizes)).tolist()
         terms = [(names[j], shown[j], odds[j]) for j in np.flatnonzero(present)]

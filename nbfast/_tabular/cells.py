@@ -21,6 +21,7 @@ Category: TypeAlias = str | bool | int | float
 
 TRUTHS = {"true": True, "false": False}
 LONGEST_NUMBER = 400  # characters
+LARGEST_COUNT = 2**53  # past this, float64 skips whole numbers
 # Also as spreadsheets print them: with a decimal comma, grouped thousands, a currency, a per cent sign or a unit.
 LOOKS_NUMERIC = re.compile(
     r"[(<>≤≥~]? ?[-+\u2212]?[$€£¥]? ?-?((\d+|\d{1,3}([.,'\u2019\s]\d{3})+)([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?"
@@ -83,7 +84,7 @@ def as_number(value: Any, *, is_count: bool) -> float:
         raise CellError("which is not a number. Write numbers as 1234.5, and missing values as None or NaN")
     if math.isinf(number):
         raise CellError("which is infinite. Clip it, or make it missing with None or NaN")
-    if is_count and not (math.isnan(number) or (0 <= number <= 2**53 and number.is_integer())):
+    if is_count and not (math.isnan(number) or (0 <= number <= LARGEST_COUNT and number.is_integer())):
         raise CellError("but a Poisson column takes whole numbers from 0 to 2**53. Declare other numbers as 'gaussian'")
     return number
 

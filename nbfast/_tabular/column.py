@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import _core
 from .._types import Array
-from .cells import Categories, Category, CellError, as_category, as_number, unwrap
+from .cells import LARGEST_COUNT, Categories, Category, CellError, as_category, as_number, unwrap
 
 Meaning = TypeVar("Meaning")
 # "category" is booleans and category types. "other" is text, dates and objects, whose values decide their kind.
@@ -67,7 +67,8 @@ class Column(ABC):
         if self.type == "number":
             numbers = self.raw_numbers()
             if is_count:
-                suspect = bool(((numbers < 0) | (numbers > np.float64(2**53)) | (numbers > np.floor(numbers))).any())
+                are_bad = (numbers < 0) | (numbers > np.float64(LARGEST_COUNT)) | (numbers > np.floor(numbers))
+                suspect = bool(are_bad.any())
             else:
                 suspect = numbers.dtype.kind == "f" and bool(np.isinf(numbers).any())
             if not suspect:

@@ -54,8 +54,7 @@ class MixedModel(TableModel[TableStatistics, MixedSettings]):
             j: _count(column, batch, declared.get(j), before.get(j))
             for j, column in zip(read, batch.X.select(keys, read, cls.estimator), strict=True)
         }
-        weights = np.bincount(batch.labels, batch.weights, batch.classes).astype(np.float64)
-        statistics = TableStatistics(weights, keys, tuple(map(counted.get, range(len(keys)))))
+        statistics = TableStatistics(batch.class_weights(), keys, tuple(map(counted.get, range(len(keys)))))
         return cls(
             classes, statistics if earlier is None else earlier.statistics + statistics, settings, string_names(keys)
         )

@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._engine.calibration import GROUP
+from .._engine.numbers import starts_of
 from .._engine.threads import even_ranges, map_tasks, run_tasks, slices, threads_for
 from .._types import Array, Codes, Floats
 
@@ -62,6 +63,11 @@ class Network:
         return len(self.children) - self.groups**2
 
     @property
+    def heads(self) -> Array:
+        """The column that is the parent in each averaged group."""
+        return self.children[self.shared :: self.groups]
+
+    @property
     def heights(self) -> Array:
         """The codes of each term's parent, the missing one included."""
         heights: Array = np.pad(self.sizes, (0, 1)).astype(np.int64)[self.parents] + 1
@@ -75,7 +81,7 @@ class Network:
     def slots(self, codes: Array) -> Array:
         """Of each term, for one row's codes."""
         lines = np.append(codes, 0)[self.parents] * (self.sizes[self.children] + 1)
-        slots: Array = self.lengths.cumsum() - self.lengths + lines + codes[self.children]
+        slots: Array = starts_of(self.lengths) + lines + codes[self.children]
         return slots
 
     def count(self, rows: Rows) -> Floats:
@@ -109,8 +115,7 @@ class Marginals:
 
     @cached_property
     def starts(self) -> Array:
-        starts: Array = (self.sizes + 1).cumsum() - self.sizes - 1
-        return starts
+        return starts_of(self.sizes + 1)
 
     @cached_property
     def present(self) -> Floats:
@@ -169,7 +174,7 @@ class Marginals:
             own = self.without_own(codes, labels, weights)
             layout.held_out(out, codes, labels, weights, own, logs, counts, totals, BACK_OFF, ends.astype(np.int32))
             if groups:
-                heads = network.children[network.shared :: groups]
+                heads = network.heads
                 absent = np.pad(codes[heads] == self.sizes[heads, None], [(0, 0), (0, len(out) * GROUP - len(labels))])
                 terms[blocks, 0] = out[:, 0] + _log_sum(out[:, 1:], absent.reshape(groups, -1, 1, GROUP).swapaxes(0, 1))
             terms[blocks] -= terms[blocks].mean(axis=2, keepdims=True)

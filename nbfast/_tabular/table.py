@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .._input.matrix import Dense, as_frame, check_shape, is_pandas, is_sparse
+from .._input.matrix import Dense, as_frame, check_shape, is_pandas, is_sparse, refuse_complex
+from .._input.names import check_width
 from .._types import Array
 from .column import ArrayColumn, Column, NarwhalsColumn, PandasColumn, objects
 
@@ -35,10 +36,7 @@ class Table:
         absent = [keys[j] for j in wanted if keys[j] not in positions]
         by_position = self.has_order and (is_unnamed(self.keys) or is_unnamed(keys))
         if not self.has_names or (len(absent) == len(wanted) > 0 and by_position and len(self.keys) == len(keys)):
-            if len(self.keys) != len(keys):
-                raise ValueError(
-                    f"X has {len(self.keys)} features, but {estimator} is expecting {len(keys)} features as input."
-                )
+            check_width(len(self.keys), len(keys), estimator)
             return (self.column(j, keys[j]) for j in wanted)
         if absent and is_unnamed(keys) and not any(isinstance(key, int) for key in self.keys):
             raise ValueError(
@@ -76,8 +74,7 @@ def as_table(X: Any) -> Table:
         return _checked((len(array), len(fields)), fields, lambda j, name: ArrayColumn(name, array[fields[j]]))
     if array.ndim == 1 and array.size and isinstance(array[0], Mapping):
         return _from_rows(list(array))
-    if array.dtype.kind == "c":
-        raise ValueError("Complex data not supported: X must hold real numbers.")
+    refuse_complex(array)
     check_shape(array.shape)
     return Table(len(array), range(array.shape[1]), lambda j, name: ArrayColumn(name, array[:, j]))
 

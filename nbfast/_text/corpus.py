@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._engine.counting import Batch
-from .._engine.statistics import Change, Sums
+from .._engine.statistics import Sums
 from .._engine.threads import run_tasks
 from .._input.matrix import Sparse
 from .._input.rules import ENCODED
@@ -132,18 +132,9 @@ class Corpus:
 
 
 @dataclass(frozen=True)
-class TextCounts:
+class TextCounts(Sums):
     known: Features
     weighting: Weighting
-    weights: Floats
-    sums: Floats  # (classes, features)
-
-    @property
-    def features(self) -> int:
-        return int(self.sums.shape[1])
-
-    def by_class(self, change: Change) -> Self:
-        return replace(self, weights=change(self.weights), sums=change(self.sums))
 
     def __add__(self, other: Self) -> Self:
         vocabulary, nodes = self.known.vocabulary, self.known.vocabulary.find(other.known.vocabulary)
@@ -155,4 +146,4 @@ class TextCounts:
         sums = np.zeros((len(self.weights), len(known)))
         sums[:, slice(self.features) if known.columns is None else known.columns[self.known.nodes]] = self.sums
         sums[:, known.columns_of(nodes[other.known.nodes])] += other.sums
-        return type(self)(known, self.weighting, self.weights + other.weights, sums)
+        return type(self)(self.weights + other.weights, sums, known, self.weighting)

@@ -66,7 +66,7 @@ class TextModel(Model[TextCounts, Chosen]):
             )
         check_finite(counts.weights.sum(), counts.sums.sum() if batch.weights is not None else 0)
         if is_tuned:
-            tuning = tune(corpus, Sums(counts.weights, counts.sums), batch, settings.model, settings.alpha)
+            tuning = tune(corpus, counts, batch, settings.model, settings.alpha)
         else:
             tuning = Tuning(1.0) if earlier is None else earlier.settings.tuning
             tuning = tuning if settings.alpha is None else tuning._replace(alpha=settings.alpha)
@@ -232,4 +232,4 @@ def _count(batch: Batch[list[str]], settings: TextSettings) -> tuple[Corpus, Tex
         )
     corpus = replace(corpus, values=weighting.apply(corpus.values, corpus.columns, corpus.bounds))
     sums = corpus.sums(batch)
-    return corpus, TextCounts(corpus.features, weighting, sums.weights, sums.sums), batch
+    return corpus, TextCounts(sums.weights, sums.sums, corpus.features, weighting), batch
