@@ -126,7 +126,7 @@ def _from_pipeline(steps: list[Any]) -> Any:
         tokens="sklearn" if is_words else "char",
         ngram_range=vectorizer.ngram_range,
         weighting="tfidf" if scaler is not None else "binary" if is_binary else "count",
-        model=fitted.estimator.removesuffix("NB").lower(),  # type: ignore[arg-type]
+        model=fitted.estimator_name.removesuffix("NB").lower(),  # type: ignore[arg-type]
         alpha=float(fitted.settings.alpha),
         calibrate=False,
         class_prior=None if is_learnt else np.exp(fitted.prior()).tolist(),

@@ -37,7 +37,7 @@ class Model(ABC, Generic[Counted, Settings]):
     feature_names_in_: Array | None = None
     assigned: Mapping[str, Any] = field(default_factory=dict)  # attributes that a user has replaced
 
-    estimator: ClassVar[str]
+    estimator_name: ClassVar[str]
     assignable: ClassVar[dict[str, tuple[float, float]]] = {}  # numeric attributes, with their ranges
 
     @staticmethod
@@ -53,7 +53,7 @@ class Model(ABC, Generic[Counted, Settings]):
     @classmethod
     def batch(cls, rows: Sized, labels: Codes, sample_weight: Any, classes: int) -> Batch[Any]:
         check_length(labels, len(rows))
-        return Batch(rows, labels, as_weights(sample_weight, len(rows)), classes, cls.estimator)
+        return Batch(rows, labels, as_weights(sample_weight, len(rows)), classes, cls.estimator_name)
 
     @classmethod
     def of(cls, batch: Batch[Any], classes: Array, parameters: Mapping[str, Any], earlier: Self | None) -> Self:

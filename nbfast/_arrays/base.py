@@ -36,13 +36,13 @@ class ArrayModel(Model[Counted, Settings]):
     def count(batch: Batch[Matrix], settings: Settings) -> Counted: ...
 
     @abstractmethod
-    def weigh(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence: ...
+    def row_evidence(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence: ...
 
     @classmethod
     def learn(cls, batch: Batch[Matrix], classes: Array, parameters: Mapping[str, Any], earlier: Self | None) -> Self:
         X = batch.X
         if earlier is not None:
-            check_columns(X, earlier.current("feature_names_in_"), earlier.n_features_in_, cls.estimator)
+            check_columns(X, earlier.current("feature_names_in_"), earlier.n_features_in_, cls.estimator_name)
         settings = cls.check_parameters(parameters, len(classes), X.shape[1])
         statistics = cls.count(batch, settings)
         if earlier is None:
@@ -67,16 +67,16 @@ class ArrayModel(Model[Counted, Settings]):
     def predict(self, scorer: _core.Scorer, X: Any, mode: Mode, *, one_row: bool) -> Array:
         matrix = as_row(X) if one_row else as_matrix(X)
         names = self.current("feature_names_in_")
-        check_columns(matrix, names, self.n_features_in_, self.estimator, warns=not one_row)
+        check_columns(matrix, names, self.n_features_in_, self.estimator_name, warns=not one_row)
         result = scorer.new_result(mode, len(matrix), matrix.is_float32 and not one_row)
         return score_matrix(scorer, matrix, mode, result, lambda row: self.refuse(scorer, matrix, row))
 
     def refuse(self, scorer: _core.Scorer, X: Matrix, row: int) -> None:
         """Raise the error for what the scorer refused at or after a row."""
-        X.refuse(row, scorer.rule, self.estimator)
+        X.refuse(row, scorer.rule, self.estimator_name)
 
     def evidence(self, scorer: _core.Scorer, x: Any, label: int, against: int) -> Evidence:
-        return self.weigh(scorer, as_row(x), label, against)
+        return self.row_evidence(scorer, as_row(x), label, against)
 
     def listed(self, baseline: float, columns: Array, values: Floats, odds: Floats) -> Evidence:
         return Evidence(baseline, zip(self.named(columns), values.tolist(), odds.tolist(), strict=True))
@@ -119,7 +119,7 @@ class ArrayNB(IncrementalNB):
             model, parameters = self._fitted_model(), self._parameters()
         if parameters.pop("handle_unknown", "error") != "error":
             raise ValueError("scikit-learn cannot reproduce handle_unknown='ignore'. Set it to 'error' first.")
-        theirs = getattr(naive_bayes, model.estimator)(**copy.deepcopy(parameters))
+        theirs = getattr(naive_bayes, model.estimator_name)(**copy.deepcopy(parameters))
         for name in dir(type(self)):
             is_fitted = isinstance(getattr(type(self), name, None), Fitted) and name != "feature_importances_"
             if is_fitted and (value := model.shown(name)) is not None:

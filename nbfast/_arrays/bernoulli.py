@@ -31,7 +31,7 @@ def _rule(binarize: float | None) -> Rule:
 
 
 class BernoulliModel(DiscreteModel[Sums]):
-    estimator = "BernoulliNB"
+    estimator_name = "BernoulliNB"
     assignable: ClassVar = DiscreteModel.assignable | {"feature_log_prob_": (-np.inf, 0)}
 
     @staticmethod
@@ -96,14 +96,14 @@ class BernoulliModel(DiscreteModel[Sums]):
         table[0:-1:2], table[1::2] = (logs.T for logs in self.logs(slice(None)))
         return self.scorer(rule, **lookup_tables(table, np.full(features, 2), 2, prior))
 
-    def weigh(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence:
+    def row_evidence(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence:
         columns, values = row.first_row(with_zeros=True)
         present = values.astype(np.float32 if row.is_float32 else float) > (scorer.rule.threshold or 0)
         logs, bias = np.where(present, *self.logs(slice(None))[::-1]), self.prior()
         if row.is_sparse:
             bias = bias + logs[:, ~present].sum(axis=1)
             columns, values, logs = columns[present], values[present], logs[:, present]
-        return self.weigh_logs(bias, columns, values, logs, label, against)
+        return self.evidence_of_logs(bias, columns, values, logs, label, against)
 
     @property
     def feature_importances_(self) -> Floats:

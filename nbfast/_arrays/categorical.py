@@ -40,7 +40,7 @@ def _check_min_categories(value: Any, classes: int, features: int) -> Array | No
 
 
 class CategoricalModel(DiscreteModel[CodeCounts]):
-    estimator = "CategoricalNB"
+    estimator_name = "CategoricalNB"
 
     @staticmethod
     def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> DiscreteSettings:
@@ -101,11 +101,11 @@ class CategoricalModel(DiscreteModel[CodeCounts]):
         accepted = np.inf if _ignores_unknown(parameters) else self.accepted
         return self.scorer(CODES, **lookup_tables(self.current_table(), self.n_categories_, accepted, self.prior()))
 
-    def weigh(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence:
+    def row_evidence(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence:
         (columns, codes), sizes = row.first_row(with_zeros=True), self.n_categories_
         known = codes < sizes
         logs = self.current_table()[starts_of(sizes)[known] + codes[known].astype(int)].T
-        evidence = self.weigh_logs(self.prior(), columns[known], codes[known], logs, label, against)
+        evidence = self.evidence_of_logs(self.prior(), columns[known], codes[known], logs, label, against)
         return evidence._replace(skipped=[*evidence.skipped, *self.named(columns[~known])])
 
     @property

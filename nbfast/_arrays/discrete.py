@@ -69,7 +69,7 @@ class DiscreteModel(ArrayModel[Counted, DiscreteSettings]):
     def bias(self) -> Floats:
         return self.prior()
 
-    def weigh_logs(self, bias: Floats, columns: Array, values: Floats, logs: Floats, *pair: int) -> Evidence:
+    def evidence_of_logs(self, bias: Floats, columns: Array, values: Floats, logs: Floats, *pair: int) -> Evidence:
         """From a (classes, columns) array of the row's terms."""
         if (np.isneginf(logs).any(axis=1) | np.isneginf(bias)).all():
             return self.impossible(columns, *pair)

@@ -32,7 +32,7 @@ class GaussianSettings(NamedTuple):
 
 
 class GaussianModel(ArrayModel[Moments, GaussianSettings]):
-    estimator = "GaussianNB"
+    estimator_name = "GaussianNB"
     assignable: ClassVar = dict.fromkeys(["class_count_", "class_prior_", "var_", "epsilon_"], ANY_COUNT) | {
         "theta_": (-1e300, 1e300)
     }
@@ -130,11 +130,11 @@ class GaussianModel(ArrayModel[Moments, GaussianSettings]):
             keeps_float32=self.statistics.is_float32,
         )
 
-    def weigh(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence:
+    def row_evidence(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence:
         (columns, values), prior = row.first_row(with_zeros=True), self.live_prior()
         centres, means = self.centred()
         normals = Normals.of(means, self.current("var_"), np.isfinite(prior))
-        if (normals.rule_out(values - centres) | np.isneginf(prior)).all():
+        if (normals.rules_out(values - centres) | np.isneginf(prior)).all():
             return self.impossible(columns, label, against)
         odds = normals.log_odds(values - centres, label, against) if np.isfinite(prior[against]) else 0 * values
         return self.listed(gap(prior[label], prior[against]), columns, values, odds)

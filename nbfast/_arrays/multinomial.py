@@ -26,7 +26,7 @@ VANISHING = 1e-300  # stands in for a complement count of zero, whose weight wou
 
 
 class MultinomialModel(DiscreteModel[Sums]):
-    estimator = "MultinomialNB"
+    estimator_name = "MultinomialNB"
 
     @staticmethod
     def count(batch: Batch[Matrix], settings: DiscreteSettings) -> Sums:
@@ -69,10 +69,10 @@ class MultinomialModel(DiscreteModel[Sums]):
         has_impossible = may_hold_log_0 and weights.min() == -np.inf
         return self.scorer(COUNTS, weights=weights, prior=self.prior(), bias=self.bias(), has_impossible=has_impossible)
 
-    def weigh(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence:
+    def row_evidence(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence:
         columns, values = row.first_row(with_zeros=False)
         logs = self.current("feature_log_prob_")[:, columns]
-        evidence = self.weigh_logs(self.bias(), columns, values, logs, label, against)
+        evidence = self.evidence_of_logs(self.bias(), columns, values, logs, label, against)
         return evidence._replace(terms=[(name, count, count * odds) for name, count, odds in evidence.terms])
 
     @property
@@ -82,7 +82,7 @@ class MultinomialModel(DiscreteModel[Sums]):
 
 
 class ComplementModel(MultinomialModel):
-    estimator = "ComplementNB"
+    estimator_name = "ComplementNB"
 
     @staticmethod
     def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> DiscreteSettings:

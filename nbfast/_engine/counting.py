@@ -36,7 +36,7 @@ class Batch(Generic[Rows]):
     labels: Codes  # positions among the classes; rows past them are not counted
     weights: Floats | None
     classes: int
-    estimator: str  # for error messages
+    estimator_name: str  # for error messages
     is_whole: bool = True  # not so in `partial_fit`
 
     def class_weights(self) -> Floats:
@@ -76,7 +76,7 @@ def count(
         [fill(table, band, share) for table, band in zip(records, bands, strict=True) for share in shares], threads
     )
     if faults:
-        X.refuse(min(faults), rule, batch.estimator)
+        X.refuse(min(faults), rule, batch.estimator_name)
     by_plane = records[:, :, _core.LANE_GROUP :].reshape(len(bands), classes, planes, pitch)
     return records[:, :, 0], by_plane[..., :width]
 

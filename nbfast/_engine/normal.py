@@ -42,7 +42,7 @@ class Normals(NamedTuple):
             odds: Floats = np.where(gaps == 0, 0, gaps * (ours + theirs)) + (heights[0] - heights[1])
         return odds
 
-    def rule_out(self, x: Floats) -> Array:
+    def rules_out(self, x: Floats) -> Array:
         """The classes in which the row has a density of exactly zero."""
         ruled_out: Array = ((self.scales == POINT_MASS) & (x != self.means)).any(axis=1)
         return ruled_out

@@ -14,7 +14,7 @@ from .._arrays.multinomial import MultinomialModel
 from .._engine.numbers import starts_of
 from .._engine.statistics import CodeCounts, Moments, Sums
 from .._input.rules import LARGEST
-from .._tabular.auto import AutoModel, NetworkCounts, Weights
+from .._tabular.auto import AutoModel, AutoSettings, NetworkCounts
 from .._tabular.cells import LARGEST_COUNT, Categories
 from .._tabular.kinds import Kind
 from .._tabular.mixed import MixedModel
@@ -29,7 +29,7 @@ from .._text.tuning import Tuning
 from .._types import Floats
 from .values import Reader, Writer, check
 
-MOST = 2**31 - 2
+MOST_SIZE = 2**31 - 2
 MODERATE = 1e100  # leaves room for products and sums
 
 
@@ -43,7 +43,7 @@ class Stored(NamedTuple):
     weights: Floats
 
     def size(self, name: str) -> int:
-        check(type(self.part[name]) is int and 0 <= self.part[name] <= MOST, f"{name} is no size")
+        check(type(self.part[name]) is int and 0 <= self.part[name] <= MOST_SIZE, f"{name} is no size")
         return int(self.part[name])
 
     def number(self, name: str, low: float, high: float) -> float:
@@ -102,7 +102,7 @@ def write_categorical(model: CategoricalModel, writer: Writer) -> dict[str, Any]
 
 
 def read_categorical(stored: Stored) -> tuple[Any, Any]:
-    sizes = stored.reader.whole_numbers("sizes", None, 1, MOST).astype(np.int64)
+    sizes = stored.reader.whole_numbers("sizes", None, 1, MOST_SIZE).astype(np.int64)
     check(len(sizes), "the model has no features")
     settings = CategoricalModel.check_parameters(stored.parameters, len(stored.weights), len(sizes))
     room = sizes if settings.min_categories is None else np.maximum(sizes, settings.min_categories)
@@ -187,7 +187,7 @@ def write_auto(model: AutoModel, writer: Writer) -> dict[str, Any]:
     writer.table("counts", counted.counts)
     writer.table("term_weights", model.settings.weights)
     writer.table("class_offsets", model.settings.offsets)
-    categories = [feature.categories for feature in counted.read if feature.categories is not None]
+    categories = [feature.categories for feature in counted.features if feature.categories is not None]
     columns = _write_columns(writer, counted.keys, list(model.column_kinds_.values()), categories)
     return columns | {"structure": model.structure_, "groups": network.groups}
 
@@ -216,7 +216,7 @@ def read_auto(stored: Stored) -> tuple[Any, Any]:
     weights = reader.table("term_weights", 1 if network.groups else len(children), high=MODERATE)
     offsets = reader.table("class_offsets", classes, low=-MODERATE, high=MODERATE)
     statistics = NetworkCounts(stored.weights, keys, tuple(features), edges, marginals, network, counts)
-    return statistics, Weights(structure, weights, offsets)
+    return statistics, AutoSettings(structure, weights, offsets)
 
 
 def write_text(model: TextModel, writer: Writer) -> dict[str, Any]:

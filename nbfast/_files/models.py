@@ -18,7 +18,7 @@ from .values import Reader, Writer, check
 def to_bytes(estimator: NaiveBayes) -> bytes:
     with estimator._lock:
         model, parameters = estimator._fitted_model(), estimator._parameters()
-    if type(estimator) is not getattr(nbfast, model.estimator):
+    if type(estimator) is not getattr(nbfast, model.estimator_name):
         raise ValueError(f"{type(estimator).__name__} is a subclass, whose code a model file cannot hold. Use pickle.")
     writer = Writer()
 
@@ -28,13 +28,13 @@ def to_bytes(estimator: NaiveBayes) -> bytes:
     writer.table("class_weights", model.class_count_)
     names = model.feature_names_in_ if isinstance(model, ArrayModel) else None
     document = {
-        "kind": model.estimator,
+        "kind": model.estimator_name,
         "parameters": values(parameters, "parameter"),
         "parameters_at_fit": values(model.parameters(), "parameter"),
         "classes": writer.value(model.classes_, "classes_"),
         "feature_names": None if names is None else names.tolist(),
         "assigned": values(model.assigned, "attribute"),
-        "statistics": KINDS[model.estimator][0](model, writer),
+        "statistics": KINDS[model.estimator_name][0](model, writer),
     }
     return pack(document, writer.tensors)
 

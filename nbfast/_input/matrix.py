@@ -56,11 +56,11 @@ class Matrix(ABC):
                 return int(rows[at]), int(columns[at]), float(values[at])
         return None
 
-    def refuse(self, start: int, rule: Rule, estimator: str) -> NoReturn:
+    def refuse(self, start: int, rule: Rule, estimator_name: str) -> NoReturn:
         """Raise the error for the first value from a row on that breaks the rule."""
         if found := self.find(start, lambda _, values: rule.broken_by(values)):
             row, column, value = found
-            raise ValueError(rule.complaint(value, self.place(row, column), estimator))
+            raise ValueError(rule.complaint(value, self.place(row, column), estimator_name))
         raise ValueError("X changed while it was being read.")
 
 

@@ -7,21 +7,21 @@ from .._types import Array
 from .matrix import Matrix
 
 
-def check_columns(X: Matrix, names: Array | None, width: int, estimator: str, *, warns: bool = True) -> None:
+def check_columns(X: Matrix, names: Array | None, width: int, estimator_name: str, *, warns: bool = True) -> None:
     if names is not None and X.names is not None:
         if not np.array_equal(names, X.names):
             difference = _difference(names, X.names)
             raise ValueError(f"The feature names should match those that were passed during fit.\n{difference}")
     elif warns and names is not None:
-        warn(f"X does not have valid feature names, but {estimator} was fitted with feature names")
+        warn(f"X does not have valid feature names, but {estimator_name} was fitted with feature names")
     elif warns and X.names is not None:
-        warn(f"X has feature names, but {estimator} was fitted without feature names")
-    check_width(X.shape[1], width, estimator)
+        warn(f"X has feature names, but {estimator_name} was fitted without feature names")
+    check_width(X.shape[1], width, estimator_name)
 
 
-def check_width(found: int, width: int, estimator: str) -> None:
+def check_width(found: int, width: int, estimator_name: str) -> None:
     if found != width:
-        raise ValueError(f"X has {found} features, but {estimator} is expecting {width} features as input.")
+        raise ValueError(f"X has {found} features, but {estimator_name} is expecting {width} features as input.")
 
 
 def _difference(fitted: Array, given: Array) -> str:

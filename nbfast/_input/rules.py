@@ -24,16 +24,16 @@ class Rule(NamedTuple):
         broken: Array = ~((self.low <= values) & (values <= self.high))
         return broken | (values != np.floor(values)) if self.whole else broken
 
-    def complaint(self, value: float, place: str, estimator: str) -> str:
+    def complaint(self, value: float, place: str, estimator_name: str) -> str:
         if np.isnan(value):
-            return f"Input X contains NaN at {place}. {estimator} takes no missing values: fill or drop them."
+            return f"Input X contains NaN at {place}. {estimator_name} takes no missing values: fill or drop them."
         if np.isinf(value):
             return f"Input X contains infinity at {place}."
         if self == BINARY:
             return f"With binarize=None, X must hold only 0 and 1, but holds {value!r} at {place}."
         if value < 0:
             hint = "Give an unknown category a code past the known ones" if self.whole else "Clip scaled features at 0"
-            return f"Negative values in data passed to {estimator} (input X): {value!r} at {place}. {hint}."
+            return f"Negative values in data passed to {estimator_name} (input X): {value!r} at {place}. {hint}."
         return f"Category codes must be whole numbers, but X holds the fraction {value!r} at {place}."
 
 

@@ -28,21 +28,21 @@ from .table import Table
 class NetworkCounts:
     weights: Floats
     keys: tuple[Hashable, ...]
-    read: tuple[Feature, ...]  # the binned ones first
+    features: tuple[Feature, ...]  # the binned ones first
     edges: tuple[Floats, ...]
     marginals: Floats
     network: Network
     counts: Floats
 
 
-class Weights(NamedTuple):
+class AutoSettings(NamedTuple):
     structure: str
     weights: Floats  # of each term, or the one temperature of an averaged network
     offsets: Floats  # from the log prior
 
 
-class AutoModel(TableModel[NetworkCounts, Weights]):
-    estimator = "AutoNB"
+class AutoModel(TableModel[NetworkCounts, AutoSettings]):
+    estimator_name = "AutoNB"
 
     @classmethod
     def learn(cls, batch: Batch[Table], classes: Array, parameters: Mapping[str, Any], earlier: Self | None) -> Self:
@@ -51,9 +51,9 @@ class AutoModel(TableModel[NetworkCounts, Weights]):
         keys, class_weights = tuple(batch.X.keys), batch.class_weights()
         check_finite(class_weights.sum())
         best = search(encodings(batch, declared_kinds(parameters["columns"], keys)), structure)
-        (read, edges, _), fit = best.encoding, best.fit
-        statistics = NetworkCounts(class_weights, keys, read, edges, best.marginals, best.network, best.counts)
-        return cls(classes, statistics, Weights(best.structure, fit.weights, fit.offsets), string_names(keys))
+        (features, edges, _), fit = best.encoding, best.fit
+        statistics = NetworkCounts(class_weights, keys, features, edges, best.marginals, best.network, best.counts)
+        return cls(classes, statistics, AutoSettings(best.structure, fit.weights, fit.offsets), string_names(keys))
 
     def check_mergeable(self) -> None:
         raise ValueError(
@@ -62,7 +62,7 @@ class AutoModel(TableModel[NetworkCounts, Weights]):
 
     @cached_property
     def schema(self) -> Schema:  # type: ignore[override]
-        return Schema(self.statistics.keys, list(self.statistics.read), self.estimator)
+        return Schema(self.statistics.keys, list(self.statistics.features), self.estimator_name)
 
     @property
     def marginals(self) -> Marginals:
@@ -91,7 +91,7 @@ class AutoModel(TableModel[NetworkCounts, Weights]):
 
     @property
     def column_kinds_(self) -> dict[Hashable, Kind]:
-        kinds = {feature.position: feature.kind for feature in self.statistics.read}
+        kinds = {feature.position: feature.kind for feature in self.statistics.features}
         return {key: kinds.get(position, "ignore") for position, key in enumerate(self.statistics.keys)}
 
     @property
@@ -122,7 +122,7 @@ class AutoModel(TableModel[NetworkCounts, Weights]):
         marginals, distances = self.marginals, np.zeros(self.n_features_in_)
         parts = importance.of_outcomes(shares(self.class_count_), marginals.probabilities.T)
         parts[marginals.starts + marginals.sizes] = 0
-        positions = [feature.position for feature in self.statistics.read]
+        positions = [feature.position for feature in self.statistics.features]
         distances[positions] = (np.add.reduceat(parts, marginals.starts) * self.feature_weights)[: len(positions)]
         return importance.normalized(distances)
 

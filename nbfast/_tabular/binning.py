@@ -82,9 +82,9 @@ def _nats(counts: Floats) -> Floats:
 
 def _pays(parts: tuple[Floats, ...], nats: tuple[float, ...]) -> bool:
     """Whether a cut saves more than it takes to describe. Both tuples are (whole, left, right)."""
-    totals, kinds = [float(part.sum()) for part in parts], [int(np.count_nonzero(part)) for part in parts]
+    totals, classes = [float(part.sum()) for part in parts], [int(np.count_nonzero(part)) for part in parts]
     if totals[0] <= 1 or min(totals) <= 0:
         return False
-    whole, left, right = (kind * nat / total for kind, nat, total in zip(kinds, nats, totals, strict=True))
-    cost = math.log(max(totals[0] - 1, 1)) + math.log(3 ** kinds[0] - 2) - (whole - left - right)
+    whole, left, right = (met * nat / total for met, nat, total in zip(classes, nats, totals, strict=True))
+    cost = math.log(max(totals[0] - 1, 1)) + math.log(3 ** classes[0] - 2) - (whole - left - right)
     return bool(nats[0] - nats[1] - nats[2] > max(cost, 1e-9))

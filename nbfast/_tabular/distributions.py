@@ -53,7 +53,7 @@ class Gaussian:
         return self.normals.heights
 
     def rules_out(self, x: float) -> Any:
-        return self.normals.rule_out(np.array([x - self.centre]))
+        return self.normals.rules_out(np.array([x - self.centre]))
 
     def log_odds(self, x: float, label: int, against: int) -> float:
         return float(self.normals.log_odds(np.array([x - self.centre]), label, against)[0])

@@ -27,7 +27,7 @@ class Encoding(NamedTuple):
     rows: Rows
 
 
-class _Encoded(NamedTuple):
+class _EncodedColumn(NamedTuple):
     feature: Feature
     size: int
     codes: Array
@@ -37,14 +37,14 @@ class _Encoded(NamedTuple):
 def encodings(batch: Batch[Table], declared: dict[int, Kind]) -> list[Encoding]:
     """With the rule's bins. Also with bins of equal frequency, where the rule finds few cuts in much of the table."""
     wanted = [j for j in range(len(batch.X.keys)) if declared.get(j) != "ignore"]
-    columns = list(batch.X.select(batch.X.keys, wanted, batch.estimator))
+    columns = list(batch.X.select(batch.X.keys, wanted, batch.estimator_name))
     kept, given_weights = _distinct_rows(columns, batch)
     labels = batch.labels[kept]
     weights = _as_evidence(given_weights, labels, batch.classes)
-    binned: list[list[_Encoded]] = []
-    counted: list[_Encoded] = []
+    binned: list[list[_EncodedColumn]] = []
+    counted: list[_EncodedColumn] = []
 
-    def bin_column(job: tuple[Feature, Array]) -> list[_Encoded]:
+    def bin_column(job: tuple[Feature, Array]) -> list[_EncodedColumn]:
         feature, values = job[0], job[1].astype(np.float64)
         is_missing = np.isnan(values)
         values[is_missing] = np.inf  # NumPy's fast sort takes no NaN
@@ -53,7 +53,7 @@ def encodings(batch: Batch[Table], declared: dict[int, Kind]) -> list[Encoding]:
         if feature.position not in declared and _is_counter(ordered):
             return []
         options = cut(order, ordered, labels, weights, batch.classes)
-        return [_Encoded(feature, len(edges) + 1, codes, edges) for edges, codes in options]
+        return [_EncodedColumn(feature, len(edges) + 1, codes, edges) for edges, codes in options]
 
     columns.reverse()  # to drop each one's working memory as it is taken
     for some in slices(len(wanted), max(2, VALUES_AT_ONCE // len(batch.X))):
@@ -69,7 +69,7 @@ def encodings(batch: Batch[Table], declared: dict[int, Kind]) -> list[Encoding]:
     if wanted and not binned and not counted:
         warn("Every column looks like an identifier, so AutoNB predicts the prior. Declare those to use in `columns`.")
 
-    def encoding(encoded: list[_Encoded]) -> Encoding:
+    def encoding(encoded: list[_EncodedColumn]) -> Encoding:
         # With no column left there is one, always missing.
         sizes = np.array([column.size for column in encoded] or [1], np.int32)
         codes = [column.codes for column in encoded] or [np.ones(len(labels), np.uint8)]
@@ -142,7 +142,7 @@ def _is_counter(ordered: Floats) -> bool:
     return bool(span == count or expected_repeats >= 7 + 4 * (len(ordered) - count))
 
 
-def _categorize(position: int, column: Column, kept: Any, *, is_declared: bool) -> list[_Encoded]:
+def _categorize(position: int, column: Column, kept: Any, *, is_declared: bool) -> list[_EncodedColumn]:
     """Nothing for an identifier."""
     if not is_declared:
         refuse_numbers_as_text(column)
@@ -154,4 +154,4 @@ def _categorize(position: int, column: Column, kept: Any, *, is_declared: bool) 
     codes = np.array([known.get(value, size) for value in [*values, None]], np.min_scalar_type(size))[found]
     if not is_declared and size >= max(FEWEST_IDENTIFIERS, IDENTIFIER_SHARE * np.count_nonzero(codes < size)):
         return []
-    return [_Encoded(Feature(position, "categorical", categories), size, codes)]
+    return [_EncodedColumn(Feature(position, "categorical", categories), size, codes)]

@@ -31,7 +31,7 @@ SHOWN_COLUMNS, SHOWN_ROWS, SHOWN_CLASSES = 40, 25, 12
 
 
 class MixedModel(TableModel[TableStatistics, MixedSettings]):
-    estimator = "MixedNB"
+    estimator_name = "MixedNB"
     assignable: ClassVar = {"class_log_prior_": ANY_LOG}
 
     @staticmethod
@@ -52,7 +52,7 @@ class MixedModel(TableModel[TableStatistics, MixedSettings]):
         read = [j for j in range(len(keys)) if declared.get(j) != "ignore" and j not in ignored]
         counted = {
             j: _count(column, batch, declared.get(j), before.get(j))
-            for j, column in zip(read, batch.X.select(keys, read, cls.estimator), strict=True)
+            for j, column in zip(read, batch.X.select(keys, read, cls.estimator_name), strict=True)
         }
         statistics = TableStatistics(batch.class_weights(), keys, tuple(map(counted.get, range(len(keys)))))
         return cls(
@@ -94,7 +94,7 @@ class MixedModel(TableModel[TableStatistics, MixedSettings]):
         ]
         features.sort(key=lambda feature: SCORING_ORDER.index(feature.kind))
         check_cells(sum(len(feature.categories or ()) for feature in features), len(self.classes_), "The columns have")
-        return Schema(self.statistics.keys, features, self.estimator)
+        return Schema(self.statistics.keys, features, self.estimator_name)
 
     @cached_property
     def distributions(self) -> list[Distribution]:
@@ -156,8 +156,8 @@ class MixedModel(TableModel[TableStatistics, MixedSettings]):
             reader=self.schema.reader(),
         )
 
-    def score(self, scorer: _core.Scorer, columns: list[Array], rows: int, mode: Mode) -> Array:
-        result = super().score(scorer, columns, rows, mode)
+    def score_columns(self, scorer: _core.Scorer, columns: list[Array], rows: int, mode: Mode) -> Array:
+        result = super().score_columns(scorer, columns, rows, mode)
         for part, column in zip(self.distributions, columns, strict=True):
             if mode == "joint" and isinstance(part, Poisson):
                 result += part.shared_terms(column)[:, None]

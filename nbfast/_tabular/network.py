@@ -27,7 +27,7 @@ class Rows:
     labels: Codes
     weights: Floats  # as evidence, in the counts
     classes: int
-    importances: Floats  # the weights as given, in the prior and the loss
+    given_weights: Floats  # in the prior and the loss
 
     def codes(self, rows: Any) -> Codes:
         """(columns + 1, rows), ending in the zeros that stand for no parent."""

@@ -14,7 +14,7 @@ from .._types import Array, Floats, Mode
 from .cells import Categories, CellError, as_number
 from .column import Column, cell_error
 from .kinds import Kind
-from .table import Encoded, Table, as_table, as_table_row
+from .table import StackedColumns, Table, as_table, as_table_row
 
 
 class Feature(NamedTuple):
@@ -34,7 +34,7 @@ class Feature(NamedTuple):
 class Schema:
     keys: tuple[Hashable, ...]
     features: list[Feature]  # in the scorer's order
-    estimator: str
+    estimator_name: str
 
     @property
     def names(self) -> list[Hashable]:
@@ -42,7 +42,7 @@ class Schema:
 
     def encode(self, table: Table) -> list[Array]:
         """Numbers with NaN for missing values, and codes with -1."""
-        columns = table.select(self.keys, (feature.position for feature in self.features), self.estimator)
+        columns = table.select(self.keys, (feature.position for feature in self.features), self.estimator_name)
         return [feature.encode(column) for feature, column in zip(self.features, columns, strict=True)]
 
     def encode_cell(self, number: int, value: Any) -> float:
@@ -83,13 +83,15 @@ class TableModel(Model[Counted, Settings]):
 
     def predict(self, scorer: _core.Scorer, X: Any, mode: Mode, *, one_row: bool) -> Array:
         table = as_table_row(X) if one_row else as_table(X)
-        return self.score(scorer, self.schema.encode(table), len(table), mode)
+        return self.score_columns(scorer, self.schema.encode(table), len(table), mode)
 
-    def score(self, scorer: _core.Scorer, columns: list[Array], rows: int, mode: Mode) -> Array:
+    def score_columns(self, scorer: _core.Scorer, columns: list[Array], rows: int, mode: Mode) -> Array:
         # A model that reads no column has one feature, which is always missing.
-        matrix = Encoded(columns or [np.full(rows, np.nan)])
+        matrix = StackedColumns(columns or [np.full(rows, np.nan)])
         result = scorer.new_result(mode, rows, False)
-        return score_matrix(scorer, matrix, mode, result, lambda row: matrix.refuse(row, scorer.rule, self.estimator))
+        return score_matrix(
+            scorer, matrix, mode, result, lambda row: matrix.refuse(row, scorer.rule, self.estimator_name)
+        )
 
 
 def refuse_blank_labels(classes: Array) -> None:

@@ -45,8 +45,8 @@ def search(encodings: list[Encoding], structure: str) -> Choice:
     rows = encodings[0].rows
     enough = max(FEWEST_HELD_OUT, ROWS_PER_WEIGHT * (len(rows.sizes) + rows.classes))
     chosen = sample_rows(len(rows.labels), min(enough, max(64, MOST_HELD_OUT_TERMS / (len(rows.sizes) * rows.classes))))
-    prior = log(shares(np.bincount(rows.labels, rows.importances, rows.classes).astype(float)))
-    held_out = HeldOut.of(rows.labels[chosen], rows.importances[chosen], prior)
+    prior = log(shares(np.bincount(rows.labels, rows.given_weights, rows.classes).astype(float)))
+    held_out = HeldOut.of(rows.labels[chosen], rows.given_weights[chosen], prior)
     best = min(_candidates(encodings[0], structure, chosen, held_out), key=lambda choice: choice.fit.loss)
     for encoding in encodings[1:]:
         with suppress(PastBudgetError):

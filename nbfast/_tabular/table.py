@@ -30,17 +30,17 @@ class Table:
     def __len__(self) -> int:
         return self.rows
 
-    def select(self, keys: Sequence[Hashable], wanted: Iterable[int], estimator: str) -> Iterator[Column]:
+    def select(self, keys: Sequence[Hashable], wanted: Iterable[int], estimator_name: str) -> Iterator[Column]:
         """The columns for some of a model's keys: by name, or else by position where either side has no names."""
         positions, wanted = {key: position for position, key in enumerate(self.keys)}, list(wanted)
         absent = [keys[j] for j in wanted if keys[j] not in positions]
         by_position = self.has_order and (is_unnamed(self.keys) or is_unnamed(keys))
         if not self.has_names or (len(absent) == len(wanted) > 0 and by_position and len(self.keys) == len(keys)):
-            check_width(len(self.keys), len(keys), estimator)
+            check_width(len(self.keys), len(keys), estimator_name)
             return (self.column(j, keys[j]) for j in wanted)
         if absent and is_unnamed(keys) and not any(isinstance(key, int) for key in self.keys):
             raise ValueError(
-                f"{estimator} was fitted without column names. Pass its {len(keys)} values in order, as a list."
+                f"{estimator_name} was fitted without column names. Pass its {len(keys)} values in order, as a list."
             )
         if absent:
             similar = difflib.get_close_matches(str(absent[0]), map(str, set(self.keys) - set(keys)), 1)
@@ -150,7 +150,7 @@ def _from_dicts(rows: list[Any]) -> Table:
     return Table(len(rows), keys, column, has_order=False)
 
 
-class Encoded(Dense):
+class StackedColumns(Dense):
     """Columns of numbers and codes, stacked a few rows at a time."""
 
     def __init__(self, columns: list[Array]) -> None:

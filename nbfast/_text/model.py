@@ -47,7 +47,7 @@ class Linear(NamedTuple):
 
 
 class TextModel(Model[TextCounts, Chosen]):
-    estimator = "TextNB"
+    estimator_name = "TextNB"
 
     read = staticmethod(as_texts)
 
@@ -94,7 +94,7 @@ class TextModel(Model[TextCounts, Chosen]):
         return parameters
 
     @cached_property
-    def counting(self) -> MultinomialModel | BernoulliModel:
+    def count_model(self) -> MultinomialModel | BernoulliModel:
         """The model that a matrix of the texts would give. An empty vocabulary gets one feature that never occurs."""
         counts, given = self.statistics, self.settings.given
         sums = Sums(counts.weights, counts.sums if counts.features else np.zeros((len(counts.weights), 1)))
@@ -104,8 +104,8 @@ class TextModel(Model[TextCounts, Chosen]):
 
     @cached_property
     def linear(self) -> Linear:
-        (weights, absent), prior = self.counting.linear(), self.prior()
-        bias = self.counting.bias() + absent
+        (weights, absent), prior = self.count_model.linear(), self.prior()
+        bias = self.count_model.bias() + absent
         if not self.settings.given.calibrate:
             return Linear(weights, bias, bias, bias)
         offsets = prior + self.settings.tuning.offsets + self.temperature_ * absent
@@ -121,7 +121,7 @@ class TextModel(Model[TextCounts, Chosen]):
 
     @property
     def class_log_prior_(self) -> Floats:
-        return self.counting.class_log_prior_
+        return self.count_model.class_log_prior_
 
     @property
     def vocabulary_(self) -> dict[str, int]:
@@ -133,11 +133,11 @@ class TextModel(Model[TextCounts, Chosen]):
 
     @property
     def feature_log_prob_(self) -> Floats:
-        return self.counting.feature_log_prob_[:, : self.statistics.features]
+        return self.count_model.feature_log_prob_[:, : self.statistics.features]
 
     @property
     def feature_importances_(self) -> Floats:
-        return self.counting.feature_importances_[: self.statistics.features]
+        return self.count_model.feature_importances_[: self.statistics.features]
 
     @property
     def idf_(self) -> Floats | None:
@@ -205,7 +205,7 @@ def _check_can_add(settings: TextSettings, earlier: TextModel | None) -> None:
         if given.weighting == "tfidf" or given.prunes:
             cause = "weighting='tfidf'" if given.weighting == "tfidf" else f"min_df={given.min_df}"
             raise ValueError(f"{cause} needs the whole corpus at once, so its counts do not add up. Use fit.")
-        if given.counting != settings.counting:
+        if given.tokenization != settings.tokenization or given.effective_weighting != settings.effective_weighting:
             raise ValueError(
                 "The tokens, n-grams, stop words, case or weighting differ from the earlier ones. Use fit."
             )
@@ -225,7 +225,7 @@ def _count(batch: Batch[list[str]], settings: TextSettings) -> tuple[Corpus, Tex
         copies = np.ones(len(batch.X)) if batch.weights is None else np.maximum(batch.weights, 1)
         least = settings.min_df * (1 if isinstance(settings.min_df, int) else copies.sum())
         corpus = corpus.pruned(corpus.frequencies(copies) >= least)
-    weighting = Weighting(settings.counting[1])
+    weighting = Weighting(settings.effective_weighting)
     if weighting.frequency == "tfidf":
         weighting = Weighting(
             "sublinear", np.log((1 + len(batch.X)) / (1 + corpus.frequencies(np.ones(len(batch.X))))) + 1, 2

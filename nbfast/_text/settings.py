@@ -125,6 +125,5 @@ class TextSettings:
         return self.min_df > (1 if isinstance(self.min_df, int) else 0)
 
     @property
-    def counting(self) -> tuple[Tokenization, str]:
-        """What must stay the same for counts to add up."""
-        return self.tokenization, "binary" if self.model == "bernoulli" else self.weighting
+    def effective_weighting(self) -> str:
+        return "binary" if self.model == "bernoulli" else self.weighting

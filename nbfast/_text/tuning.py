@@ -154,11 +154,11 @@ def held_out_scores(
     corpus: Corpus, sums: Sums, model: str, rows: Array, labels: Codes, weights: Floats, alphas: Floats
 ) -> Floats:
     """Log-likelihoods (rows, classes, alphas), and 0 for a text with no feature left."""
-    texts = _LeaveOneOut(corpus, sums, labels, weights, alphas)
-    score = texts.bernoulli() if model == "bernoulli" else texts.multinomial(model == "complement")
+    leave_one_out = _LeaveOneOut(corpus, sums, labels, weights, alphas)
+    score = leave_one_out.bernoulli() if model == "bernoulli" else leave_one_out.multinomial(model == "complement")
 
     def part(span: tuple[int, int]) -> Floats:
-        block = texts.block(rows[slice(*span)])
+        block = leave_one_out.block(rows[slice(*span)])
         return score(block) * (np.diff(block.bounds) > 0)[:, None, None]
 
     entries = len(corpus.columns) * len(rows) // len(labels)
