@@ -14,7 +14,7 @@ import numpy as np
 from . import _core
 from ._engine.threads import slices
 from ._explanation import Explanation
-from ._input.labels import as_weights, check_length, encode_labels, plain, positions_in
+from ._input.labels import as_weights, check_length, encode_labels, label_type, plain, positions_in
 from ._model import Model
 from ._sklearn import UNCHANGED, SklearnProtocol, defaults, not_fitted_error
 from ._types import Array, Floats, Mode
@@ -99,9 +99,8 @@ class NaiveBayes(_core.Predictor, SklearnProtocol):
         predicted = np.asarray(self.predict(X))
         found, labels = encode_labels(y)
         check_length(labels, len(predicted))
-        example = plain(predicted[:1])[0]
-        if (found.dtype.kind in "US") != isinstance(example, str | bytes):
-            raise ValueError(f"y holds {_few(found)}, but the model predicts labels such as {example!r}.")
+        if label_type(found) != label_type(classes := self.classes_):
+            raise ValueError(f"y holds {_few(found)}, but the model predicts labels such as {plain(classes)[0]!r}.")
         weights = as_weights(sample_weight, len(labels))
         if weights is not None and not weights.any():
             raise ValueError("Every sample weight is zero, so there is nothing to score.")

@@ -9,9 +9,9 @@ import numpy as np
 
 from ._engine.numbers import check_finite
 from ._estimator import NaiveBayes
-from ._input.labels import positions_in
+from ._input.labels import label_type, positions_in
 from ._model import Model
-from ._types import Floats
+from ._types import Array, Floats
 
 Estimator = TypeVar("Estimator", bound=NaiveBayes)
 
@@ -39,7 +39,7 @@ def merge(models: Iterable[Estimator]) -> Estimator:
 
 def add_models(models: Sequence[Model[Any, Any]]) -> Model[Any, Any]:
     """Their statistics over all their classes, with the first one's settings. Nothing is compiled."""
-    if len({model.classes_.dtype.kind.translate(str.maketrans("buf", "iii")) for model in models}) > 1:
+    if len({label_type(model.classes_) for model in models}) > 1:
         raise ValueError(f"The labels differ in type: {sorted({str(model.classes_.dtype) for model in models})}.")
     classes = np.unique(np.concatenate([model.classes_ for model in models]))
 
@@ -61,9 +61,13 @@ def add_models(models: Sequence[Model[Any, Any]]) -> Model[Any, Any]:
     return replace(models[0], classes_=classes, statistics=total, assigned={})
 
 
+def _comparable(name: str, value: Any) -> Array:
+    return np.asarray(frozenset(() if value is None else value) if name == "stop_words" else value, object)
+
+
 def _check_same(ours: Mapping[str, Any], theirs: Mapping[str, Any], number: int) -> None:
     for name, value in ours.items():
-        if not np.array_equal(np.asarray(value, object), np.asarray(theirs[name], object)):
+        if not np.array_equal(_comparable(name, value), _comparable(name, theirs[name])):
             raise ValueError(
                 f"Cannot merge models with different parameters: {name} is {value!r} in model 0 "
                 f"and {theirs[name]!r} in model {number}."

@@ -147,7 +147,9 @@ def test_undeclared_labels(kind):
     refuses(kind(), r"\[3\] in y do not exist.*row", fitting(X, Y + 1)[1])
     refuses(kind(), "do not exist", fitting(X, Y.astype(str))[1])
     refuses(kind(), "not the same", fitting(X, classes=[0, 1])[1])
-    refuses(kind(), "predicts labels such as", lambda model: model.score(X, Y.astype(str)))
+    for fitted_on, scored_on in (int, str), (str, bytes), (bytes, str), (int, "M8[D]"):
+        with pytest.raises(ValueError, match="predicts labels such as"):
+            kind().fit(X, Y.astype(fitted_on)).score(X, Y.astype(scored_on))
 
 
 @pytest.mark.parametrize("kind", FIVE)

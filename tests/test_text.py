@@ -243,3 +243,18 @@ def test_a_short_list_is_read_as_a_long_one(last):
     model, texts = TextNB().fit(TEXTS, Y), (*NEW, last)
     for method in model.predict, model.predict_proba, model.predict_joint_log_proba:
         assert_array_equal(method(texts), method(texts * 30)[: len(texts)], strict=True)
+
+
+def test_another_model_does_not_inherit_the_tuning():
+    with pytest.raises(ValueError, match="are for model='complement'"):
+        TextNB().fit(TEXTS, Y).set_params(model="multinomial").partial_fit(TEXTS, Y)
+    model = TextNB(model="multinomial", alpha=0, calibrate=False).fit(TEXTS, Y)
+    assert model.set_params(model="bernoulli", alpha="auto").partial_fit(TEXTS, Y).alpha_ == 1
+
+
+def test_stop_words_are_a_set():
+    forms = ["w0", "w1"], ("w1", "w0"), {"w0", "w1"}, np.array(["w1", "w0", "w1"])
+    merged = nbfast.merge(TextNB(alpha=1, calibrate=False, stop_words=words).fit(TEXTS, Y) for words in forms)
+    assert merged.class_count_.sum() == 4 * len(Y)
+    with pytest.raises(ValueError, match="'stop_words' parameter"):
+        TextNB(stop_words=np.array("w0")).fit(TEXTS, Y)

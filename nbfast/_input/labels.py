@@ -118,6 +118,11 @@ def plain(labels: Array) -> list[Any]:
     return list(labels if labels.dtype.kind in "mM" else labels.tolist())
 
 
+def label_type(labels: Array) -> str:
+    """Labels of different types are never equal. All numbers are one type."""
+    return "f" if labels.dtype.kind in "biu" else labels.dtype.kind
+
+
 def positions_in(classes: Array, labels: Array) -> Codes:
     """Where each label stands in `classes`, or -1. Numbers match by value, and never match strings."""
     known = {label: position for position, label in enumerate(plain(classes))}

@@ -68,11 +68,19 @@ class TextModel(Model[TextCounts, Chosen]):
         if is_tuned:
             tuning = tune(corpus, counts, batch, settings.model, settings.alpha)
         else:
-            tuning = Tuning(1.0) if earlier is None else earlier.settings.tuning
+            tuning = Tuning(1.0) if earlier is None else earlier.tuning_for(settings.model)
             tuning = tuning if settings.alpha is None else tuning._replace(alpha=settings.alpha)
         if earlier is not None:
             counts, is_tuned = earlier.statistics + counts, earlier.settings.is_tuned
         return cls(classes, counts, Chosen(settings, tuning if settings.calibrate else Tuning(tuning.alpha), is_tuned))
+
+    def tuning_for(self, model: str) -> Tuning:
+        """What further rows go on with."""
+        if model == self.settings.given.model:
+            return self.settings.tuning
+        if self.settings.is_tuned:
+            raise ValueError(f"The smoothing and calibration are for model={self.settings.given.model!r}. Use fit.")
+        return Tuning(1.0)
 
     def parameters(self) -> dict[str, Any]:
         return self.settings.given.parameters()

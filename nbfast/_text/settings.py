@@ -30,7 +30,7 @@ class Tokenization:
         is_pair = isinstance(ngrams, tuple | list) and len(ngrams) == 2 and all(isinstance(n, Integral) for n in ngrams)
         if not (is_pair and 1 <= ngrams[0] <= ngrams[1] <= _core.MOST_NGRAM_TOKENS):
             raise check.invalid("ngram_range", f"a pair (least, most) from 1 to {_core.MOST_NGRAM_TOKENS}", ngrams)
-        is_collection = hasattr(stop_words, "__len__") and not isinstance(stop_words, str)
+        is_collection = hasattr(stop_words, "__len__") and np.iterable(stop_words) and not isinstance(stop_words, str)
         words = list(stop_words) if is_collection else []
         if not (is_collection or stop_words is None) or not all(isinstance(word, str) for word in words):
             raise check.invalid(

@@ -83,8 +83,9 @@ cdef class Scorer:
         if text is not None:
             require(tables.family == Family.LINEAR)
             text.check_fits(tables)
-        cdef cnp.ndarray features = np.unique(np.array(pinned, np.int32))
-        require(features.size == 0 or 0 <= features[0] <= features.max() < tables.features)
+        cdef cnp.ndarray features = np.array(pinned, np.int32)
+        require(features.ndim == 1)
+        require(features.size == 0 or 0 <= features.min() <= features.max() < tables.features)
         self.owners.append(features)
         tables.pinned, tables.pinned_count = <const int32_t*>cnp.PyArray_DATA(features), features.size
         self.brief_values, self.brief_rows = int(BRIEF / self.terms(1, 0)), int(BRIEF / self.terms(0, 1))
