@@ -90,6 +90,8 @@ def test_repeated_counts_are_checked_as_their_sum():
     model = nbfast.MultinomialNB().fit(X, [0, 1])
     assert_array_equal(model.feature_count_, [[1, 2], [2, 0]])
     assert_allclose(model.predict_proba(X), model.predict_proba([[1, 2], [2, 0]]))
+    with pytest.raises(ValueError, match="infinity at row 0, column 1"):
+        model.predict(sp.csr_array(([1e308, 1e308], [1, 1], [0, 2]), shape=(1, 2)))
 
 
 def test_repeated_true_is_true():

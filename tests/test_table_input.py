@@ -65,6 +65,15 @@ def test_a_short_list_is_read_as_a_long_one(kind):
         model.predict([*rows, ROW | {"age": "old"}])
 
 
+@pytest.mark.parametrize("rows", [20, 2000])
+@pytest.mark.parametrize(
+    "values", [[datetime.time(3), datetime.time(4)], [datetime.timedelta(1), datetime.timedelta(2)]]
+)
+def test_arrow_dictionaries_keep_their_values(values, rows):
+    model = MixedNB().fit(pa.table({"a": pa.array(values * rows).dictionary_encode()}), [0, 1] * rows)
+    assert model.predict([{"a": value} for value in values]).tolist() == [0, 1]
+
+
 def test_pandas_without_pyarrow(python):
     code = """
 import sys; sys.modules["pyarrow"] = None

@@ -258,3 +258,14 @@ def test_stop_words_are_a_set():
     assert merged.class_count_.sum() == 4 * len(Y)
     with pytest.raises(ValueError, match="'stop_words' parameter"):
         TextNB(stop_words=np.array("w0")).fit(TEXTS, Y)
+
+
+def test_a_long_text_scores_the_same_after_any_other():
+    words = np.array([f"w{number}" for number in range(200_000)])
+    long, short = (" ".join(words[np.arange(size) ** 2 % 300]) for size in (200_000, 290))
+    varied = " ".join(words)
+    model = TextNB(weighting="count", alpha=1, calibrate=False).fit([short, varied], [0, 1])
+    nbfast.set_num_threads(1)
+    alone = model.predict_joint_log_proba([long])[0]
+    for first in short, varied[:800_000]:
+        assert_array_equal(model.predict_joint_log_proba([first, long])[1], alone)

@@ -156,7 +156,9 @@ class NarwhalsColumn(Column):
         series, dtype = self.series, self.series.dtype
         if dtype.is_float() or ((dtype.is_integer() or dtype == nw.Boolean) and not series.null_count()):
             return ArrayColumn(self.name, series.to_numpy()).factors
-        is_text = dtype in (nw.String, nw.Categorical, nw.Enum)
+        # Arrow's dictionaries are all "categorical", whatever they hold.
+        held = getattr(getattr(series.to_native(), "type", None), "value_type", "string")
+        is_text = dtype in (nw.String, nw.Categorical, nw.Enum) and str(held) in ("string", "large_string")
         if is_text and (factors := _arrow_strings(series.cast(nw.String).to_native())):
             return factors
         return ArrayColumn(self.name, objects(series.to_list())).factors

@@ -77,9 +77,10 @@ cdef Py_ssize_t read_entries(
         memcpy(work.index, pinned, pinned_count * sizeof(int32_t))
         memset(work.values, 0, pinned_count * sizeof(double))
         n += pinned_count
-    cdef Check check = check_for(rule, X.dtype)
+    cdef Check check = check_for(rule, X.dtype), apart = check
+    apart.high = vset(min(rule.high, 1e290))  # so that no sum of repeats would have broken the rule
     cdef bint is_plain = rule.linear and X.dtype != Dtype.BOOL and not pinned_count
-    if not (is_plain and conform(check, work.values, work.values, n)):
+    if not (is_plain and conform(apart, work.values, work.values, n)):
         if not is_increasing(work.index, n):
             n = add_up_repeats(work.index, work.values, n, <int32_t*>work.spare, X.dtype == Dtype.BOOL)
         if not conform(check, work.values, work.values, n):

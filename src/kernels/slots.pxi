@@ -11,8 +11,8 @@ cdef bint find_slots(
     """Fill `work.index` with the slots of dense rows. False for a value that is no accepted code."""
     cdef const double* codes = as_doubles(block, work, ahead)
     cdef Check check = check_for(rule, block.dtype)
-    cdef vmask accepted = vle(vset(0), vset(0))
-    cdef vec code, slot
+    cdef vmask accepted = vle(vset(0), vset(0)), is_known
+    cdef vec code
     cdef int32_t* out = work.index
     cdef Py_ssize_t n = block.rows * block.columns, step = LANES, i = 0, j = 0
     check.whole &= block.dtype in (Dtype.FLOAT64, Dtype.FLOAT32)
@@ -21,8 +21,8 @@ cdef bint find_slots(
     while i < n:
         code = conformed(&check, load_some(codes + i, n - i))
         accepted = vand(accepted, vle(code, vload(slots.last_accepted + j)))
-        slot = vadd(vload(slots.first + j), code)
-        vstore_int(out + i, vselect(vle(code, vload(slots.last_code + j)), slot, vset(slots.blank)))
+        is_known = vand(vle(vset(0), code), vle(code, vload(slots.last_code + j)))
+        vstore_int(out + i, vselect(is_known, vadd(vload(slots.first + j), code), vset(slots.blank)))
         i, j = i + LANES, j + step - (block.columns if j + step >= block.columns else 0)
     return vall(accepted) and has_passed(&check)
 

@@ -17,6 +17,7 @@ MOST_NGRAM_TOKENS = LONGEST_NGRAM
 
 cdef struct Reading:  # its buffers begin inline, so that a short text needs no allocation
     Py_ssize_t count, room, bytes_room
+    Py_ssize_t add_up_at  # follows the text alone, not the room that others left, as it sets the order of a sum
     int32_t* index
     double* values
     int32_t* seen  # 8 * room, for `add_up_repeats`
@@ -55,12 +56,13 @@ cdef inline void add_up(Reading* reading) noexcept nogil:
     reading.count = add_up_repeats(reading.index, reading.values, reading.count, reading.seen, False)
 
 
-cdef int make_room(Reading* reading, Py_ssize_t more) except -1 nogil:
+cdef inline int make_room(Reading* reading, Py_ssize_t more) except -1 nogil:
     """Memory follows a long text's distinct features, not its length."""
-    if reading.room >= 1 << 16:
+    if reading.count + more > reading.add_up_at:
         add_up(reading)
-        if 2 * (reading.count + more) <= reading.room:
-            return 0
+        reading.add_up_at = max(reading.add_up_at, 2 * (reading.count + more))
+    if reading.count + more <= reading.room:
+        return 0
     cdef const double* values = reading.values
     cdef const int32_t* index = reading.index
     cdef Py_ssize_t room = 4 * max(reading.room, more)
@@ -131,7 +133,7 @@ cdef class Analyzer:
             reading.byte_heap = allocate(size)
             reading.bytes, reading.bytes_room = <uint8_t*>reading.byte_heap, size
         reading.count = tokens.position = tokens.in_word = tokens.in_token = tokens.open_start = 0
-        tokens.bytes = reading.bytes
+        tokens.bytes, reading.add_up_at = reading.bytes, 1 << 17
         for order in range(self.most):
             last_grams[order] = -1
         while tokens.position <= text.length:
@@ -139,8 +141,7 @@ cdef class Analyzer:
                 split_ascii(&text, self.splitting == Splitting.SKLEARN, self.lowercase, &tokens)
             else:
                 split_any(text, self.splitting, self.lowercase, &tokens)
-            if reading.count + self.most * tokens.count > reading.room:
-                make_room(reading, self.most * tokens.count)
+            make_room(reading, self.most * tokens.count)
             n = self.find_words(&tokens, vocabulary, adds, words, reading)
             if self.most > 1:
                 memcpy(grams + 1, words, n * sizeof(int32_t))
