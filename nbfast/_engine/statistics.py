@@ -119,16 +119,8 @@ def pool(weights: Floats, origins: Floats, offsets: Floats, squares: Floats) -> 
     """Join the moments of groups of rows, which lie along the first axis."""
     if len(weights) == 1:
         return weights[0], origins[0], offsets[0], squares[0]
-    total = weights.sum(axis=0)
-    heaviest = weights.argmax(axis=0), np.arange(len(total))
-    origin = origins[heaviest]
-    gaps = origins - origin
-    gaps += offsets
-    gaps[weights == 0] = 0
-    offset = np.einsum("gc,gcf->cf", weights / np.where(total > 0, total, 1), gaps)
-    gaps -= offset
-    gaps *= gaps
-    return total, origin, offset, squares.sum(axis=0) + np.einsum("gc,gcf->cf", weights, gaps)
+    pooled = _core.pool_moments(weights, origins, offsets, squares)
+    return weights.sum(axis=0), pooled[0], pooled[1], pooled[2]
 
 
 def _include_zeros(weight: float, present: Floats, origins: Floats, offsets: Floats, squares: Floats) -> None:
