@@ -10,7 +10,8 @@ def pool_moments(
     const double[:, :, :] squares not None,
 ):
     """From (groups, classes, features) to (3, classes, features), about the origins of each class's heaviest group."""
-    cdef Py_ssize_t groups = weights.shape[0], classes = weights.shape[1], features = origins.shape[2], g, c, j, heaviest
+    cdef Py_ssize_t groups = weights.shape[0], classes = weights.shape[1], features = origins.shape[2]
+    cdef Py_ssize_t g, c, j, heaviest
     require(groups > 0 and origins.shape[0] == offsets.shape[0] == squares.shape[0] == groups)
     require(origins.shape[1] == offsets.shape[1] == squares.shape[1] == classes)
     require(offsets.shape[2] == squares.shape[2] == features)
