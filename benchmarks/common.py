@@ -24,7 +24,7 @@ def best_seconds(calls, rounds=3, budget=0.05, pause=0):
 
     The pause before each round lets the threads of BLAS and onnxruntime, which spin after a call, fall asleep.
     """
-    timers = [timeit.Timer(call) for call in calls]
+    timers = [call if isinstance(call, timeit.Timer) else timeit.Timer(call) for call in calls]
     best = [timer.timeit(1) for timer in timers]
     for turn in range(rounds):
         time.sleep(pause)
@@ -47,8 +47,7 @@ def peak_bytes(call):
 
 
 def on_threads(threads, call):
-    nbfast.set_num_threads(threads)
-    call()
+    return timeit.Timer(call, setup=lambda: nbfast.set_num_threads(threads))
 
 
 def duration(seconds):

@@ -106,18 +106,18 @@ def race(name, kind, X, y, new, probes):
         calls = {peer: getattr(entrant, job) for peer, entrant in entrants.items() if getattr(entrant, job)}
         calls = {peer: call if job == "fit" else partial(call, new) for peer, call in calls.items()}
         own = {
-            "one thread": partial(common.on_threads, 1, calls["nbfast"]),
-            "nbfast": partial(common.on_threads, THREADS, calls.pop("nbfast")),
+            "one thread": common.on_threads(1, calls["nbfast"]),
+            "nbfast": common.on_threads(THREADS, calls["nbfast"]),
         }
         limits = dict(enumerate(probes.calls if isinstance(X, np.ndarray) else []))
-        seconds = timed(own | limits | calls)
+        seconds = timed(own | limits | {peer: call for peer, call in calls.items() if peer != "nbfast"})
         yield {
             "workload": name,
             "job": job,
             "one_thread": seconds.pop("one thread"),
             "floor": probes.floor(list(map(seconds.pop, limits)), *work_of(kind, job, X, y)) if limits else None,
             "seconds": seconds,
-            "peak_bytes": {peer: common.peak_bytes((own | calls)[peer]) for peer in ("nbfast", "scikit-learn")},
+            "peak_bytes": {peer: common.peak_bytes(calls[peer]) for peer in ("nbfast", "scikit-learn")},
         }
     latencies = {peer: percentiles(entrant.one(new)) for peer, entrant in entrants.items() if entrant.one}
     medians, tails = ({peer: pair[part] for peer, pair in latencies.items()} for part in (0, 1))

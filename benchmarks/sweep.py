@@ -44,7 +44,7 @@ def sweep(kind):
             (partial(model.fit, X, y, weights), X.size),
             (partial(model.predict, X[:rows]), rows * features * classes),
         ):
-            one, every = best_seconds([partial(on_threads, n, call) for n in (1, THREADS)], budget=0.02)
+            one, every = best_seconds([on_threads(n, call) for n in (1, THREADS)], budget=0.02)
             line += [f"{every / work * 1e12:,.0f}", f"{one / every:.2f}", f"{peak_bytes(call) / 1e6:.1f}"]
         yield line
 

@@ -39,7 +39,8 @@ def test_the_benchmark_runs_without_real_data(python, tmp_path):
 import runpy, sys
 sys.path.insert(0, {str(ROOT / "benchmarks")!r})
 import common
-common.best_seconds = lambda calls, **_: [__import__("timeit").timeit(call, number=1) for call in calls]
+timed = common.best_seconds
+common.best_seconds = lambda calls, **_: timed(calls, rounds=0)
 runpy.run_module("run")["main"](None, common.Path("out"), 0.002)
 """)
     assert "| TextNB, made-up texts | fit |" in (tmp_path / "out/results.md").read_text("utf-8")
