@@ -206,7 +206,6 @@ typedef int vtail;
 #define vle(a, b) ((a) <= (b))
 #define vand(m, n) ((m) & (n))
 #define vall(m) (m)
-#define vselect(m, a, b) ((m) ? (a) : (b))
 #define vtail_of(n) ((vtail)(n))
 #define vload_tail(p, t) ((void)(t), *(p))
 #define vstore_int(p, a) (*(p) = (int32_t)(a))
@@ -215,6 +214,10 @@ static CYTHON_INLINE vec vmax(vec a, vec b) { return a > b ? a : b; }
 static CYTHON_INLINE vec vmin(vec a, vec b) { return a < b ? a : b; }
 typedef struct { float first, second; } pvec;
 typedef union { double number; uint64_t bits; pvec pair; } vbits;
+/* By bits, as a branch on data would mispredict. */
+static CYTHON_INLINE vec vselect(vmask m, vec a, vec b) {
+    return (vbits){.bits = (vbits){b}.bits ^ (((vbits){a}.bits ^ (vbits){b}.bits) & (0 - (uint64_t)m))}.number;
+}
 #define vor(a, b) ((vbits){.bits = (vbits){a}.bits | (vbits){b}.bits}.number)
 #define vpow2(a) ((vbits){.bits = (vbits){a}.bits << 52}.number)
 #define vbiased(a) (0x1p52 + (double)((vbits){a}.bits >> 52))
