@@ -8,6 +8,7 @@ from ._input.rules import Rule
 from ._types import Array, Codes, Floats, Mode, Piece
 
 LANE_GROUP: int
+PICK_LIST: int
 MOST_NGRAM_TOKENS: int
 csr_types: set[type]
 
@@ -159,6 +160,7 @@ class Scorer:
         scales: Floats | None = None,
         centres: Floats | None = None,
         layout: CodeLayout | None = None,
+        picks: Floats | None = None,
         reader: RowReader | None = None,
         text: TextReader | None = None,
         network: TermLayout | None = None,

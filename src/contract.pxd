@@ -10,6 +10,7 @@ cdef enum:
     PANEL = 32  # rows scored together
     PANEL_FEATURES = 128  # features of a panel held at once, to stay in the first cache
     PANEL_CLASSES = 4096  # with more classes a panel's scores would outgrow the second cache
+    PICKED = 16  # codes in one list of `Tables.picks`
     ALL_READ = -1  # a kernel's result; any other is the first row of a block that holds bad input
 
 cdef enum Dtype:
@@ -76,6 +77,7 @@ cdef struct Tables:
     const int32_t* pinned
     Py_ssize_t pinned_count
     Slots slots  # look-up and mixed only
+    const double* picks  # NULL, or a look-up's weights again as (features, classes, PICKED), each list ending in 0
     # A mixed row is Gaussian, Poisson and categorical features, in that order. Its table has their means, their
     # log rates, and then slots. The one slot of a numeric feature holds the part of its term that is free of x.
     Py_ssize_t gaussians, numbers

@@ -85,6 +85,20 @@ def test_a_row_scores_the_same_alone_and_in_a_batch(kind, form):
         assert_array_equal(np.concatenate([method(FORMS[form](row[None])) for row in X]), method(FORMS[form](X)))
 
 
+@pytest.mark.parametrize("size", [1, 15, 16, 17])
+@pytest.mark.parametrize("classes", [2, 4, 7])
+def test_few_and_many_codes_with_unknown_ones(size, classes):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(size, size=(300, 140)), np.arange(300) % classes
+    model, queries = nbfast.CategoricalNB().fit(X, y), X[:70].copy()
+    assert_equals_twin(model, queries, twins.joint(nbfast.CategoricalNB, X, y, queries))
+    queries[40:44, 133] = size, size + 16, 2**40, 31
+    with pytest.raises(ValueError, match="row 40, column 133"):
+        model.predict(queries)
+    scores = model.set_params(handle_unknown="ignore").predict_joint_log_proba
+    assert_array_equal(scores(queries), np.concatenate([scores(row[None]) for row in queries]))
+
+
 def test_softmax_is_accurate_over_its_whole_range():
     model = nbfast.MultinomialNB().fit([[1], [1]], [0, 1])
     model.feature_log_prob_, model.class_log_prior_ = [[0], [-1]], [0, 0]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._engine.numbers import gap, log, shares, starts_of
+from .._engine.tables import pick_lists
 from .._estimator import Fitted
 from .._explanation import Evidence
 from .._input import parameters as check
@@ -96,6 +97,7 @@ def lookup_tables(log_probabilities: Floats, sizes: Array, accepted: ArrayLike, 
     return {
         "weights": log_probabilities,
         "layout": _core.CodeLayout(sizes, accepted),
+        "picks": pick_lists(log_probabilities, sizes),
         "prior": prior,
         "bias": prior,
         "zero_bias": prior + np.ascontiguousarray(at_zero[~pinned].T).sum(axis=1),

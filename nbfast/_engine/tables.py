@@ -5,10 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._types import Floats
+from .. import _core
+from .._types import Array, Floats
+from .numbers import starts_of
 from .threads import map_tasks, slices, threads_for
 
 BLOCK_CELLS = 1 << 16
+MOST_PICKS = 1 << 17  # 1 MB, to stay in the second cache
 
 
 def aligned_zeros(shape: tuple[int, ...]) -> Floats:
@@ -33,6 +36,16 @@ def feature_major(shape: tuple[int, ...], block: Callable[[slice], Floats], blan
 
     map_tasks(fill, feature_blocks(classes, features), threads_for(3 * table.size))
     return table
+
+
+def pick_lists(table: Floats, sizes: Array) -> Floats | None:
+    """A look-up table that ends in a blank row, laid out for pick.pxi. None if it is too large for that."""
+    shape = len(sizes), table.shape[1], _core.PICK_LIST
+    if sizes.max() >= _core.PICK_LIST or math.prod(shape) > MOST_PICKS:
+        return None
+    lists, codes = aligned_zeros(shape), np.arange(_core.PICK_LIST)
+    lists[:] = table[np.where(codes < sizes[:, None], starts_of(sizes)[:, None] + codes, -1)].transpose(0, 2, 1)
+    return lists
 
 
 def feature_blocks(classes: int, features: int) -> list[slice]:

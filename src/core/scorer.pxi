@@ -8,7 +8,7 @@ from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
 from libc.stdint cimport INT32_MAX, int32_t
 
-from contract cimport ALL_READ, Dtype, Family, Matrix, Mode, Output, Tables
+from contract cimport ALL_READ, PICKED, Dtype, Family, Matrix, Mode, Output, Tables
 
 
 cdef extern from "numpy/arrayobject.h":
@@ -23,6 +23,7 @@ cdef enum:
     FEW_TEXTS = 1000
     FEW_CHARACTERS = 50_000  # in all: not worth a second thread
 
+PICK_LIST = PICKED
 cdef tuple MODES = ("labels", "proba", "log_proba", "joint")
 
 
@@ -44,7 +45,7 @@ cdef class Scorer:
 
     def __cinit__(
         self, model, rule, cnp.ndarray classes not None, labels, *, prior, bias, weights, scales=None, centres=None,
-        CodeLayout layout=None, zero_bias=None, pinned=(), RowReader reader=None, TextReader text=None,
+        CodeLayout layout=None, picks=None, zero_bias=None, pinned=(), RowReader reader=None, TextReader text=None,
         TermLayout network=None, edges=(), double temperature=1,
         bint has_impossible=False, bint keeps_float32=False, bint has_names=False,
     ):
@@ -72,6 +73,9 @@ cdef class Scorer:
             tables.features, tables.slots, tables.numbers = layout.features, layout.slots, rows - 1 - layout.width
             require(tables.gaussians <= tables.numbers <= (0 if scales is None else tables.features))
             require(scales is not None or tables.rule.checked and (tables.rule.low >= 0 or tables.rule.binarize))
+            if picks is not None:
+                require(scales is None)
+                tables.picks = self.hold(picks, (tables.features, tables.classes, PICKED))
         if network is not None:
             require(tables.family == Family.LINEAR and network.slots == rows and not has_impossible)
             tables.family, tables.features, tables.network = Family.NETWORK, network.features, network.network

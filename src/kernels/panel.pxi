@@ -1,4 +1,4 @@
-# Sums the Gaussian or linear terms of PANEL dense rows, which lie in the vector lanes, a block of features at a time.
+# Sums the terms of PANEL dense rows, which lie in the vector lanes, a block of features at a time.
 
 from libc.string cimport memset
 
@@ -41,8 +41,10 @@ cdef bint sum_panel(const Tables* tables, const Matrix* X, Py_ssize_t first, con
             panel_terms(Family.LINEAR, tables, work.values, feature, entries, work.panel, ahead)
         elif family == Family.GAUSSIAN_PAIRS:
             panel_terms(Family.GAUSSIAN_PAIRS, tables, work.values, feature // 2, entries, work.panel, ahead)
-        else:
+        elif family == Family.LINEAR_PAIRS:
             panel_terms(Family.LINEAR_PAIRS, tables, work.values, feature // 2, entries, work.panel, ahead)
+        elif not (CAN_PICK and pick_terms(tables, work.values, feature, entries, work.panel, ahead)):
+            return False
         feature, block = end, next_block
     for c in range(tables.classes):
         for row in range(PANEL // LANES):

@@ -169,7 +169,9 @@ cdef bint sum_panel_by_rows(
 
 cdef Py_ssize_t score(const Tables* tables, const Matrix* X, const Output* out, const Workspace* work) noexcept nogil:
     cdef Py_ssize_t first = 0, row
-    cdef bint by_rows = X.indptr or tables.has_impossible or tables.family not in (Family.GAUSSIAN, Family.LINEAR)
+    cdef bint by_rows = X.indptr or tables.has_impossible or not (
+        tables.family in (Family.GAUSSIAN, Family.LINEAR) or (CAN_PICK and tables.picks)
+    )
     cdef bint screens = out.mode == Mode.LABELS and not X.indptr and tables.screen
     cdef Py_ssize_t row_bytes = out.itemsize * (1 if out.mode == Mode.LABELS else tables.classes)
     cdef uint32_t doubtful = 0

@@ -120,7 +120,7 @@ cdef inline void row_terms(
 
 
 cdef inline Py_ssize_t terms_work(Family family, Py_ssize_t terms) noexcept nogil:
-    return terms if has_scales(family) else terms // 2
+    return terms // 2 if family in (Family.LINEAR, Family.LINEAR_PAIRS) else terms
 
 
 cdef inline void panel_tile(

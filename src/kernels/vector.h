@@ -5,6 +5,7 @@
  * vtail    selects the first 1..LANES doubles; vload_tail gives zeros past them, and touches no memory there
  * vpow2    2^n, from a double whose low bits hold n + 1023
  * vbiased  the reverse: 2^52 + the exponent field of a positive double
+ * vpick    list[code % 16] in each lane, where CAN_PICK; only AVX-512 does that in one instruction
  * TILE     classes that a panel scores at once, to fill the registers without spilling
  *
  * For the screen, a lane holds a pair of floats in place of a double, and is moved about as one:
@@ -59,6 +60,8 @@ typedef __mmask8 vtail;
 #define vstore_int(p, a) _mm256_storeu_si256((__m256i *)(p), _mm512_cvttpd_epi32(a))
 #define vpow2(a) _mm512_castsi512_pd(_mm512_slli_epi64(_mm512_castpd_si512(a), 52))
 #define vbiased(a) vor(_mm512_castsi512_pd(_mm512_srli_epi64(_mm512_castpd_si512(a), 52)), vset(0x1p52))
+#define CAN_PICK 1
+#define vpick(list, code) _mm512_permutex2var_pd(vload(list), _mm512_cvttpd_epi64(code), vload((list) + 8))
 typedef __m512 pvec;
 #define as_floats _mm512_castpd_ps
 #define as_lanes _mm512_castps_pd
@@ -230,6 +233,11 @@ static CYTHON_INLINE pvec pfma(pvec a, pvec b, pvec c) {
     return (pvec){a.first * b.first + c.first, a.second * b.second + c.second};
 }
 static CYTHON_INLINE vec psum(pvec a) { return a.first + a.second; }
+#endif
+
+#ifndef CAN_PICK
+#define CAN_PICK 0
+#define vpick(list, code) ((void)(list), code)
 #endif
 
 #endif
