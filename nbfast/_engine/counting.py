@@ -14,7 +14,7 @@ from .. import _core
 from .._input.matrix import Matrix
 from .._input.rules import Rule
 from .._types import Codes, Floats
-from .tables import aligned_zeros
+from .tables import aligned_empty
 from .threads import even_ranges, run_tasks, threads_for
 
 Rows = TypeVar("Rows")
@@ -58,11 +58,13 @@ def count(
     pitch = -(-width // _core.LANE_GROUP) * _core.LANE_GROUP
     values = (X.stored // len(X) + ROW_COST) * len(batch.labels)
     bands = _bands(len(batch.labels), values, classes * planes * pitch)
-    records = aligned_zeros((len(bands), classes, _core.LANE_GROUP + planes * pitch))
+    records = aligned_empty((len(bands), classes, _core.LANE_GROUP + planes * pitch))
     threads = threads_for(values * (2 if X.is_sparse else 0.4))
     faults = []
 
     def fill(table: Floats, band: tuple[int, int], share: tuple[int, int]) -> Iterator[None]:
+        # A fresh page that is read before it is written faults twice, and the second time interrupts every thread.
+        table[slice(*share)] = 0
         for rows, piece in X.pieces(*band, VALUES_PER_STEP):
             weights = None if batch.weights is None else batch.weights[rows]
             row = _core.count_into(table, pitch, statistic, piece, rule, batch.labels[rows], weights, layout, *share)

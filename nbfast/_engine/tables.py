@@ -14,10 +14,10 @@ BLOCK_CELLS = 1 << 16
 MOST_PICKS = 1 << 17  # 1 MB, to stay in the second cache
 
 
-def aligned_zeros(shape: tuple[int, ...]) -> Floats:
-    """Zeros that begin on a cache line, so that fewer vectors straddle two."""
+def aligned_empty(shape: tuple[int, ...]) -> Floats:
+    """An array that begins on a cache line, so that fewer vectors straddle two."""
     size = math.prod(shape)
-    memory = np.zeros(size + 7)
+    memory = np.empty(size + 7)
     start = -memory.__array_interface__["data"][0] // 8 % 8
     return memory[start : start + size].reshape(shape)
 
@@ -28,7 +28,8 @@ def feature_major(shape: tuple[int, ...], block: Callable[[slice], Floats], blan
     Blocks stay in cache and run on threads. They may take log 0.
     """
     classes, features = shape
-    table = aligned_zeros((features + blank_rows, classes))
+    table = aligned_empty((features + blank_rows, classes))
+    table[features:] = 0
 
     def fill(columns: slice) -> None:
         with np.errstate(all="ignore"):
@@ -43,7 +44,7 @@ def pick_lists(table: Floats, sizes: Array) -> Floats | None:
     shape = len(sizes), table.shape[1], _core.PICK_LIST
     if sizes.max() >= _core.PICK_LIST or math.prod(shape) > MOST_PICKS:
         return None
-    lists, codes = aligned_zeros(shape), np.arange(_core.PICK_LIST)
+    lists, codes = aligned_empty(shape), np.arange(_core.PICK_LIST)
     lists[:] = table[np.where(codes < sizes[:, None], starts_of(sizes)[:, None] + codes, -1)].transpose(0, 2, 1)
     return lists
 

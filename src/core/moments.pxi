@@ -15,7 +15,7 @@ def pool_moments(
     require(groups > 0 and origins.shape[0] == offsets.shape[0] == squares.shape[0] == groups)
     require(origins.shape[1] == offsets.shape[1] == squares.shape[1] == classes)
     require(offsets.shape[2] == squares.shape[2] == features)
-    pooled = np.zeros((3, classes, features))
+    pooled = np.empty((3, classes, features))
     cdef double[:, :, ::1] out = pooled
     cdef double total, weight, gap
     with nogil:
@@ -25,7 +25,7 @@ def pool_moments(
                 total += weights[g, c]
                 heaviest = g if weights[g, c] > weights[heaviest, c] else heaviest
             for j in range(features):
-                out[0, c, j] = origins[heaviest, c, j]
+                out[0, c, j], out[1, c, j], out[2, c, j] = origins[heaviest, c, j], 0, 0
             for g in range(groups):
                 weight = weights[g, c] / total
                 for j in range(features if weights[g, c] else 0):

@@ -118,7 +118,7 @@ cdef class Vocabulary:
         cdef cnp.ndarray _kept = self.entry_memory
         self.node_memory = extended(self.node_memory, self.size * sizeof(Node), sizeof(Node) << (bits - 1))
         self.nodes = <Node*>cnp.PyArray_DATA(self.node_memory)
-        self.entry_memory = np.zeros(sizeof(Entry) << bits, np.uint8)
+        self.entry_memory = np.full(sizeof(Entry) << bits, 0, np.uint8)  # written, or each page would fault twice
         self.entries = <Entry*>cnp.PyArray_DATA(self.entry_memory)
         self.shift, self.last_slot = 64 - bits, (1ULL << bits) - 1
         self.room = min(<Py_ssize_t>1 << (bits - 1), INT32_MAX - 1)
