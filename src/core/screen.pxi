@@ -66,6 +66,7 @@ cdef Screen screen_for(const Tables* model):
     cdef double relative = 2.0 ** -24 * (features / 16.0 + 28) + e / k, absolute = e * k + e * e
     screen.tables.family = Family.GAUSSIAN_PAIRS if is_gaussian else Family.LINEAR_PAIRS
     screen.tables.rule, screen.tables.classes, screen.tables.features = model.rule, classes, pairs
+    screen.tables.rule.checked = not is_gaussian  # NaN or infinity spoils every score of its row
     screen.tables.weights, screen.tables.scales, screen.tables.bias = <double*>weights, <double*>scales, bias
     screen.tables.stretch, screen.tables.slack = 1 + 4 * relative, 4 * absolute + 1e-6
     screen.is_sound = is_sound and top > -INFINITY and relative < 0.01 and absolute < 0.1  # past that, few rows pass

@@ -19,31 +19,27 @@ cdef inline bint screen_row(
     const Tables* screen, const Matrix* X, Py_ssize_t at, const Output* out, const Workspace* work
 ) noexcept nogil:
     """Write the row's label, or return False."""
-    cdef Matrix block = dense_block(X, at, 1, 0, X.columns)
-    cdef const double* x = <const double*>block.data
-    cdef Check check = check_for(&screen.rule, X.dtype)
-    cdef Row row = Row(values=work.values, index=NULL, length=screen.features, start=screen.bias)
-    cdef Py_ssize_t j = 0, contenders = 0, c
+    cdef const double* x = <const double*>(X.data + at * X.row_step)
+    cdef Row row = Row(values=work.spare, index=NULL, length=screen.features, start=screen.bias)
+    cdef Py_ssize_t n = X.columns, j = 0, c
     cdef int32_t winner = 0
-    cdef double best = -INFINITY, floor
+    cdef double best = -INFINITY, second = -INFINITY, score
     if X.dtype != Dtype.FLOAT64 or X.column_step != sizeof(double):
-        widen(&block, work.spare)
-        x = work.spare
-    while j < X.columns:
-        vstore(work.values + j // 2, load_entries(True, &check, x + j, X.columns - j))
+        x = as_doubles(dense_block(X, at, 1, 0, n), work, NULL)
+    cdef Check check = check_for(&screen.rule, X.dtype)
+    while j < n:
+        vstore(work.spare + j // 2, load_entries(True, &check, x + j, n - j))
         j += 2 * LANES
     if screen.family == Family.GAUSSIAN_PAIRS:
         row_terms(Family.GAUSSIAN_PAIRS, False, screen, &row, work.scores)
     else:
         row_terms(Family.LINEAR_PAIRS, False, screen, &row, work.scores)
     for c in range(screen.classes):
-        if work.scores[c] > best:
-            best, winner = work.scores[c], <int32_t>c
-    floor = best * screen.stretch - screen.slack
-    for c in range(screen.classes):
-        contenders += not work.scores[c] < floor
+        score = work.scores[c]
+        winner = <int32_t>c if score > best else winner
+        second, best = max(second, min(score, best)), max(best, score)
     write_labels(out, at, &winner, 1)
-    return contenders == 1 and best >= LEAST_SCREENED and has_passed(&check)
+    return second <= best * screen.stretch - screen.slack and best >= LEAST_SCREENED and has_passed(&check)
 
 
 cdef uint32_t screen_panel(
