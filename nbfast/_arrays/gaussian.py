@@ -90,13 +90,14 @@ class GaussianModel(ArrayModel[Moments, GaussianSettings]):
                 return value.astype(np.float32)
         return value
 
+    @cached_property
     def live_prior(self) -> Floats:
         """A class without rows has no density, unless one was assigned."""
         has_density = (self.class_count_ > 0) | ("theta_" in self.assigned and "var_" in self.assigned)
         return np.where(has_density, self.prior(), -np.inf)
 
     def fallback(self) -> Floats:
-        live = self.live_prior()
+        live = self.live_prior
         return live if np.isfinite(live).any() else self.prior()
 
     def centred(self) -> tuple[Floats, Floats]:
@@ -106,7 +107,7 @@ class GaussianModel(ArrayModel[Moments, GaussianSettings]):
             return self.statistics.centred()
 
     def compile(self, parameters: Mapping[str, Any]) -> _core.Scorer:
-        (centres, means), variances, bias = self.centred(), self.current("var_"), self.live_prior()
+        (centres, means), variances, bias = self.centred(), self.current("var_"), self.live_prior.copy()
         classes, features = means.shape
         scales, pinned, at_zero = np.empty((features, classes)), centres != 0, np.zeros(classes)
         for block in feature_blocks(classes, features):
@@ -131,7 +132,7 @@ class GaussianModel(ArrayModel[Moments, GaussianSettings]):
         )
 
     def row_evidence(self, scorer: _core.Scorer, row: Matrix, label: int, against: int) -> Evidence:
-        (columns, values), prior = row.first_row(with_zeros=True), self.live_prior()
+        (columns, values), prior = row.first_row(with_zeros=True), self.live_prior
         centres, means = self.centred()
         normals = Normals.of(means, self.current("var_"), np.isfinite(prior))
         if (normals.rules_out(values - centres) | np.isneginf(prior)).all():

@@ -102,6 +102,8 @@ class Moments:
         means, heaviest = self.means, self.weights.argmax()
         centres = np.zeros(self.features)
         far = np.flatnonzero(np.abs(means[heaviest]) > 1e4 * np.abs(self.offsets[heaviest]))
+        if not far.size:
+            return centres, means
         origins, offsets = self.origins[:, far], self.offsets[:, far]
         gaps = np.where(self.weights[:, None] > 0, origins - origins[heaviest] + offsets, 0)
         close = (np.abs(gaps).max(axis=0) < 1e-4 * np.abs(origins[heaviest])) & offsets.any(axis=0)
