@@ -33,12 +33,13 @@ cdef inline void write_labels(
 
 
 cdef inline void write_numbers(const Output* out, Py_ssize_t at, const double* numbers, Py_ssize_t n) noexcept nogil:
+    cdef float* floats = <float*>out.data + at
     cdef Py_ssize_t i
     if out.itemsize == sizeof(double):
         memcpy(<double*>out.data + at, numbers, n * sizeof(double))
     else:
         for i in range(n):
-            (<float*>out.data)[at + i] = <float>numbers[i]
+            floats[i] = <float>numbers[i]
 
 
 cdef inline void end_row(

@@ -12,6 +12,12 @@ cdef inline Matrix panel_block(const Matrix* X, Py_ssize_t row, Py_ssize_t featu
     return dense_block(X, row, min(PANEL, X.rows - row), feature, min(width, left))
 
 
+cdef inline void subtract_from_lanes(double* x, double centre) noexcept nogil:
+    cdef Py_ssize_t row
+    for row in range(PANEL):
+        x[row] -= centre
+
+
 cdef bint sum_panel(const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work) noexcept nogil:
     """Fill `work.panel`, (classes, PANEL). False for bad input."""
     cdef Family family = tables.family
@@ -33,8 +39,7 @@ cdef bint sum_panel(const Tables* tables, const Matrix* X, Py_ssize_t first, con
         if not read_panel(in_pairs, block, &rule, work, &ahead):
             return False
         for j in range(entries if tables.centres else 0):
-            for row in range(PANEL):
-                work.values[j * PANEL + row] -= tables.centres[feature + j]
+            subtract_from_lanes(work.values + j * PANEL, tables.centres[feature + j])
         if family == Family.GAUSSIAN:
             panel_terms(Family.GAUSSIAN, tables, work.values, feature, entries, work.panel, ahead)
         elif family == Family.LINEAR:

@@ -1,0 +1,131 @@
+# Sums the terms of rows one by one, with the classes in the vector lanes.
+
+from libc.stdint cimport int32_t
+
+from contract cimport PANEL, Family, Matrix, Row, Tables, Workspace, block_rows
+
+
+cdef void sum_mixed_row(
+    const Tables* tables, double* x, const Workspace* work, Row* row, double* scores
+) noexcept nogil:
+    """NaN, and a code that is out of range, is left out. `row` ends as the Gaussian part, which may need refining."""
+    cdef int32_t* index = work.index + tables.gaussians
+    cdef double* values = work.spare
+    cdef Py_ssize_t n = 0, present = 0, j
+    cdef double value
+    for j in range(tables.features):
+        value = x[j]
+        if not (value == value if j < tables.numbers else 0 <= value <= tables.slots.last_code[j]):
+            continue
+        index[n] = <int32_t>(tables.numbers + tables.slots.first[j] + (0 if j < tables.numbers else value))
+        values[n] = 1
+        n += 1
+        if j < tables.gaussians:
+            work.index[present], x[present] = <int32_t>j, value
+            present += 1
+        elif j < tables.numbers and value != 0:
+            index[n], values[n] = <int32_t>j, value
+            n += 1
+    row[0] = Row(values=values, index=index, length=n, start=tables.bias)
+    row_terms(Family.LINEAR, True, tables, row, work.start)
+    row[0] = Row(values=x, index=work.index, length=present, start=work.start)
+    row_terms(Family.GAUSSIAN, True, tables, row, scores)
+
+
+cdef inline void sum_values(
+    const Tables* tables, double* x, const Workspace* work, Row* row, double* scores
+) noexcept nogil:
+    cdef const double* centres = tables.centres
+    cdef Py_ssize_t j
+    row[0] = Row(values=x, index=NULL, length=tables.features, start=tables.bias)
+    for j in range(tables.gaussians if centres else 0):
+        x[j] -= centres[j]
+    if tables.family == Family.GAUSSIAN:
+        row_terms(Family.GAUSSIAN, False, tables, row, scores)
+    elif tables.family == Family.MIXED:
+        sum_mixed_row(tables, x, work, row, scores)
+    elif tables.family == Family.NETWORK:
+        sum_network_row(tables, x, work, scores)
+    elif tables.has_impossible:
+        for j in range(tables.features):
+            work.index[j] = <int32_t>j
+        row.index, row.length = work.index, drop_zeros(x, work.index, 0, tables.features)
+        row_terms(Family.LINEAR, True, tables, row, scores)
+    else:
+        row_terms(Family.LINEAR, False, tables, row, scores)
+
+
+cdef inline bint sum_dense_rows(
+    const Tables* tables, Matrix block, const Workspace* work, Row* row, double* scores, Py_ssize_t pitch,
+    Lookahead* ahead,
+) noexcept nogil:
+    """Fill a row of `pitch` scores for each of the block's. `row` ends as the last."""
+    cdef Py_ssize_t n = block.columns, i = 0
+    cdef const double* x
+    if tables.family != Family.LOOKUP:
+        x = as_doubles(block, work, ahead)
+        if not conform(check_for(&tables.rule, block.dtype), x, work.values, block.rows * n):
+            return False
+        for i in range(block.rows):
+            tick(ahead, n)
+            sum_values(tables, work.values + i * n, work, row, scores + i * pitch)
+        return True
+    if not find_slots(tables.slots, &tables.rule, block, work, ahead):
+        return False
+    while i + CHAINS <= block.rows:
+        tick(ahead, CHAINS * n)
+        lookup_rows(tables, work.index + i * n, pitch, scores + i * pitch)
+        i += CHAINS
+    for i in range(i, block.rows):
+        tick(ahead, n)
+        row[0] = Row(values=NULL, index=work.index + i * n, length=n, start=tables.bias)
+        row_terms(Family.LOOKUP, True, tables, row, scores + i * pitch)
+    return True
+
+
+cdef bint sum_sparse_row(
+    const Tables* tables, const Matrix* X, Py_ssize_t at, const Workspace* work, Row* row, double* scores
+) noexcept nogil:
+    cdef Py_ssize_t pinned = tables.pinned_count
+    cdef Py_ssize_t n = read_entries(X, at, &tables.rule, tables.pinned, pinned, work)
+    cdef Row replaced
+    cdef Py_ssize_t i
+    if n >= 0 and tables.family == Family.LOOKUP:
+        n = swap_slots(&tables.slots, work.values, work.index, n, pinned)
+    if n < 0:
+        return False
+    row[0] = Row(values=work.values, index=work.index, length=n, start=tables.zero_bias)
+    if tables.family == Family.GAUSSIAN:
+        for i in range(pinned if tables.centres else 0):  # only pinned features have a centre
+            work.values[i] -= tables.centres[work.index[i]]
+        replaced = Row(values=work.values, index=work.index + pinned, length=n - pinned, start=tables.zero_bias)
+        row_terms(Family.UNDO_ZEROS, True, tables, &replaced, work.start)
+        row.start = work.start
+        row_terms(Family.GAUSSIAN, True, tables, row, scores)
+    else:
+        row_terms(Family.LINEAR, True, tables, row, scores)
+    return True
+
+
+cdef bint sum_panel_by_rows(
+    const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work
+) noexcept nogil:
+    """Fill `work.panel` where each row visits other parts of the table."""
+    cdef Py_ssize_t pitch = (tables.classes + LANES - 1) // LANES * LANES, done = 0
+    cdef Py_ssize_t rows = 1 if X.indptr else block_rows(X)
+    cdef Matrix block
+    cdef Lookahead ahead
+    cdef Row row
+    while done < PANEL:
+        if X.indptr:
+            if not sum_sparse_row(tables, X, first + done, work, &row, work.scores + done * pitch):
+                return False
+        else:
+            rows = min(rows, PANEL - done)
+            block = dense_block(X, first + done, rows, 0, X.columns)
+            ahead = look_at_rows(X, first + done + rows, rows, reading_work(&block))
+            if not sum_dense_rows(tables, block, work, &row, work.scores + done * pitch, pitch, &ahead):
+                return False
+        done += rows
+    transpose(work.scores, pitch, PANEL, pitch, work.panel, NULL)
+    return True
