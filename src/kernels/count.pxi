@@ -108,6 +108,12 @@ cdef inline double* record_of(const Tally* tally, Py_ssize_t row) noexcept nogil
     return tally.records + label * tally.record_length if tally.first_class <= label < tally.end_class else NULL
 
 
+cdef inline Py_ssize_t next_own_row(const Tally* tally, const Matrix* X, Py_ssize_t row) noexcept nogil:
+    while row < X.rows and not record_of(tally, row):
+        row += 1
+    return row
+
+
 cdef inline double weight_of(const Tally* tally, Py_ssize_t row) noexcept nogil:
     return tally.weights[row] if tally.weights else 1
 
@@ -154,17 +160,15 @@ cdef bint add_codes(Tally tally, Matrix block, Py_ssize_t first, const Workspace
 
 
 cdef Py_ssize_t count_dense(const Tally* tally, const Matrix* X, const Workspace* work) noexcept nogil:
-    cdef Py_ssize_t first = 0, step = block_rows(X)
+    cdef Py_ssize_t first = next_own_row(tally, X, 0), step = block_rows(X), following
     cdef Check check = check_for(&tally.rule, X.dtype)
     cdef Lookahead ahead
     cdef Matrix block
     cdef bint is_good
     while first < X.rows:
-        if not record_of(tally, first):
-            first += 1
-            continue
         block = dense_block(X, first, min(step, X.rows - first), 0, X.columns)
-        ahead = look_at_rows(X, first + block.rows, step, reading_work(&block))
+        following = next_own_row(tally, X, first + block.rows)
+        ahead = look_at_rows(X, following, step, reading_work(&block))
         if tally.statistic == Statistic.CODES:
             is_good = add_codes(tally[0], block, first, work, ahead)
         elif tally.statistic == Statistic.SUMS:
@@ -175,7 +179,7 @@ cdef Py_ssize_t count_dense(const Tally* tally, const Matrix* X, const Workspace
             is_good = add_values(Statistic.MOMENTS, tally[0], check, block, first, work, ahead)
         if not is_good:
             return first
-        first += block.rows
+        first = following
     return ALL_READ
 
 
