@@ -10,7 +10,7 @@
 
 from libc.stdint cimport int32_t
 
-from contract cimport ALL_READ, WIDEST, Matrix, Statistic, Tally, Workspace, block_rows
+from contract cimport ALL_READ, WIDEST, Dtype, Matrix, Statistic, Tally, Workspace, block_rows, is_column_major
 
 
 cdef inline void add_at(double* table, const int32_t* slots, Py_ssize_t n, double weight) noexcept nogil:
@@ -165,6 +165,8 @@ cdef Py_ssize_t count_dense(const Tally* tally, const Matrix* X, const Workspace
     cdef Lookahead ahead
     cdef Matrix block
     cdef bint is_good
+    if X.dtype == Dtype.FLOAT64 and not is_column_major(X):  # 8 kB ahead, as with float32: more crowds out the records
+        step = max(1, step // 2)
     while first < X.rows:
         block = dense_block(X, first, min(step, X.rows - first), 0, X.columns)
         following = next_own_row(tally, X, first + block.rows)
