@@ -37,8 +37,7 @@ cdef class Scorer:
     cdef Tables tables
     cdef RowReader reader
     cdef TextReader text
-    cdef Screen screen
-    cdef bint keeps_float32, has_names
+    cdef bint keeps_float32, has_names, has_tried_screen
     cdef cnp.ndarray classes, last_label
     cdef list owners
     cdef Py_ssize_t brief_values, brief_rows
@@ -104,10 +103,13 @@ cdef class Scorer:
         """At its first use, since a model for sparse rows has none, and may be large."""
         cdef Screen screen
         with cython.critical_section(self):
-            if self.screen is None:
+            if not self.has_tried_screen:
                 screen = screen_for(&self.tables)
-                if self.screen is None:  # another thread may have run during the allocation
-                    self.screen, self.tables.screen = screen, &screen.tables if screen.is_sound else NULL
+                # Another thread may have run during the allocation, and be reading the tables by now.
+                if screen is not None and not self.has_tried_screen:
+                    self.owners.append(screen)
+                    self.tables.screen = &screen.tables
+                self.has_tried_screen = True
         return 0
 
     cdef Py_ssize_t run(self, const Matrix* X, const Output* out, bint brief) except -2:

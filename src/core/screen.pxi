@@ -26,7 +26,6 @@ from contract cimport Family, Tables
 cdef class Screen:
     cdef Tables tables
     cdef cnp.ndarray memory
-    cdef bint is_sound
 
 
 cdef inline bint is_moderate(double factor) noexcept:
@@ -34,12 +33,13 @@ cdef inline bint is_moderate(double factor) noexcept:
 
 
 cdef Screen screen_for(const Tables* model):
-    cdef Screen screen = Screen()
+    """None for a model that it would not serve."""
     cdef bint is_gaussian = model.family == Family.GAUSSIAN, is_sound = True
     cdef bint is_of_counts = model.rule.binarize or (model.rule.checked and model.rule.low >= 0)
     cdef Py_ssize_t classes = model.classes, features = model.features, pairs = (features + 1) // 2, j, c, at
     if model.centres or not (is_gaussian or (model.family == Family.LINEAR and is_of_counts)):
-        return screen
+        return None
+    cdef Screen screen = Screen()
     screen.memory = np.zeros((2 + (1 + is_gaussian) * pairs) * classes)
     cdef double* bias = <double*>cnp.PyArray_DATA(screen.memory)
     cdef double* squares = bias + classes
@@ -69,8 +69,8 @@ cdef Screen screen_for(const Tables* model):
     screen.tables.rule.checked = not is_gaussian  # NaN or infinity spoils every score of its row
     screen.tables.weights, screen.tables.scales, screen.tables.bias = <double*>weights, <double*>scales, bias
     screen.tables.stretch, screen.tables.slack = 1 + 4 * relative, 4 * absolute + 1e-6
-    screen.is_sound = is_sound and top > -INFINITY and relative < 0.01 and absolute < 0.1  # past that, few rows pass
-    return screen if screen.is_sound else Screen()
+    is_sound &= top > -INFINITY and relative < 0.01 and absolute < 0.1  # past that, few rows pass
+    return screen if is_sound else None
 
 
 cdef inline double largest(const double* values, Py_ssize_t n) noexcept:

@@ -28,6 +28,12 @@ cdef inline Matrix transposed(Matrix X) noexcept nogil:
     return X
 
 
+cdef inline void prefetch_span(const char* start, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t line
+    for line in range(size // 64):
+        prefetch(start + line * 64)
+
+
 cdef inline Lookahead look_ahead(Matrix block, Py_ssize_t work) noexcept nogil:
     """Spread the block over so much work, as `tick` counts it. Reversed and widely strided blocks are left alone."""
     if is_column_major(&block):

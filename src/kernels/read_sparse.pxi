@@ -45,12 +45,6 @@ cdef inline Py_ssize_t drop_zeros(double* values, int32_t* index, Py_ssize_t fir
     return kept
 
 
-cdef inline void prefetch_span(const char* start, Py_ssize_t size) noexcept nogil:
-    cdef Py_ssize_t line
-    for line in range(size // 64):
-        prefetch(start + line * 64)
-
-
 cdef Py_ssize_t read_entries(
     const Matrix* X, Py_ssize_t row, const Rule* rule, const int32_t* pinned, Py_ssize_t pinned_count,
     const Workspace* work,

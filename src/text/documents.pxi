@@ -37,7 +37,8 @@ def string_lengths(list texts not None):
     cdef int64_t[::1] out = np.full(len(texts), -1, np.int64)
     with cython.critical_section(texts):
         for i in range(min(len(texts), out.shape[0])):
-            out[i] = PyUnicode_GET_LENGTH(texts[i]) if isinstance(texts[i], str) else -1
+            if isinstance(texts[i], str):
+                out[i] = PyUnicode_GET_LENGTH(texts[i])
     return out.base
 
 

@@ -125,7 +125,7 @@ cdef class Vocabulary:
         with nogil:
             for slot in range(old_slots):  # slots come from a hash's top bits, so this writes in order
                 if old[slot].node:
-                    to = hash_of(old[slot]) >> self.shift
+                    to = self.home_of(old[slot])
                     while self.entries[to].node:
                         to = (to + 1) & self.last_slot
                     self.entries[to] = old[slot]
@@ -143,8 +143,9 @@ cdef class Vocabulary:
 
     cdef inline uint64_t expect(self, Entry key) noexcept nogil:
         """Prefetch the key's home slot, and return it."""
-        prefetch(self.entries + self.home_of(key))
-        return self.home_of(key)
+        cdef uint64_t home = self.home_of(key)
+        prefetch(self.entries + home)
+        return home
 
     cdef inline Entry* probe(self, uint64_t slot, Entry key, const uint8_t* token, Py_ssize_t size) noexcept nogil:
         """The key's entry, or the empty one where it belongs."""
