@@ -144,7 +144,7 @@ class Model(ABC, Generic[Counted, Settings]):
 
     def prior(self) -> Floats:
         prior: Floats = self.current("class_log_prior_")
-        if np.isneginf(prior).all():
+        if prior.max() == -np.inf:
             raise ValueError("The prior must leave some class possible.")
         return prior
 

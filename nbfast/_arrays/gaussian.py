@@ -13,7 +13,6 @@ from .._engine.counting import Batch
 from .._engine.normal import Normals, widest_variance
 from .._engine.numbers import check_finite, gap, log, shares
 from .._engine.statistics import Moments
-from .._engine.tables import feature_blocks
 from .._estimator import Fitted
 from .._explanation import Evidence
 from .._input import parameters as check
@@ -22,8 +21,6 @@ from .._input.rules import FINITE
 from .._model import ANY_COUNT
 from .._types import Array, Floats
 from .base import ArrayModel, ArrayNB
-
-PINNED_DISTANCE = 32  # a term of up to 32^2 can be added and taken back with an error of 1e-13
 
 
 class GaussianSettings(NamedTuple):
@@ -107,27 +104,19 @@ class GaussianModel(ArrayModel[Moments, GaussianSettings]):
             return self.statistics.centred()
 
     def compile(self, parameters: Mapping[str, Any]) -> _core.Scorer:
-        (centres, means), variances, bias = self.centred(), self.current("var_"), self.live_prior.copy()
-        classes, features = means.shape
-        scales, pinned, at_zero = np.empty((features, classes)), centres != 0, np.zeros(classes)
-        for block in feature_blocks(classes, features):
-            normals = Normals.of(means[:, block], variances[:, block], np.isfinite(bias))
-            with np.errstate(over="ignore"):
-                distances = np.abs(normals.means * normals.scales)
-            pinned[block] |= (distances > PINNED_DISTANCE).any(axis=0)
-            distances[:, pinned[block]] = 0
-            at_zero += (distances * distances).sum(axis=1)
-            bias += normals.heights.sum(axis=1)
-            scales[block] = normals.scales.T
+        (centres, means), prior = self.centred(), self.live_prior
+        scales = _core.normal_scales(means, self.current("var_"), prior > -np.inf)
+        means = np.ascontiguousarray(means.T)
+        bias, zero_bias, pinned = _core.normal_biases(means, scales, centres, prior)
         return self.scorer(
             FINITE,
-            weights=means.T,
+            weights=means,
             scales=scales,
             centres=centres if centres.any() else None,
             prior=self.fallback(),
             bias=bias,
-            zero_bias=bias - at_zero,
-            pinned=np.flatnonzero(pinned),
+            zero_bias=zero_bias,
+            pinned=pinned,
             keeps_float32=self.statistics.is_float32,
         )
 

@@ -1,16 +1,14 @@
 """Normal distributions, as the kernels' tables and as log-odds. Arrays are (classes, features)."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from .._input.rules import LARGEST
+from .. import _core
 from .._types import Array, Floats
 from .numbers import check_finite
 from .statistics import Moments
-
-SMALLEST = np.finfo(float).tiny
-POINT_MASS = LARGEST  # the scale of a variance of zero: any distance overflows, and refine.pxi knows it by value
 
 
 class Normals(NamedTuple):
@@ -23,14 +21,8 @@ class Normals(NamedTuple):
     @classmethod
     def of(cls, means: Floats, variances: Floats, live: Array) -> "Normals":
         """Classes that are not `live` get terms of zero."""
-        floored = np.maximum(variances, SMALLEST)
-        scales, heights = np.sqrt(0.5 / floored), -(np.log(floored) + np.log(2 * np.pi)) / 2
-        if (exact := variances == 0).any():
-            # One value in every class says nothing about the class, whatever a row has there.
-            constant = (exact & (means == means[live.argmax()]))[live].all(axis=0)
-            scales[exact] = POINT_MASS
-            scales[:, constant] = heights[:, constant] = 0
-        scales[~live] = heights[~live] = 0
+        scales = _core.normal_scales(means, variances, live).T
+        heights = np.log(np.where(scales == 0, 1, np.minimum(scales, _core.SHARPEST) / math.sqrt(math.pi)))
         return cls(means, scales, heights)
 
     def log_odds(self, x: Floats, label: int, against: int) -> Floats:
@@ -44,7 +36,7 @@ class Normals(NamedTuple):
 
     def rules_out(self, x: Floats) -> Array:
         """The classes in which the row has a density of exactly zero."""
-        ruled_out: Array = ((self.scales == POINT_MASS) & (x != self.means)).any(axis=1)
+        ruled_out: Array = ((self.scales == _core.POINT_MASS) & (x != self.means)).any(axis=1)
         return ruled_out
 
 

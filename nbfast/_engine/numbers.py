@@ -1,5 +1,6 @@
 """Arithmetic that the models share."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -37,5 +38,6 @@ def gap(ours: Any, theirs: Any) -> Any:
 
 
 def check_finite(*totals: Any) -> None:
-    if not all(np.isfinite(total).all() for total in totals):
-        raise ValueError("The values or weights are too large: their statistics overflow float64. Scale them down.")
+    for total in totals:
+        if not (math.isfinite(total) if isinstance(total, float) else np.isfinite(total).all()):
+            raise ValueError("The values or weights are too large: their statistics overflow float64. Scale them down.")

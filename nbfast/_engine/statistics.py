@@ -76,7 +76,7 @@ class Moments:
     @classmethod
     def of(cls, batch: Batch[Matrix]) -> Self:
         weights, planes = count(batch, "moments", FINITE)
-        origins, offsets, squares, *present = np.moveaxis(planes, 2, 0)
+        origins, offsets, squares, *present = planes.transpose(2, 0, 1, 3)
         if present:
             for band, label in zip(*np.nonzero(weights), strict=True):
                 at = band, label

@@ -1,7 +1,10 @@
 """Labels as positions among the sorted classes, and sample weights."""
 
 import reprlib
+from functools import reduce
+from itertools import accumulate
 from numbers import Real
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -29,13 +32,18 @@ def encode_labels(y: Any, name: str = "y") -> tuple[Array, Codes]:
         # As objects, or NumPy would turn the NaN in ["a", nan] into a label.
         part = np.array(part, object) if isinstance(part, list | tuple) else np.asarray(part)
         try:
-            return _core.number_labels(part, codes[chunk], keeps_small=True)
+            return _core.number_labels(part, codes[chunk])
         except TypeError as error:
             raise ValueError(f"Unknown label type: {name} must hold strings or whole numbers ({error}).") from None
 
-    threads = threads_for(len(codes) * 0.7) if isinstance(labels, np.ndarray) and not labels.dtype.hasobject else 1
+    is_array = isinstance(labels, np.ndarray) and not labels.dtype.hasobject
+    threads = threads_for(len(codes) * 0.7) if is_array else 1
+    if is_array and labels.dtype == np.int64 and labels.flags.aligned:
+        seen = reduce(or_, map_tasks(lambda chunk: _core.copy_small(labels[chunk], codes[chunk]), chunks, threads))
+        if seen > 0 and not seen & (seen + 1):  # the commonest labels of all, 0 to k - 1, are their own codes
+            return np.arange(seen.bit_length(), dtype=np.int64), codes
     found = map_tasks(number, chunks, threads)
-    ends = np.cumsum([len(part) for part in found])
+    ends = list(accumulate(map(len, found)))
     try:
         distinct = _typed(np.concatenate(found))
     except _BadLabelError as bad:
@@ -43,8 +51,9 @@ def encode_labels(y: Any, name: str = "y") -> tuple[Array, Codes]:
         code = bad.position - ends[chunk] + len(found[chunk])
         row = chunks[chunk].start + int(np.argmax(codes[chunks[chunk]] == code))
         raise ValueError(f"{bad.complaint.replace('{name}', name, 1)} See row {row}.") from None
-    classes, positions = np.unique(distinct, return_inverse=True)
-    for part, known, end in zip(chunks, found, ends.tolist(), strict=True):
+    classes = np.unique(distinct)
+    positions = classes.searchsorted(distinct)
+    for part, known, end in zip(chunks, found, ends, strict=True):
         if (new_codes := positions[end - len(known) : end]).tolist() != list(range(len(known))):
             _core.renumber(codes[part], new_codes.astype(np.int32))
     return classes, codes

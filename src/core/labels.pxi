@@ -40,23 +40,22 @@ cdef inline Py_ssize_t number_items(
     return distinct
 
 
-cdef uint64_t copy_small(const int64_t* labels, int32_t[::1] codes) noexcept nogil:
-    """A bit for each label that occurs, if all are from 0 to 63. Otherwise 0."""
-    cdef uint64_t seen = 0, every = 0
+def copy_small(const int64_t[:] labels not None, int32_t[::1] codes not None):
+    """Copy the labels. Returns a bit for each that occurs if all are from 0 to 63, and otherwise -1."""
+    cdef uint64_t seen = 0, every = 0, label
     cdef Py_ssize_t row
-    for row in range(codes.shape[0]):
-        codes[row] = <int32_t>labels[row]
-        every |= <uint64_t>labels[row]
-        seen |= 1ULL << (labels[row] & 63)
-    return seen if every < 64 else 0
+    require(labels.shape[0] == codes.shape[0])
+    with nogil:
+        for row in range(codes.shape[0]):
+            label = labels[row]
+            codes[row], every, seen = <int32_t>label, every | label, seen | 1ULL << (label & 63)
+    if every >= 64:
+        return -1
+    return seen
 
 
-def number_labels(cnp.ndarray labels not None, int32_t[::1] codes not None, bint keeps_small=False):
-    """Fill `codes`, and return the distinct labels that they point into.
-
-    With `keeps_small`, the commonest labels of all, 0 to k - 1, are their own codes.
-    """
-    cdef uint64_t small
+def number_labels(cnp.ndarray labels not None, int32_t[::1] codes not None):
+    """Fill `codes`, and return the distinct labels that they point into."""
     cdef Py_ssize_t size = cnp.PyArray_ITEMSIZE(labels), n = codes.shape[0], step, distinct, row
     cdef const char* items = cnp.PyArray_BYTES(labels)
     cdef dict known = {}
@@ -68,11 +67,6 @@ def number_labels(cnp.ndarray labels not None, int32_t[::1] codes not None, bint
             code = known.get(objects[row])
             codes[row] = known.setdefault(objects[row], len(known)) if code is None else code
         return np.fromiter(known, object)
-    if keeps_small and labels.dtype == np.int64 and cnp.PyArray_ISCARRAY_RO(labels):
-        with nogil:
-            small = copy_small(<const int64_t*>items, codes)
-        if small and not small & (small + 1):  # 0, 1, 2, ... without a gap
-            return np.arange((<object>small).bit_length(), dtype=np.int64)
     cdef int bits = (<object>n).bit_length() + 1
     cdef int32_t[::1] seen = np.zeros(1 << bits, np.int32)
     first_rows = np.empty(n, np.int32)
