@@ -9,7 +9,8 @@ from ._arrays.bernoulli import BernoulliNB
 from ._arrays.categorical import CategoricalNB
 from ._arrays.gaussian import GaussianNB
 from ._arrays.multinomial import ComplementNB, MultinomialNB
-from ._engine.statistics import CodeCounts, Moments, Sums
+from ._engine.code_counts import CodeCounts
+from ._engine.statistics import Moments, Sums
 from ._input.labels import encode_labels
 from ._text.corpus import Features, TextCounts, Weighting
 from ._text.estimator import TextNB

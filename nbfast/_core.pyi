@@ -9,6 +9,7 @@ from ._types import Array, Codes, Floats, Mode, Piece
 
 LANE_GROUP: int
 PICK_LIST: int
+SMALL_CODES: int
 POINT_MASS: float
 SHARPEST: float
 MOST_NGRAM_TOKENS: int
@@ -31,8 +32,9 @@ def renumber(codes: Codes, new_codes: Codes) -> None: ...
 def count_into(
     records: Floats,
     pitch: int,
-    statistic: Literal["sums", "moments", "codes", "maxima"],
+    statistic: Literal["sums", "moments", "codes", "small_codes", "maxima"],
     piece: Piece,
+    first_row: int,
     rule: Rule,
     labels: Codes,
     weights: Floats | None,

@@ -11,6 +11,7 @@ cdef enum:
     PANEL_FEATURES = 128  # features of a panel held at once, to stay in the first cache
     PANEL_CLASSES = 4096  # with more classes a panel's scores would outgrow the second cache
     PICKED = 16  # codes in one list of `Tables.picks`
+    SMALL_CODE_LIMIT = 16
     ALL_READ = -1  # a kernel's result; any other is the first row of a block that holds bad input
 
 cdef enum Dtype:
@@ -101,7 +102,7 @@ cdef struct Output:
     const char* labels  # NULL asks for the classes' positions, as int32
 
 cdef enum Statistic:
-    SUMS, MOMENTS, CODES, MAXIMA
+    SUMS, MOMENTS, CODES, MAXIMA, SMALL_CODES
 
 cdef struct Tally:
     Statistic statistic
@@ -113,6 +114,8 @@ cdef struct Tally:
     double* records
     Py_ssize_t record_length, pitch
     Slots slots  # codes only
+    # Rows take turns among a power of two of tables, so that one need not wait for the sums of the row before.
+    Py_ssize_t tables, table_length, first_turn
 
 cdef struct Workspace:
     Py_ssize_t length  # entries in the longest row or block

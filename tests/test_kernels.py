@@ -1,5 +1,7 @@
 """Each kernel against its NumPy twin, on every instruction set."""
 
+import math
+
 import numpy as np
 import pytest
 import twins
@@ -107,12 +109,58 @@ def test_softmax_is_accurate_over_its_whole_range():
     assert_array_equal(model.predict_proba([[709], [1e300]]), [[1, 0], [1, 0]])
 
 
-@pytest.mark.parametrize("late_code", [3, 40])
-def test_a_code_that_first_appears_late(late_code):
-    X, y = np.arange(40_000).reshape(-1, 2) % 3, np.arange(20_000) % 2
+@pytest.mark.parametrize("features", [8, 21, 70])
+@pytest.mark.parametrize("form", ["f8", "i8", "column-major i2"])
+def test_small_codes_are_counted_exactly(features, form):
+    rng = np.random.default_rng(0)
+    y = np.minimum(rng.integers(9, size=70_000), 2)
+    X = rng.integers(np.arange(features) % 16 + 1, size=(len(y), features))
+    X[:, 1:5] = 0, 7, 8, 15  # a counter of a constant column is the first to fill up
+    counts = nbfast.CategoricalNB().fit(FORMS[form](X), y).category_count_
+    for column, found in zip(X.T, counts, strict=True):
+        assert_array_equal(found, [np.bincount(column[y == c], minlength=column.max() + 1) for c in range(3)])
+
+
+@pytest.mark.parametrize(("bad", "words"), [(-1, "Negative"), (2.5, "fraction"), (np.nan, "NaN")])
+def test_a_bad_value_among_small_codes_is_named(bad, words):
+    X = np.zeros((20_000, 9))
+    X[15_000, 8] = bad
+    with pytest.raises(ValueError, match=f"{words}.*row 15000, column 8"):
+        nbfast.CategoricalNB().fit(X, np.arange(len(X)) % 2)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_narrow_rows_that_take_turns_give_the_same_moments_from_any_container(weighted):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(600_001, 15)) + 1e6, rng.integers(2, size=600_001)
+    X[:, 0], y[77] = 0.1, 2
+    weights = rng.integers(3, size=len(y)) + (y == 2) if weighted else None
+    model, converted = (nbfast.GaussianNB(var_smoothing=0).fit(form, y, weights) for form in (X, X.astype(">f8")))
+    assert_array_equal([model.theta_, model.var_], [converted.theta_, converted.var_])
+    assert_array_equal([model.theta_[:, 0], model.var_[:, 0]], [[0.1] * 3, [0] * 3])
+    for c in range(3):
+        own, shares = X[y == c, 1:] - 1e6, None if weights is None else weights[y == c]
+        means = np.average(own, 0, shares)
+        assert_allclose(model.theta_[c, 1:] - 1e6, means, atol=1e-9)
+        assert_allclose(model.var_[c, 1:], np.average((own - means) ** 2, 0, shares), rtol=1e-11, atol=1e-25)
+
+
+@pytest.mark.parametrize("exponents", [(-300, 300), (-300, -250), (250, 300), (-1, 1)])
+def test_gaussian_heights_add_up_over_any_range_of_variances(exponents):
+    model = nbfast.GaussianNB().fit(np.zeros((2, 5000)), [0, 1])
+    model.var_ = variances = 10 ** np.random.default_rng(0).uniform(*exponents, (2, 5000))
+    expected = [math.log(0.5) - math.fsum(np.log(2 * np.pi * row)) / 2 for row in variances]
+    for form in "f8", "csr":
+        assert_allclose(model.predict_joint_log_proba(FORMS[form](np.zeros((1, 5000))))[0], expected, rtol=1e-13)
+
+
+@pytest.mark.parametrize("features", [2, 10])
+@pytest.mark.parametrize("late_code", [3, 15, 16, 40])
+def test_a_code_that_first_appears_late(late_code, features):
+    X, y = np.arange(20_000)[:, None].repeat(features, axis=1) % 3, np.arange(20_000) % 2
     X[-1, 1] = late_code
     model = nbfast.CategoricalNB().fit(X, y)
-    assert model.n_categories_.tolist() == [3, late_code + 1]
+    assert model.n_categories_.tolist() == [3, late_code + 1] + [3] * (features - 2)
     assert_array_equal(model.category_count_[1], [np.bincount(X[y == c, 1], minlength=late_code + 1) for c in (0, 1)])
 
 

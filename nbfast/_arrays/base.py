@@ -9,10 +9,11 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 
 from .. import _core
+from .._engine.code_counts import CodeCounts
 from .._engine.counting import Batch
 from .._engine.numbers import gap
 from .._engine.scoring import score_matrix
-from .._engine.statistics import CodeCounts, Moments, Sums
+from .._engine.statistics import Moments, Sums
 from .._estimator import Fitted, IncrementalNB
 from .._explanation import Evidence
 from .._input.matrix import Matrix, as_matrix, as_row, feature_names

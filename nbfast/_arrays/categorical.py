@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._engine import importance
+from .._engine.code_counts import CodeCounts, check_sizes
 from .._engine.counting import Batch
 from .._engine.numbers import check_finite, log, shares, starts_of
-from .._engine.statistics import CodeCounts, check_sizes
 from .._engine.tables import feature_major
 from .._estimator import Fitted, ReadAtPrediction
 from .._explanation import Evidence

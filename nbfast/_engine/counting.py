@@ -25,6 +25,8 @@ ROW_COST = 8  # in values
 BAND_VALUES = 1 << 18
 MOST_BANDS = 32
 MOST_BAND_CELLS = 1 << 19  # of all the bands' tables together
+TURNS = 4  # tables of a band that its rows go to in turn, if they have so few cells that sums would queue
+FEW_CELLS = 512
 LONG_ROW = 64  # values; passing over shorter rows costs as much as counting them
 
 
@@ -45,29 +47,33 @@ class Batch(Generic[Rows]):
 
 def count(
     batch: Batch[Matrix],
-    statistic: Literal["sums", "moments", "codes", "maxima"],
+    statistic: Literal["sums", "moments", "codes", "small_codes", "maxima"],
     rule: Rule,
     layout: _core.CodeLayout | None = None,
 ) -> tuple[Floats, Floats]:
-    """The classes' weights (bands, classes) and planes (bands, classes, planes, width); see count.pxi."""
+    """The classes' weights (tables, classes) and planes (tables, classes, planes, width); see count.pxi."""
     X, classes = batch.X, batch.classes
     width = X.shape[1] if layout is None else layout.width + 1
     if classes * width > MOST_CELLS:
         raise ValueError(f"{classes:,} classes by {width:,} features is past the limit of {MOST_CELLS:,} cells.")
-    planes = 3 + X.is_sparse if statistic == "moments" else 1
+    planes = {"moments": 3 + X.is_sparse, "small_codes": 2 + _core.SMALL_CODES}.get(statistic, 1)
     pitch = -(-width // _core.LANE_GROUP) * _core.LANE_GROUP
     values = (X.stored // len(X) + ROW_COST) * len(batch.labels)
-    bands = _bands(len(batch.labels), values, classes * planes * pitch)
-    records = aligned_empty((len(bands), classes, _core.LANE_GROUP + planes * pitch))
+    cells = classes * planes * pitch
+    bands = _bands(len(batch.labels), values, cells)
+    turns = TURNS if statistic == "moments" and len(bands) > 1 and cells <= FEW_CELLS and not X.is_sparse else 1
+    records = aligned_empty((len(bands), turns, classes, _core.LANE_GROUP + planes * pitch))
     threads = threads_for(values * (2 if X.is_sparse else 0.4))
     faults = []
 
     def fill(table: Floats, band: tuple[int, int], share: tuple[int, int]) -> Iterator[None]:
         # A fresh page that is read before it is written faults twice, and the second time interrupts every thread.
-        table[slice(*share)] = 0
+        table[:, slice(*share)] = 0
         for rows, piece in X.pieces(*band, VALUES_PER_STEP):
             weights = None if batch.weights is None else batch.weights[rows]
-            row = _core.count_into(table, pitch, statistic, piece, rule, batch.labels[rows], weights, layout, *share)
+            row = _core.count_into(
+                table, pitch, statistic, piece, rows.start, rule, batch.labels[rows], weights, layout, *share
+            )
             if row >= 0:
                 faults.append(rows.start + row)
                 return
@@ -79,7 +85,8 @@ def count(
     )
     if faults:
         X.refuse(min(faults), rule, batch.estimator_name)
-    by_plane = records[:, :, _core.LANE_GROUP :].reshape(len(bands), classes, planes, pitch)
+    records = records.reshape(-1, *records.shape[2:])
+    by_plane = records[:, :, _core.LANE_GROUP :].reshape(len(records), classes, planes, pitch)
     return records[:, :, 0], by_plane[..., :width]
 
 

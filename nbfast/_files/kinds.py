@@ -11,8 +11,9 @@ from .._arrays.bernoulli import BernoulliModel
 from .._arrays.categorical import CategoricalModel
 from .._arrays.gaussian import GaussianModel
 from .._arrays.multinomial import MultinomialModel
+from .._engine.code_counts import CodeCounts
 from .._engine.numbers import starts_of
-from .._engine.statistics import CodeCounts, Moments, Sums
+from .._engine.statistics import Moments, Sums
 from .._input.rules import LARGEST
 from .._tabular.auto import AutoModel, AutoSettings, NetworkCounts
 from .._tabular.cells import LARGEST_COUNT, Categories

@@ -6,8 +6,9 @@ from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
+from .._engine.code_counts import MOST_CATEGORY_CELLS, CodeCounts
 from .._engine.counting import Batch
-from .._engine.statistics import MOST_CATEGORY_CELLS, Change, CodeCounts, Moments
+from .._engine.statistics import Change, Moments
 from .._input.matrix import Dense
 from .._types import Floats
 from .cells import Categories

@@ -1,17 +1,20 @@
 # Prefetches the next block of a dense matrix a few cache lines at a time, from inside the arithmetic on this one.
 # Without it a kernel waits for memory and then computes, and takes the sum of the two times.
 
-from contract cimport Matrix, is_column_major
+from contract cimport WIDEST, Matrix, is_column_major
 
 
 cdef enum:
-    VALUES_PER_TICK = 64
     LINE = 1 << 16  # a cache line, in the fixed point of `pace` and `due`
 
 cdef struct Lookahead:
     const char* run  # the block is runs of contiguous memory
     Py_ssize_t runs_left, run_step, run_bytes, at
     Py_ssize_t pace, due  # lines for each unit of work, and lines not yet asked for
+
+cdef struct Stream:  # a cheaper form, for a loop that goes once through contiguous rows
+    const char* at
+    Py_ssize_t itemsize  # 0 if the rows lie otherwise, and need a Lookahead
 
 
 cdef inline Matrix dense_block(
@@ -71,7 +74,15 @@ cdef inline Lookahead look_at_rows(const Matrix* X, Py_ssize_t first, Py_ssize_t
     return look_ahead(dense_block(X, first, min(rows, X.rows - first), 0, X.columns), work)
 
 
-cdef inline void tick_at(Lookahead* ahead, Py_ssize_t value, Py_ssize_t n) noexcept nogil:
-    """In a loop over n values, each a unit of work."""
-    if value % VALUES_PER_TICK == 0:
-        tick(ahead, min(VALUES_PER_TICK, n - value))
+cdef inline Stream stream_from(const Matrix* X, Py_ssize_t row) noexcept nogil:
+    cdef bint is_stream = not is_column_major(X) and 0 < X.column_step <= 8 and is_contiguous(X, X.column_step)
+    return Stream(at=X.data + is_stream * row * X.row_step, itemsize=is_stream * X.column_step)
+
+
+cdef inline void follow(Stream* stream, Py_ssize_t value) noexcept nogil:
+    """For each vector of a row. A CPU that is busy with other misses may drop a prefetch, so each line gets several."""
+    cdef int repeat
+    if LANES == WIDEST or value % WIDEST == 0:
+        for repeat in range(-1, 3):
+            prefetch(stream.at + repeat * 2048)
+        stream.at += WIDEST * stream.itemsize
