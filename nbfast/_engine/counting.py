@@ -60,7 +60,8 @@ def count(
     pitch = -(-width // _core.LANE_GROUP) * _core.LANE_GROUP
     values = (X.stored // len(X) + ROW_COST) * len(batch.labels)
     cells = classes * planes * pitch
-    bands = _bands(len(batch.labels), values, cells)
+    can_share = X.stored >= LONG_ROW * len(X)
+    bands = _bands(len(batch.labels), values, cells, can_share)
     turns = TURNS if statistic == "moments" and len(bands) > 1 and cells <= FEW_CELLS and not X.is_sparse else 1
     records = aligned_empty((len(bands), turns, classes, _core.LANE_GROUP + planes * pitch))
     threads = threads_for(values * (2 if X.is_sparse else 0.4))
@@ -79,7 +80,7 @@ def count(
                 return
             yield
 
-    shares = even_ranges(classes, max(1, threads // len(bands)) if X.stored >= LONG_ROW * len(X) else 1)
+    shares = even_ranges(classes, max(1, threads // len(bands)) if can_share else 1)
     run_tasks(
         [fill(table, band, share) for table, band in zip(records, bands, strict=True) for share in shares], threads
     )
@@ -90,8 +91,9 @@ def count(
     return records[:, :, 0], by_plane[..., :width]
 
 
-def _bands(rows: int, values: int, table_cells: int) -> list[tuple[int, int]]:
+def _bands(rows: int, values: int, table_cells: int, can_share: bool) -> list[tuple[int, int]]:
     """A power of two of them, and few enough that adding their tables costs little beside filling them."""
     fillings = values // table_cells
-    most = min(values // BAND_VALUES, max(fillings // 64, min(2, fillings // 8)), MOST_BAND_CELLS // table_cells)
+    cheap = fillings // (256 if can_share else 64)  # threads that can share out the classes need fewer bands
+    most = min(values // BAND_VALUES, max(cheap, min(2, fillings // 8)), MOST_BAND_CELLS // table_cells)
     return even_ranges(rows, 1 << min(max(most, 1), MOST_BANDS).bit_length() - 1)
