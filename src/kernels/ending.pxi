@@ -1,7 +1,7 @@
 # Turns scores into labels, probabilities or their logarithms while they are in cache.
 # Scores within a few ulps of the best count as equal to it, so that a tie goes to the first class however it rounded.
 
-from libc.math cimport INFINITY, fabs, log
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy
 
@@ -14,6 +14,16 @@ cdef inline vec tie_floor(vec best) noexcept nogil:
 
 cdef inline vec behind(vec score, vec best, vec floor) noexcept nogil:
     return vselect(vle(floor, score), vset(0), vsub(score, best))
+
+
+cdef inline vec normalizer(Mode mode, vec total) noexcept nogil:
+    return vdiv(vset(1), total) if mode == Mode.PROBA else vlog(total)
+
+
+cdef inline double first_lane(vec a) noexcept nogil:
+    cdef double lanes[LANES]
+    vstore(lanes, a)
+    return lanes[0]
 
 
 cdef inline void write_labels(
@@ -51,9 +61,8 @@ cdef inline void end_row(
     cdef int32_t winner = 0
     cdef Py_ssize_t c = 0
     if out.mode == Mode.LABELS:
-        vstore(spare, floor)
         for c in range(classes - 1, -1, -1):  # without a branch on the scores, the next row can begin
-            winner = <int32_t>c if scores[c] >= spare[0] else winner
+            winner = <int32_t>c if scores[c] >= first_lane(floor) else winner
         write_labels(out, row, &winner, 1)
         return
     if out.mode == Mode.JOINT:
@@ -67,31 +76,33 @@ cdef inline void end_row(
             c += LANES
         for c in range(classes):
             total += spare[c]
-        total = 1 / total if out.mode == Mode.PROBA else log(total)
+        total = first_lane(normalizer(out.mode, vset(total)))
         for c in range(classes):
             scores[c] = spare[c] * total if out.mode == Mode.PROBA else scores[c] - total
     write_numbers(out, row * classes, scores, classes)
 
 
-cdef inline void normalize_lanes(Mode mode, Py_ssize_t classes, double* scores, vec best) noexcept nogil:
-    cdef vec floor = tie_floor(best), total = vset(0), gap, odds
-    cdef double logs[LANES]
-    cdef Py_ssize_t c
+cdef inline void normalize_panel(Mode mode, Py_ssize_t classes, double* scores, const double* bests) noexcept nogil:
+    """A class at a time, so that the vectors' long chains of arithmetic overlap."""
+    cdef double totals[PANEL]
+    cdef vec best, gap, odds, total
+    cdef double* cell
+    cdef Py_ssize_t c, row
+    for row in range(PANEL):
+        totals[row] = 0
     for c in range(classes):
-        gap = behind(vload(scores + c * PANEL), best, floor)
-        odds = vexp(gap)
-        total = vadd(total, odds)
-        vstore(scores + c * PANEL, odds if mode == Mode.PROBA else gap)
-    if mode == Mode.PROBA:
-        total = vdiv(vset(1), total)
-        for c in range(classes):
-            vstore(scores + c * PANEL, vmul(vload(scores + c * PANEL), total))
-    else:
-        vstore(logs, total)
-        for c in range(LANES):
-            logs[c] = log(logs[c])
-        for c in range(classes):
-            vstore(scores + c * PANEL, vsub(vload(scores + c * PANEL), vload(logs)))
+        for row in range(PANEL // LANES):
+            cell, best = scores + c * PANEL + row * LANES, vload(bests + row * LANES)
+            gap = behind(vload(cell), best, tie_floor(best))
+            odds = vexp(gap)
+            vstore(totals + row * LANES, vadd(vload(totals + row * LANES), odds))
+            vstore(cell, odds if mode == Mode.PROBA else gap)
+    for row in range(PANEL // LANES):
+        vstore(totals + row * LANES, normalizer(mode, vload(totals + row * LANES)))
+    for c in range(classes):
+        for row in range(PANEL // LANES):
+            cell, total = scores + c * PANEL + row * LANES, vload(totals + row * LANES)
+            vstore(cell, vmul(vload(cell), total) if mode == Mode.PROBA else vsub(vload(cell), total))
 
 
 cdef uint32_t end_panel(
@@ -99,6 +110,7 @@ cdef uint32_t end_panel(
 ) noexcept nogil:
     """Write out scores of shape (classes, PANEL). Returns a bit for each row that must be redone alone."""
     cdef int32_t winners[PANEL]
+    cdef double bests[PANEL]
     cdef uint32_t doubtful = 0
     cdef Py_ssize_t row = 0, c, lane
     cdef vec best, score, floor, winner
@@ -118,11 +130,17 @@ cdef uint32_t end_panel(
             for c in range(classes - 1, -1, -1):
                 winner = vselect(vle(floor, vload(scores + c * PANEL + row)), vset(<double>c), winner)
             vstore_int(winners + row, winner)
-        elif out.mode != Mode.JOINT:
-            normalize_lanes(out.mode, classes, scores + row, best)
+        vstore(bests + row, best)
         row += LANES
     if out.mode == Mode.LABELS:
         write_labels(out, first, winners, PANEL)
+        return doubtful
+    if out.mode == Mode.PROBA:
+        normalize_panel(Mode.PROBA, classes, scores, bests)
+    elif out.mode == Mode.LOG_PROBA:
+        normalize_panel(Mode.LOG_PROBA, classes, scores, bests)
+    if out.itemsize == sizeof(double):
+        transpose(scores, PANEL, classes, PANEL, <double*>out.data + first * classes, NULL)
     else:
         transpose(scores, PANEL, classes, PANEL, spare, NULL)
         write_numbers(out, first * classes, spare, PANEL * classes)

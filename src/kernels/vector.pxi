@@ -64,18 +64,14 @@ cdef inline vec vexp(vec x) noexcept nogil:
     # ln 2 is split so that n times its leading part is exact.
     cdef vec r = vfnma(n, vset(2.3190468138462996e-17 + (0.6931471805599453 - 0.693145751953125)),
                        vfnma(n, vset(0.693145751953125), x))
-    cdef vec series = vset(1.0 / 479001600)
-    series = vfma(series, r, vset(1.0 / 39916800))
-    series = vfma(series, r, vset(1.0 / 3628800))
-    series = vfma(series, r, vset(1.0 / 362880))
-    series = vfma(series, r, vset(1.0 / 40320))
-    series = vfma(series, r, vset(1.0 / 5040))
-    series = vfma(series, r, vset(1.0 / 720))
-    series = vfma(series, r, vset(1.0 / 120))
-    series = vfma(series, r, vset(1.0 / 24))
-    series = vfma(series, r, vset(1.0 / 6))
-    series = vfma(series, r, vset(0.5))
-    series = vfma(series, r, vset(1))
+    # Taylor's series as two chains, which run side by side.
+    cdef vec square = vmul(r, r), even = vset(1.0 / 479001600), odd = vset(1.0 / 39916800)
+    even, odd = vfma(even, square, vset(1.0 / 3628800)), vfma(odd, square, vset(1.0 / 362880))
+    even, odd = vfma(even, square, vset(1.0 / 40320)), vfma(odd, square, vset(1.0 / 5040))
+    even, odd = vfma(even, square, vset(1.0 / 720)), vfma(odd, square, vset(1.0 / 120))
+    even, odd = vfma(even, square, vset(1.0 / 24)), vfma(odd, square, vset(1.0 / 6))
+    even, odd = vfma(even, square, vset(0.5)), vfma(odd, square, vset(1))
+    cdef vec series = vfma(even, r, odd)
     series = vfma(series, r, vset(1))
     return vselect(normal, vmul(series, vpow2(shifted)), vset(0))
 
