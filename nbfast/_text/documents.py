@@ -43,19 +43,19 @@ def as_texts(X: Any) -> list[str]:
     texts = list(X if lister is None else lister())
     if not texts:
         raise ValueError("X holds no texts, while a minimum of 1 is required.")
-    for row in np.flatnonzero(_core.string_lengths(texts) < 0).tolist():
+    for row in _core.other_than_strings(texts):
         texts[row] = as_text(texts[row], row)
     return texts
 
 
 def share_out(texts: list[str], tasks_per_thread: int, *, in_python: bool) -> tuple[list[list[slice]], int]:
     """Tasks of about equal length, each as short steps, and the number of threads for them."""
-    ends = (_core.string_lengths(texts) + CHARACTERS_PER_TEXT).cumsum()
+    ends = _core.running_lengths(texts, CHARACTERS_PER_TEXT)
     total = int(ends[-1])
     threads = 1 if in_python else threads_for(total * 2)
     tasks = 1 if threads == 1 else threads * tasks_per_thread
     steps = -(-total // (tasks * CHARACTERS_PER_STEP))
-    cuts = np.searchsorted(ends, np.linspace(0, total, tasks * steps + 1), "right").tolist()
+    cuts = ends.searchsorted([total * cut // (tasks * steps) for cut in range(tasks * steps + 1)], "right").tolist()
     shares = (
         [slice(a, b) for a, b in pairwise(cuts[task * steps : (task + 1) * steps + 1]) if a < b]
         for task in range(tasks)

@@ -3,6 +3,8 @@
 import numpy as np
 
 cimport cython
+from cpython.list cimport PyList_GET_ITEM
+from cpython.unicode cimport PyUnicode_Check
 from libc.math cimport log, sqrt
 from libc.stdint cimport int32_t, int64_t
 
@@ -31,14 +33,29 @@ cdef class Texts:
             self.views[i] = view_text(self.strings[i])
 
 
-def string_lengths(list texts not None):
-    """-1 for anything but a string."""
+def other_than_strings(list texts not None):
+    """Their positions."""
     cdef Py_ssize_t i
-    cdef int64_t[::1] out = np.full(len(texts), -1, np.int64)
+    cdef list others = []
     with cython.critical_section(texts):
-        for i in range(min(len(texts), out.shape[0])):
-            if isinstance(texts[i], str):
-                out[i] = PyUnicode_GET_LENGTH(texts[i])
+        for i in range(len(texts)):
+            if i < len(texts) and not PyUnicode_Check(<object>PyList_GET_ITEM(texts, i)):
+                others.append(i)
+    return others
+
+
+def running_lengths(list texts not None, Py_ssize_t extra):
+    """The cumulative sum of the strings' lengths, with `extra` added to each."""
+    cdef Py_ssize_t i
+    cdef int64_t total = 0
+    cdef int64_t[::1] out = np.empty(len(texts), np.int64)
+    with cython.critical_section(texts):
+        require(len(texts) == out.shape[0])
+        for i in range(out.shape[0]):
+            if PyUnicode_Check(<object>PyList_GET_ITEM(texts, i)):
+                total += PyUnicode_GET_LENGTH(<object>PyList_GET_ITEM(texts, i))
+            total += extra
+            out[i] = total
     return out.base
 
 
