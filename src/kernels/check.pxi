@@ -11,7 +11,8 @@ cdef struct Check:
 
 cdef inline Check check_for(const Rule* rule, Dtype dtype) noexcept nogil:
     cdef Check check
-    check.checked, check.whole, check.binarize = rule.checked, rule.whole, rule.binarize
+    check.checked, check.binarize = rule.checked, rule.binarize
+    check.whole = rule.whole and dtype in (Dtype.FLOAT64, Dtype.FLOAT32)
     check.low, check.high, check.errors = vset(rule.low), vset(rule.high), vset(0)
     # As in NumPy, float32(0.1) does not exceed a threshold of 0.1.
     check.threshold = vset(<float>rule.threshold if dtype == Dtype.FLOAT32 else rule.threshold)

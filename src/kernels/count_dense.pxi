@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t
 
-from contract cimport ALL_READ, WIDEST, Dtype, Matrix, Statistic, Tally, Workspace, block_rows, is_column_major
+from contract cimport ALL_READ, WIDEST, Matrix, Statistic, Tally, Workspace, block_rows, is_column_major
 
 
 cdef inline void add_dense_row(
@@ -46,8 +46,7 @@ cdef inline bint add_values(
     cdef double weight, before
     cdef Check check = check_for(&tally.rule, block.dtype)
     if statistic in (Statistic.MOMENTS, Statistic.SMALL_CODES):  # what their rules never vary, as constants
-        check.checked, check.binarize = True, False
-        check.whole = statistic == Statistic.SMALL_CODES and block.dtype in (Dtype.FLOAT64, Dtype.FLOAT32)
+        check.checked, check.whole, check.binarize = True, check.whole and statistic != Statistic.MOMENTS, False
     for row in range(block.rows):
         records[row] = record_of(tally, first + row)
     records[block.rows] = NULL

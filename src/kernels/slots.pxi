@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t
 
-from contract cimport Dtype, Matrix, Rule, Slots, Workspace
+from contract cimport Matrix, Rule, Slots, Workspace
 
 
 cdef bint find_slots(
@@ -15,7 +15,6 @@ cdef bint find_slots(
     cdef vec code
     cdef int32_t* out = work.index
     cdef Py_ssize_t n = block.rows * block.columns, step = LANES, i = 0, j = 0
-    check.whole &= block.dtype in (Dtype.FLOAT64, Dtype.FLOAT32)
     while step > block.columns:
         step -= block.columns
     while i < n:
