@@ -109,7 +109,7 @@ def test_softmax_is_accurate_over_its_whole_range():
     assert_array_equal(model.predict_proba([[709], [1e300]]), [[1, 0], [1, 0]])
 
 
-@pytest.mark.parametrize("features", [8, 21, 70])
+@pytest.mark.parametrize("features", [12, 21, 70])
 @pytest.mark.parametrize("form", ["f8", "i8", "column-major i2"])
 def test_small_codes_are_counted_exactly(features, form):
     rng = np.random.default_rng(0)
@@ -123,7 +123,7 @@ def test_small_codes_are_counted_exactly(features, form):
 
 @pytest.mark.parametrize(("bad", "words"), [(-1, "Negative"), (2.5, "fraction"), (np.nan, "NaN")])
 def test_a_bad_value_among_small_codes_is_named(bad, words):
-    X = np.zeros((20_000, 9))
+    X = np.zeros((20_000, 13))
     X[15_000, 8] = bad
     with pytest.raises(ValueError, match=f"{words}.*row 15000, column 8"):
         nbfast.CategoricalNB().fit(X, np.arange(len(X)) % 2)
@@ -154,7 +154,7 @@ def test_gaussian_heights_add_up_over_any_range_of_variances(exponents):
         assert_allclose(model.predict_joint_log_proba(FORMS[form](np.zeros((1, 5000))))[0], expected, rtol=1e-13)
 
 
-@pytest.mark.parametrize("features", [2, 10])
+@pytest.mark.parametrize("features", [2, 13])
 @pytest.mark.parametrize("late_code", [3, 15, 16, 40])
 def test_a_code_that_first_appears_late(late_code, features):
     X, y = np.arange(20_000)[:, None].repeat(features, axis=1) % 3, np.arange(20_000) % 2

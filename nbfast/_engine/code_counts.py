@@ -14,6 +14,7 @@ from .numbers import starts_of
 from .statistics import Change, add_bands
 
 MOST_CATEGORY_CELLS = 100_000_000  # classes by categories of all columns: 800 MB a table
+FEWEST_PACKED = 12  # features
 SAMPLE_ROWS = 1024
 MOST_GUESSED_CELLS = 1 << 16
 
@@ -47,7 +48,7 @@ class CodeCounts:
     def _if_small(cls, batch: Batch[Matrix], sampled: Floats) -> Self | None:
         """By small_codes.pxi, which pays only if it fills vectors of four lanes or more."""
         room = np.full(len(sampled), _core.SMALL_CODES)
-        pays = len(room) >= _core.LANE_GROUP and _core.current_isa() in ("avx2", "avx512")
+        pays = len(room) >= FEWEST_PACKED and _core.current_isa() in ("avx2", "avx512")
         if (
             not pays
             or batch.weights is not None
