@@ -15,7 +15,7 @@ cdef inline void add_dense_row(
     cdef Py_ssize_t j = 0
     record[0] = before + weight
     while j < n:
-        follow(&stream, j)
+        follow(&stream, j, 2 if statistic == Statistic.SUMS else 4)  # the more planes, the more misses
         value = conformed(check, load_some(x + j, n - j))
         if statistic == Statistic.SUMS:
             vstore(cell, vfma(value, vset(weight), vload(cell)))
@@ -65,7 +65,7 @@ cdef inline bint add_values(
             before, record[0] = record[0], record[0] + weight
             for j in range(n):
                 move_origin(record + WIDEST + j, pitch, work.spare[j], before, weight)
-        x, stream.at = x + n, stream.at + n * stream.itemsize
+        x, stream.at = x + n, stream.at + stream.row_step
     return has_passed(&check)
 
 

@@ -12,9 +12,10 @@ cdef struct Lookahead:
     Py_ssize_t runs_left, run_step, run_bytes, at
     Py_ssize_t pace, due  # lines for each unit of work, and lines not yet asked for
 
-cdef struct Stream:  # a cheaper form, for a loop that goes once through contiguous rows
+cdef struct Stream:  # a cheaper form, for a loop that goes once along each row
     const char* at
-    Py_ssize_t itemsize  # 0 if the rows lie otherwise, and need a Lookahead
+    Py_ssize_t row_step, itemsize  # 0 where a row's values lie apart, and need a Lookahead
+    Py_ssize_t spacing  # in bytes, between the lines that are asked for at once
 
 
 cdef inline Matrix dense_block(
@@ -75,14 +76,16 @@ cdef inline Lookahead look_at_rows(const Matrix* X, Py_ssize_t first, Py_ssize_t
 
 
 cdef inline Stream stream_from(const Matrix* X, Py_ssize_t row) noexcept nogil:
-    cdef bint is_stream = not is_column_major(X) and 0 < X.column_step <= 8 and is_contiguous(X, X.column_step)
-    return Stream(at=X.data + is_stream * row * X.row_step, itemsize=is_stream * X.column_step)
+    if is_column_major(X) or not 0 < X.column_step <= 8:
+        return Stream(at=X.data, row_step=0, itemsize=0, spacing=0)
+    cdef Py_ssize_t spacing = 2048 if is_contiguous(X, X.column_step) else 64
+    return Stream(at=X.data + row * X.row_step, row_step=X.row_step, itemsize=X.column_step, spacing=spacing)
 
 
-cdef inline void follow(Stream* stream, Py_ssize_t value) noexcept nogil:
+cdef inline void follow(Stream* stream, Py_ssize_t value, int repeats) noexcept nogil:
     """For each vector of a row. A CPU that is busy with other misses may drop a prefetch, so each line gets several."""
     cdef int repeat
     if LANES == WIDEST or value % WIDEST == 0:
-        for repeat in range(-1, 3):
-            prefetch(stream.at + repeat * 2048)
+        for repeat in range(1 - repeats // 2, 1 + repeats // 2):
+            prefetch(stream.at + repeat * stream.spacing)
         stream.at += WIDEST * stream.itemsize
