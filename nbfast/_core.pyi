@@ -9,7 +9,8 @@ from ._types import Array, Codes, Floats, Mode, Piece
 
 LANE_GROUP: int
 PICK_LIST: int
-SMALL_CODES: int
+SMALL_CODE_LIMIT: int
+SMALL_CODE_PLANES: int
 POINT_MASS: float
 SHARPEST: float
 MOST_NGRAM_TOKENS: int

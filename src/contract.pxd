@@ -11,7 +11,8 @@ cdef enum:
     PANEL_FEATURES = 128  # features of a panel held at once, to stay in the first cache
     PANEL_CLASSES = 4096  # with more classes a panel's scores would outgrow the second cache
     PICKED = 16  # codes in one list of `Tables.picks`
-    SMALL_CODE_LIMIT = 16
+    CODE_LIMIT = 16  # of small codes
+    CODE_PLANES = CODE_LIMIT // 8 + CODE_LIMIT  # of their records: the counters, then one for each code
     ALL_READ = -1  # a kernel's result; any other is the first row of a block that holds bad input
 
 cdef enum Dtype:
@@ -121,7 +122,7 @@ cdef struct Workspace:
     Py_ssize_t length  # entries in the longest row or block
     double* values
     double* spare
-    int32_t* index
+    int32_t* index  # as long in bytes as `values`, for dense rows
     double* scores
     double* start
     double* panel

@@ -38,7 +38,8 @@ def test_arrays_need_only_numpy_and_small_jobs_no_threads(python):
 import sys, threading, nbfast
 for name in "Gaussian", "Multinomial", "Complement", "Bernoulli", "Categorical":
     getattr(nbfast, name + "NB")().fit([[0], [1]], ["a", "b"]).score([[0], [1]], ["a", "b"])
-print({"sklearn", "scipy", "pandas", "narwhals", "safetensors"} & set(sys.modules), threading.active_count())
+slow = {"sklearn", "scipy", "pandas", "narwhals", "safetensors", "numpy.ma"}
+print(slow & set(sys.modules), threading.active_count())
 """
     assert python(code) == "set() 1"
 

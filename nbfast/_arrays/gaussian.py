@@ -105,7 +105,7 @@ class GaussianModel(ArrayModel[Moments, GaussianSettings]):
 
     def compile(self, parameters: Mapping[str, Any]) -> _core.Scorer:
         (centres, means), prior = self.centred(), self.live_prior
-        scales = _core.normal_scales(means, self.current("var_"), prior > -np.inf)
+        scales = _core.normal_scales(means, self.current("var_"), np.isfinite(prior))
         means = np.ascontiguousarray(means.T)
         bias, zero_bias, pinned = _core.normal_biases(means, scales, centres, prior)
         return self.scorer(

@@ -14,7 +14,7 @@ from .numbers import starts_of
 from .statistics import Change, add_bands
 
 MOST_CATEGORY_CELLS = 100_000_000  # classes by categories of all columns: 800 MB a table
-FEWEST_PACKED = 12  # features
+FEWEST_SMALL_FEATURES = 12
 SAMPLE_ROWS = 1024
 MOST_GUESSED_CELLS = 1 << 16
 
@@ -36,7 +36,8 @@ class CodeCounts:
         if not X.is_sparse and X.shape[0] > 8 * SAMPLE_ROWS and (batch.weights is None or batch.weights.all()):
             # Sizes guessed from the first rows usually save the pass that finds them.
             sampled = _code_ranges(batch, SAMPLE_ROWS)[0]
-            if counted := cls._if_small(batch, sampled) or cls._if_within(batch, 2 * sampled):
+            are_small = _suits_small_codes(batch, sampled)
+            if counted := cls._if_small(batch) if are_small else cls._if_within(batch, 2 * sampled):
                 return counted
         sizes, met = _code_ranges(batch, X.shape[0])
         widest = int(sizes.argmax())
@@ -45,23 +46,14 @@ class CodeCounts:
         return cls(weights, counts[:, :-1], sizes.astype(np.int64), met)
 
     @classmethod
-    def _if_small(cls, batch: Batch[Matrix], sampled: Floats) -> Self | None:
-        """By small_codes.pxi, which pays only if it fills vectors of four lanes or more."""
-        room = np.full(len(sampled), _core.SMALL_CODES)
-        pays = len(room) >= FEWEST_PACKED and _core.current_isa() in ("avx2", "avx512")
-        if (
-            not pays
-            or batch.weights is not None
-            or (sampled > room).any()
-            or room.sum() * batch.classes > MOST_BAND_CELLS
-        ):
-            return None
+    def _if_small(cls, batch: Batch[Matrix]) -> Self | None:
+        limit = _core.SMALL_CODE_LIMIT
         try:
-            weights, planes = count(batch, "small_codes", CODES._replace(high=_core.SMALL_CODES - 1))
+            weights, planes = count(batch, "small_codes", CODES._replace(high=limit - 1))
         except ValueError:  # a larger code, or bad input that the next pass names
             return None
-        counts = planes[:, :, -_core.SMALL_CODES :].sum(axis=0).transpose(0, 2, 1).reshape(batch.classes, -1)
-        return cls._trimmed(weights.sum(axis=0), counts, room)
+        counts = planes[:, :, -limit:].sum(axis=0).transpose(0, 2, 1).reshape(batch.classes, -1)
+        return cls._trimmed(weights.sum(axis=0), counts, np.full(batch.X.shape[1], limit))
 
     @classmethod
     def _if_within(cls, batch: Batch[Matrix], room: Floats) -> Self | None:
@@ -94,6 +86,16 @@ class CodeCounts:
         counts = np.zeros((len(self.weights), sizes.sum()))
         counts[:, np.arange(self.counts.shape[1]) + np.repeat(starts_of(added), self.sizes)] = self.counts
         return counts
+
+
+def _suits_small_codes(batch: Batch[Matrix], sampled: Floats) -> bool:
+    """small_codes.pxi pays only where rows fill vectors of four lanes or more."""
+    return bool(
+        batch.weights is None
+        and sampled.max() <= _core.SMALL_CODE_LIMIT
+        and FEWEST_SMALL_FEATURES <= len(sampled) <= MOST_BAND_CELLS / (_core.SMALL_CODE_LIMIT * batch.classes)
+        and _core.current_isa() in ("avx2", "avx512")
+    )
 
 
 def _code_ranges(batch: Batch[Matrix], rows: int) -> tuple[Floats, Floats]:

@@ -56,7 +56,7 @@ def count(
     width = X.shape[1] if layout is None else layout.width + 1
     if classes * width > MOST_CELLS:
         raise ValueError(f"{classes:,} classes by {width:,} features is past the limit of {MOST_CELLS:,} cells.")
-    planes = {"moments": 3 + X.is_sparse, "small_codes": 2 + _core.SMALL_CODES}.get(statistic, 1)
+    planes = {"moments": 3 + X.is_sparse, "small_codes": _core.SMALL_CODE_PLANES}.get(statistic, 1)
     pitch = -(-width // _core.LANE_GROUP) * _core.LANE_GROUP
     values = (X.stored // len(X) + ROW_COST) * len(batch.labels)
     cells = classes * planes * pitch

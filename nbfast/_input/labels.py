@@ -1,10 +1,8 @@
 """Labels as positions among the sorted classes, and sample weights."""
 
 import reprlib
-from functools import reduce
 from itertools import accumulate
 from numbers import Real
-from operator import or_
 from typing import Any
 
 import numpy as np
@@ -27,22 +25,22 @@ def encode_labels(y: Any, name: str = "y") -> tuple[Array, Codes]:
     if not chunks:
         raise ValueError(f"{name} is empty.")
 
-    def number(chunk: slice) -> Array:
+    def number(chunk: slice) -> Array | range:
         part = labels[chunk]
         # As objects, or NumPy would turn the NaN in ["a", nan] into a label.
         part = np.array(part, object) if isinstance(part, list | tuple) else np.asarray(part)
+        is_plain = part.dtype == np.int64 and part.ndim == 1 and part.flags.aligned
+        if is_plain and (k := _core.copy_small(part, codes[chunk])):
+            return range(k)  # the commonest labels of all are their own codes
         try:
             return _core.number_labels(part, codes[chunk])
         except TypeError as error:
             raise ValueError(f"Unknown label type: {name} must hold strings or whole numbers ({error}).") from None
 
-    is_array = isinstance(labels, np.ndarray) and not labels.dtype.hasobject
-    threads = threads_for(len(codes) * 0.7) if is_array else 1
-    if is_array and labels.dtype == np.int64 and labels.flags.aligned:
-        seen = reduce(or_, map_tasks(lambda chunk: _core.copy_small(labels[chunk], codes[chunk]), chunks, threads))
-        if seen > 0 and not seen & (seen + 1):  # the commonest labels of all, 0 to k - 1, are their own codes
-            return np.arange(seen.bit_length(), dtype=np.int64), codes
+    threads = threads_for(len(codes) * 0.7) if isinstance(labels, np.ndarray) and not labels.dtype.hasobject else 1
     found = map_tasks(number, chunks, threads)
+    if all(isinstance(part, range) for part in found):
+        return np.arange(max(map(len, found)), dtype=np.int64), codes
     ends = list(accumulate(map(len, found)))
     try:
         distinct = _typed(np.concatenate(found))
@@ -51,8 +49,7 @@ def encode_labels(y: Any, name: str = "y") -> tuple[Array, Codes]:
         code = bad.position - ends[chunk] + len(found[chunk])
         row = chunks[chunk].start + int(np.argmax(codes[chunks[chunk]] == code))
         raise ValueError(f"{bad.complaint.replace('{name}', name, 1)} See row {row}.") from None
-    classes = np.unique(distinct)
-    positions = classes.searchsorted(distinct)
+    classes, positions = np.unique(distinct, return_inverse=True)
     for part, known, end in zip(chunks, found, ends, strict=True):
         if (new_codes := positions[end - len(known) : end]).tolist() != list(range(len(known))):
             _core.renumber(codes[part], new_codes.astype(np.int32))

@@ -2,9 +2,9 @@
 
 from libc.stdint cimport int32_t
 
-from contract cimport SMALL_CODE_LIMIT, WIDEST, Matrix, Statistic, Tally
+from contract cimport CODE_LIMIT, CODE_PLANES, WIDEST, Matrix, Statistic, Tally
 
-SMALL_CODES = SMALL_CODE_LIMIT
+SMALL_CODE_LIMIT, SMALL_CODE_PLANES = CODE_LIMIT, CODE_PLANES
 cdef dict STATISTICS = {
     "sums": Statistic.SUMS, "moments": Statistic.MOMENTS, "codes": Statistic.CODES,
     "small_codes": Statistic.SMALL_CODES, "maxima": Statistic.MAXIMA,
@@ -40,10 +40,12 @@ def count_into(
     view_piece(piece, &X)
     width = X.columns
     if tally.statistic == Statistic.MOMENTS:
+        require(tally.rule.checked and not tally.rule.whole and not tally.rule.binarize)
         planes = 4 if X.indptr else 3
     elif tally.statistic == Statistic.SMALL_CODES:
         require(not X.indptr and weights is None and tally.tables == 1)
-        planes = 2 + SMALL_CODE_LIMIT
+        require(tally.rule.checked and not tally.rule.binarize)
+        planes = CODE_PLANES
     elif tally.statistic == Statistic.CODES:
         require(layout is not None and layout.features == X.columns and tally.rule.low >= 0 and tally.rule.checked)
         tally.slots, width = layout.slots, layout.width + 1

@@ -41,7 +41,7 @@ cdef inline Py_ssize_t number_items(
 
 
 def copy_small(const int64_t[:] labels not None, int32_t[::1] codes not None):
-    """Copy the labels. Returns a bit for each that occurs if all are from 0 to 63, and otherwise -1."""
+    """Copy the labels. Returns k if they are 0 to k - 1 without a gap and k is at most 64, and otherwise 0."""
     cdef uint64_t seen = 0, every = 0, label
     cdef Py_ssize_t row
     require(labels.shape[0] == codes.shape[0])
@@ -49,9 +49,7 @@ def copy_small(const int64_t[:] labels not None, int32_t[::1] codes not None):
         for row in range(codes.shape[0]):
             label = labels[row]
             codes[row], every, seen = <int32_t>label, every | label, seen | 1ULL << (label & 63)
-    if every >= 64:
-        return -1
-    return seen
+    return (<object>seen).bit_length() if every < 64 and not seen & (seen + 1) else 0
 
 
 def number_labels(cnp.ndarray labels not None, int32_t[::1] codes not None):

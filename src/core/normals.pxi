@@ -52,7 +52,7 @@ def normal_biases(
     cdef double* at_zero = &sums[1, 0]
     cdef double* rounding = &sums[2, 0]
     cdef double* products = &sums[3, 0]  # of factors whose logarithm is yet to be added: far fewer to take and round
-    cdef double sharpest = SHARPEST, inverse_root_pi = 0.5641895835477563, term, total
+    cdef double sharpest = SHARPEST, inverse_root_pi = 1 / sqrt(np.pi), term, total
     cdef bint is_pinned
     cdef list pinned = []
     for c in range(classes):

@@ -8,9 +8,6 @@
 #   MOMENTS      origin, mean and squared deviations by Welford's update. The origin is a value of the data and the
 #                mean is relative to it, so a large offset costs no digits and a constant column stays exact.
 #                For sparse input these cover the non-zeros alone, and a fourth plane holds their weight
-#
-# Where a host disables speculative store bypass, a load waits for the address of every store before it. So the loops
-# find a store's address well before they need it.
 
 from contract cimport Matrix, Tally, Workspace
 

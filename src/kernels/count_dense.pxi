@@ -1,4 +1,7 @@
 # Counts dense rows, a cache-sized block at a time; see count.pxi for the records.
+#
+# Where a host disables speculative store bypass, a load waits for the address of every store before it. So the loops
+# find addresses early: a row's record during the row before, and four slots at a time.
 
 from libc.stdint cimport int32_t
 
@@ -41,18 +44,18 @@ cdef inline bint add_values(
     cdef const double* x = as_doubles(block, work, &ahead)
     cdef Py_ssize_t n = block.columns, pitch = tally.pitch, row, j
     cdef const double* weights = tally.weights + first if tally.weights and statistic != Statistic.SMALL_CODES else NULL
-    cdef double** records = <double**>work.index
+    cdef double** by_row = <double**>work.index
     cdef double* record
     cdef double weight, before
     cdef Check check = check_for(&tally.rule, block.dtype)
-    if statistic in (Statistic.MOMENTS, Statistic.SMALL_CODES):  # what their rules never vary, as constants
+    if statistic in (Statistic.MOMENTS, Statistic.SMALL_CODES):  # as the core requires; constants compile away
         check.checked, check.whole, check.binarize = True, check.whole and statistic != Statistic.MOMENTS, False
     for row in range(block.rows):
-        records[row] = record_of(tally, first + row)
-    records[block.rows] = NULL
-    cdef double* next_record = records[0]
+        by_row[row] = record_of(tally, first + row)
+    by_row[block.rows] = NULL
+    cdef double* next_record = by_row[0]
     for row in range(block.rows):
-        record, next_record, weight = next_record, records[row + 1], weights[row] if weights else 1
+        record, next_record, weight = next_record, by_row[row + 1], weights[row] if weights else 1
         if not stream.itemsize:
             tick(&ahead, n)
         if not record:

@@ -1,21 +1,21 @@
-# Counts unweighted codes under SMALL_CODE_LIMIT a vector at a time, where `add_at` takes them one by one.
+# Counts unweighted codes under CODE_LIMIT a vector at a time, where `add_at` takes them one by one.
 #
 # A double is a row of eight counters, the digits of a number in base 64, so counting a code is adding 64^code.
 # A record's first two planes are such counters, for the codes under 8 and the rest. Before a digit can carry, they are
 # emptied into the planes that follow, one for each code. All of this is exact.
 
-from contract cimport SMALL_CODE_LIMIT, WIDEST, Tally
+from contract cimport CODE_LIMIT, CODE_PLANES, WIDEST, Tally
 
 
 cdef enum:
     DIGITS = 8
     DIGIT_BITS = 6
     BASE = 1 << DIGIT_BITS
-    COUNTER_PLANES = SMALL_CODE_LIMIT // DIGITS
+    COUNTER_PLANES = CODE_PLANES - CODE_LIMIT
 
 
 cdef inline vec base_to_the(vec power) noexcept nogil:
-    return vpow2(vfma(power, vset(DIGIT_BITS), vset(4503599627370496.0 + 1023)))
+    return vpow2(vfma(power, vset(DIGIT_BITS), vexponent_bias()))
 
 
 cdef inline void add_small_codes(double* cell, Py_ssize_t pitch, vec codes) noexcept nogil:

@@ -1,4 +1,4 @@
-# The primitives of vector.h, and the two functions built on them.
+# The primitives of vector.h, and the functions built on them.
 
 from libc.stdint cimport int32_t
 
@@ -53,6 +53,11 @@ cdef extern from "vector.h" nogil:
     void prefetch(const void* address)
 
 
+cdef inline vec vexponent_bias() noexcept nogil:
+    """2^52 + 1023: what `vpow2` needs added to n, and what `vbiased` adds to it."""
+    return vset(4503599627370496.0 + 1023)
+
+
 cdef inline vec vexp(vec x) noexcept nogil:
     """e^x for x <= 0, to about two ulps. Results too small to be normal numbers, and NaN, give 0."""
     # Adding 1.5 * 2^52 rounds x / ln 2 to an integer n, which lands in the low bits with the exponent's bias.
@@ -79,8 +84,8 @@ cdef inline vec vexp(vec x) noexcept nogil:
 cdef inline vec vlog(vec x) noexcept nogil:
     """log x for x from 1e-307 to 1e307, to a few ulps."""
     # x = 2^n * m with m from sqrt(1/2) to sqrt(2), and log m = 2 atanh(s) with s = (m - 1) / (m + 1).
-    cdef vec n = vsub(vbiased(vmul(x, vset(1.4142135623730951))), vset(4503599627370496.0 + 1023))
-    cdef vec m = vmul(x, vpow2(vsub(vset(4503599627370496.0 + 1023), n)))
+    cdef vec n = vsub(vbiased(vmul(x, vset(1.4142135623730951))), vexponent_bias())
+    cdef vec m = vmul(x, vpow2(vsub(vexponent_bias(), n)))
     cdef vec s = vdiv(vsub(m, vset(1)), vadd(m, vset(1)))
     cdef vec square = vmul(s, s), series = vset(2.0 / 19)
     cdef int power

@@ -39,7 +39,7 @@ def other_than_strings(list texts not None):
     cdef list others = []
     with cython.critical_section(texts):
         for i in range(len(texts)):
-            if i < len(texts) and not PyUnicode_Check(<object>PyList_GET_ITEM(texts, i)):
+            if not PyUnicode_Check(<object>PyList_GET_ITEM(texts, i)):
                 others.append(i)
     return others
 
