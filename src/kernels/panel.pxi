@@ -7,7 +7,9 @@ from contract cimport PANEL, PANEL_FEATURES, Family, Matrix, Rule, Tables, Works
 
 cdef inline Matrix panel_block(const Matrix* X, Py_ssize_t row, Py_ssize_t feature) noexcept nogil:
     """Blocks of even width, as each prefetches the next, and of whole segments."""
-    cdef Py_ssize_t left = X.columns - feature, blocks = (left + PANEL_FEATURES - 1) // PANEL_FEATURES
+    # Rows that must be cut anyway are cut finer, which leaves the first cache room for the next block.
+    cdef Py_ssize_t most = PANEL_FEATURES if X.columns <= PANEL_FEATURES else PANEL_FEATURES // 2
+    cdef Py_ssize_t left = X.columns - feature, blocks = (left + most - 1) // most
     cdef Py_ssize_t width = (left + blocks * SEGMENT - 1) // (blocks * SEGMENT) * SEGMENT if blocks > 1 else left
     return dense_block(X, row, min(PANEL, X.rows - row), feature, min(width, left))
 
