@@ -75,6 +75,7 @@ cdef inline void row_tile(
 ) noexcept nogil:
     cdef vec totals[CHAINS]
     cdef Sum sums[CHAINS]
+    cdef pvec resting[CHAINS]  # a screen may add in any order, so two sums take turns and halve the wait
     cdef vec x = vset(0), scale = vset(0)
     cdef Py_ssize_t classes = tables.classes, begin = 0, end, i, at
     cdef vtail tail = vtail_of(min(LANES, classes - first - (chains - 1) * LANES))
@@ -85,6 +86,7 @@ cdef inline void row_tile(
         end = row.length if indexed else min(begin + SEGMENT, row.length)
         for chain in range(chains):
             clear(&sums[chain])
+            resting[chain] = sums[chain].floats
         for i in range(begin, end):
             at = (row.index[i] if indexed else i) * classes + first
             if family != Family.LOOKUP:
@@ -93,7 +95,10 @@ cdef inline void row_tile(
                 if has_scales(family):
                     scale = load_classes(tables.scales + at, chain, chains, tail)
                 add_term(family, &sums[chain], x, load_classes(tables.weights + at, chain, chains, tail), scale)
+                if has_pairs(family):
+                    sums[chain].floats, resting[chain] = resting[chain], sums[chain].floats
         for chain in range(chains):
+            sums[chain].floats = padd(sums[chain].floats, resting[chain])
             totals[chain] = add_sum(family, totals[chain], &sums[chain])
         begin = end
     for chain in range(chains):
