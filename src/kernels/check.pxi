@@ -19,12 +19,28 @@ cdef inline Check check_for(const Rule* rule, Dtype dtype) noexcept nogil:
     return check
 
 
+cdef inline void note_error(Check* check, vec value, vec rounded) noexcept nogil:
+    """Cheaper than comparisons, and NaN sets bits too."""
+    check.errors = vor(check.errors, vsub(value, vmax(vmin(rounded, check.high), check.low)))
+
+
+cdef inline void conform_vectors(Check* check, vec* values, int n) noexcept nogil:
+    """Several at once share the branches."""
+    cdef int i
+    if check.checked and check.whole:
+        for i in range(n):
+            note_error(check, values[i], vfloor(values[i]))
+    elif check.checked:
+        for i in range(n):
+            note_error(check, values[i], values[i])
+    if check.binarize:
+        for i in range(n):
+            values[i] = vselect(vle(values[i], check.threshold), vset(0), vset(1))
+
+
 cdef inline vec conformed(Check* check, vec value) noexcept nogil:
-    cdef vec nearest
-    if check.checked:
-        nearest = vmax(vmin(vfloor(value) if check.whole else value, check.high), check.low)
-        check.errors = vor(check.errors, vsub(value, nearest))  # cheaper than comparisons, and NaN sets bits too
-    return vselect(vle(value, check.threshold), vset(0), vset(1)) if check.binarize else value
+    conform_vectors(check, &value, 1)
+    return value
 
 
 cdef inline bint has_passed(const Check* check) noexcept nogil:

@@ -1,17 +1,25 @@
-# Sums the terms of PANEL dense rows, which lie in the vector lanes, a block of features at a time.
+# Sums the terms of PANEL dense rows, which lie in the vector lanes.
+#
+# Features come a block at a time, as memory is quickest in long runs. A block is then read and summed in strips of one
+# segment each, so that the first cache has room for the block that is on its way.
 
 from libc.string cimport memset
 
-from contract cimport PANEL, PANEL_FEATURES, Family, Matrix, Rule, Tables, Workspace
+from contract cimport PANEL, PANEL_FEATURES, Family, Matrix, Tables, Workspace
 
 
 cdef inline Matrix panel_block(const Matrix* X, Py_ssize_t row, Py_ssize_t feature) noexcept nogil:
-    """Blocks of even width, as each prefetches the next, and of whole segments."""
-    # Rows that must be cut anyway are cut finer, which leaves the first cache room for the next block.
-    cdef Py_ssize_t most = PANEL_FEATURES if X.columns <= PANEL_FEATURES else PANEL_FEATURES // 2
-    cdef Py_ssize_t left = X.columns - feature, blocks = (left + most - 1) // most
-    cdef Py_ssize_t width = (left + blocks * SEGMENT - 1) // (blocks * SEGMENT) * SEGMENT if blocks > 1 else left
-    return dense_block(X, row, min(PANEL, X.rows - row), feature, min(width, left))
+    """Blocks of even width, as each prefetches the next, and of whole strips."""
+    cdef Py_ssize_t left = X.columns - feature, blocks = (left + PANEL_FEATURES - 1) // PANEL_FEATURES
+    cdef Py_ssize_t width = ((left - 1) // (blocks * 2 * SEGMENT) + 1) * 2 * SEGMENT if blocks > 1 else left
+    return dense_block(X, row, min(PANEL, X.rows - row), feature, width)
+
+
+cdef inline Matrix block_to_prefetch(const Matrix* X, Py_ssize_t row, Py_ssize_t feature) noexcept nogil:
+    if feature < X.columns:
+        return panel_block(X, row, feature)
+    # A panel of few features takes less time than memory does to answer.
+    return panel_block(X, row + (2 if X.columns <= 2 * SEGMENT else 1) * PANEL, 0)
 
 
 cdef inline void subtract_from_lanes(double* x, double centre) noexcept nogil:
@@ -20,41 +28,60 @@ cdef inline void subtract_from_lanes(double* x, double centre) noexcept nogil:
         x[row] -= centre
 
 
-cdef bint sum_panel(const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work) noexcept nogil:
-    """Fill `work.panel`, (classes, PANEL). False for bad input."""
-    cdef Family family = tables.family
+cdef inline bint add_block(
+    Family family, const Tables* tables, Matrix block, Py_ssize_t first_feature, const Workspace* work, Lookahead ahead
+) noexcept nogil:
     cdef bint in_pairs = has_pairs(family)
-    cdef Py_ssize_t feature = 0, end, entries, c, j, row
-    cdef Matrix block = panel_block(X, first, 0), next_block
+    cdef Py_ssize_t done = 0, width, entries, feature, j
+    cdef Source source = source_of(block, work)
+    cdef Check check = check_for(&tables.rule, block.dtype)
+    cdef double* strip = work.values
+    # NaN or infinity spoils every Gaussian score of its row, which is then redone alone and refused there.
+    check.checked = not has_scales(family)
+    while done < block.columns:
+        feature, width = first_feature + done, min(SEGMENT << in_pairs, block.columns - done)
+        entries = (width + in_pairs) >> in_pairs
+        read_strip(in_pairs, &check, source, done, width, strip, &ahead)
+        for j in range(entries if family == Family.GAUSSIAN and tables.centres else 0):
+            subtract_from_lanes(strip + j * PANEL, tables.centres[feature + j])
+        if family != Family.LOOKUP:
+            panel_terms(family, tables, strip, feature >> in_pairs, entries, work.panel, &ahead)
+        elif not pick_terms(tables, strip, feature, entries, work.panel, &ahead):
+            return False
+        done += width
+    return has_passed(&check)
+
+
+cdef inline bint sum_blocks(
+    Family family, const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work
+) noexcept nogil:
+    cdef Py_ssize_t feature = 0, c, row
+    cdef Py_ssize_t effort = READING_WORK * PANEL + (terms_work(family, PANEL * tables.classes) >> has_pairs(family))
+    cdef Matrix block
     cdef Lookahead ahead
     cdef double* total
-    cdef Rule rule = tables.rule
-    # NaN or infinity spoils every Gaussian score of its row, which is then redone alone and refused there.
-    rule.checked = not has_scales(family)
     memset(work.panel, 0, tables.classes * PANEL * sizeof(double))
     while feature < X.columns:
-        end, entries = feature + block.columns, (block.columns + in_pairs) >> in_pairs
-        next_block = panel_block(X, first, end) if end < X.columns else panel_block(X, first + PANEL, 0)
-        ahead = look_ahead(
-            next_block, PANEL * READING_WORK * block.columns + terms_work(family, PANEL * entries * tables.classes)
-        )
-        if not read_panel(in_pairs, block, &rule, work, &ahead):
+        block = panel_block(X, first, feature)
+        ahead = look_ahead(block_to_prefetch(X, first, feature + block.columns), block.columns * effort)
+        if not add_block(family, tables, block, feature, work, ahead):
             return False
-        for j in range(entries if tables.centres else 0):
-            subtract_from_lanes(work.values + j * PANEL, tables.centres[feature + j])
-        if family == Family.GAUSSIAN:
-            panel_terms(Family.GAUSSIAN, tables, work.values, feature, entries, work.panel, ahead)
-        elif family == Family.LINEAR:
-            panel_terms(Family.LINEAR, tables, work.values, feature, entries, work.panel, ahead)
-        elif family == Family.GAUSSIAN_PAIRS:
-            panel_terms(Family.GAUSSIAN_PAIRS, tables, work.values, feature // 2, entries, work.panel, ahead)
-        elif family == Family.LINEAR_PAIRS:
-            panel_terms(Family.LINEAR_PAIRS, tables, work.values, feature // 2, entries, work.panel, ahead)
-        elif not (CAN_PICK and pick_terms(tables, work.values, feature, entries, work.panel, ahead)):
-            return False
-        feature, block = end, next_block
+        feature += block.columns
     for c in range(tables.classes):
         for row in range(PANEL // LANES):
             total = work.panel + c * PANEL + row * LANES
             vstore(total, as_score(family, vload(total), vset(tables.bias[c])))
     return True
+
+
+cdef bint sum_panel(const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work) noexcept nogil:
+    """Fill `work.panel`, (classes, PANEL). False for bad input."""
+    if tables.family == Family.GAUSSIAN:
+        return sum_blocks(Family.GAUSSIAN, tables, X, first, work)
+    if tables.family == Family.LINEAR:
+        return sum_blocks(Family.LINEAR, tables, X, first, work)
+    if tables.family == Family.GAUSSIAN_PAIRS:
+        return sum_blocks(Family.GAUSSIAN_PAIRS, tables, X, first, work)
+    if tables.family == Family.LINEAR_PAIRS:
+        return sum_blocks(Family.LINEAR_PAIRS, tables, X, first, work)
+    return CAN_PICK and sum_blocks(Family.LOOKUP, tables, X, first, work)

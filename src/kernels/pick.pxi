@@ -38,14 +38,14 @@ cdef inline void pick_tile(
 
 cdef bint pick_terms(
     const Tables* tables, const double* codes, Py_ssize_t first_feature, Py_ssize_t features, double* scores,
-    Lookahead ahead,
+    Lookahead* ahead,
 ) noexcept nogil:
     """Add the terms of codes, (features, PANEL), to scores, (classes, PANEL). False if a code is not accepted."""
     cdef Py_ssize_t classes = tables.classes, c = 0
     cdef const double* lists = tables.picks + first_feature * classes * PICKED
     while c + TILE <= classes:
-        pick_tile(TILE, lists + c * PICKED, classes, codes, features, scores + c * PANEL, &ahead)
+        pick_tile(TILE, lists + c * PICKED, classes, codes, features, scores + c * PANEL, ahead)
         c += TILE
     for c in range(c, classes):
-        pick_tile(1, lists + c * PICKED, classes, codes, features, scores + c * PANEL, &ahead)
+        pick_tile(1, lists + c * PICKED, classes, codes, features, scores + c * PANEL, ahead)
     return are_accepted(tables.slots.last_accepted + first_feature, codes, features)

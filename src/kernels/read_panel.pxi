@@ -1,11 +1,16 @@
-# Copies a block of PANEL dense rows to (features, PANEL), checking it on the way.
+# Copies a strip of PANEL dense rows to (features, PANEL), checking it on the way.
 # For a screen, each two neighbouring features become one pair of floats.
 
-from contract cimport PANEL, Dtype, Matrix, Rule, Workspace, is_column_major
+from contract cimport PANEL, Dtype, Matrix, Workspace, is_column_major
 
 
 cdef enum:
     READING_WORK = 3  # for a value, where a Gaussian term is 1
+
+cdef struct Source:  # a block as contiguous runs of doubles, each a row or each a column
+    const double* x
+    Py_ssize_t pitch
+    bint by_column
 
 
 cdef inline vec load_entries(bint in_pairs, Check* check, const double* x, Py_ssize_t n) noexcept nogil:
@@ -14,14 +19,25 @@ cdef inline vec load_entries(bint in_pairs, Check* check, const double* x, Py_ss
     return pjoin(first, conformed(check, load_some(x + LANES, n - LANES))) if in_pairs else first
 
 
+cdef inline void load_square(Check* check, const double* x, Py_ssize_t pitch, Py_ssize_t n, vec* square) noexcept nogil:
+    cdef int lane
+    for lane in range(LANES):
+        square[lane] = load_some(x + lane * pitch, n)
+    conform_vectors(check, square, LANES)
+
+
 cdef inline void read_square(
     bint in_pairs, Check* check, const double* x, Py_ssize_t pitch, Py_ssize_t n, double* out, Lookahead* ahead
 ) noexcept nogil:
     cdef vec square[LANES]
+    cdef vec following[LANES]
     cdef int lane
     tick(ahead, READING_WORK * n * LANES)
-    for lane in range(LANES):
-        square[lane] = load_entries(in_pairs, check, x + lane * pitch, n)
+    load_square(check, x, pitch, n, square)
+    if in_pairs:
+        load_square(check, x + LANES, pitch, n - LANES, following)
+        for lane in range(LANES):
+            square[lane] = pjoin(square[lane], following[lane])
     vtranspose(square)
     for lane in range(LANES):
         vstore(out + lane * PANEL, square[lane])
@@ -56,26 +72,21 @@ cdef inline void read_columns(
         j, out = j + 1 + in_pairs, out + PANEL
 
 
-cdef bint read_panel(
-    bint in_pairs, Matrix block, const Rule* rule, const Workspace* work, Lookahead* given
-) noexcept nogil:
-    """Fill `work.values`. False if a value breaks the rule."""
+cdef inline Source source_of(Matrix block, const Workspace* work) noexcept nogil:
+    """The block itself where it has that form, and otherwise a copy in `work.spare`."""
     cdef bint by_column = is_column_major(&block)
-    cdef Py_ssize_t features = block.columns
-    cdef Lookahead ahead = given[0]  # a copy can stay in registers
     if by_column:
         block = transposed(block)
-    cdef const double* x = <const double*>block.data
-    cdef Py_ssize_t pitch = block.row_step // <Py_ssize_t>sizeof(double)
-    if block.dtype != Dtype.FLOAT64 or block.column_step != sizeof(double):
-        widen(&block, work.spare)
-        x, pitch = work.spare, block.columns
-    cdef Check check = check_for(rule, block.dtype)
-    if by_column:
-        read_columns(in_pairs, &check, x, pitch, features, work.values, &ahead)
-    elif in_pairs:
-        read_rows(True, &check, x, pitch, features, work.values, &ahead)
+    if block.dtype == Dtype.FLOAT64 and block.column_step == sizeof(double):
+        return Source(x=<const double*>block.data, pitch=block.row_step // 8, by_column=by_column)
+    widen(&block, work.spare)
+    return Source(x=work.spare, pitch=block.columns, by_column=by_column)
+
+
+cdef inline void read_strip(
+    bint in_pairs, Check* check, Source source, Py_ssize_t first, Py_ssize_t features, double* out, Lookahead* ahead
+) noexcept nogil:
+    if source.by_column:
+        read_columns(in_pairs, check, source.x + first * source.pitch, source.pitch, features, out, ahead)
     else:
-        read_rows(False, &check, x, pitch, features, work.values, &ahead)
-    given[0] = ahead
-    return has_passed(&check)
+        read_rows(in_pairs, check, source.x + first, source.pitch, features, out, ahead)

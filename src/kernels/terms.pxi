@@ -137,43 +137,41 @@ cdef inline void panel_tile(
     cdef double* total
     cdef Py_ssize_t _
     cdef int c, chain
-    while features > 0:
+    for c in range(tile):
+        for chain in range(CHAINS):
+            clear(&sums[c][chain])
+    tick(ahead, terms_work(family, features * tile * CHAINS * LANES))
+    for _ in range(features):
         for c in range(tile):
+            weight = vset(tables.weights[at + c])
+            if has_scales(family):
+                scale = vset(tables.scales[at + c])
             for chain in range(CHAINS):
-                clear(&sums[c][chain])
-        tick(ahead, terms_work(family, min(features, SEGMENT) * tile * CHAINS * LANES))
-        for _ in range(min(features, SEGMENT)):
-            for c in range(tile):
-                weight = vset(tables.weights[at + c])
-                if has_scales(family):
-                    scale = vset(tables.scales[at + c])
-                for chain in range(CHAINS):
-                    add_term(family, &sums[c][chain], vload(x + chain * LANES), weight, scale)
-            at += tables.classes
-            x += PANEL
-        for c in range(tile):
-            for chain in range(CHAINS):
-                total = scores + c * PANEL + chain * LANES
-                vstore(total, add_sum(family, vload(total), &sums[c][chain]))
-        features -= SEGMENT
+                add_term(family, &sums[c][chain], vload(x + chain * LANES), weight, scale)
+        at += tables.classes
+        x += PANEL
+    for c in range(tile):
+        for chain in range(CHAINS):
+            total = scores + c * PANEL + chain * LANES
+            vstore(total, add_sum(family, vload(total), &sums[c][chain]))
 
 
 cdef inline void panel_terms(
     Family family, const Tables* tables, const double* x, Py_ssize_t first_feature, Py_ssize_t features, double* scores,
-    Lookahead ahead,
+    Lookahead* ahead,
 ) noexcept nogil:
-    """Add the terms of x, (features, PANEL), to scores, (classes, PANEL)."""
+    """Add a segment of terms, for x of shape (features, PANEL), to scores, (classes, PANEL)."""
     cdef Py_ssize_t c = 0, row, at, tile
     while c < tables.classes:
         tile = TILE if tables.classes - c >= TILE else min(2, tables.classes - c)
         at, row = first_feature * tables.classes + c, 0
         while row < PANEL:
             if tile > 2:
-                panel_tile(family, TILE, tables, at, x + row, features, scores + c * PANEL + row, &ahead)
+                panel_tile(family, TILE, tables, at, x + row, features, scores + c * PANEL + row, ahead)
             elif tile == 2:
-                panel_tile(family, 2, tables, at, x + row, features, scores + c * PANEL + row, &ahead)
+                panel_tile(family, 2, tables, at, x + row, features, scores + c * PANEL + row, ahead)
             else:
-                panel_tile(family, 1, tables, at, x + row, features, scores + c * PANEL + row, &ahead)
+                panel_tile(family, 1, tables, at, x + row, features, scores + c * PANEL + row, ahead)
             row += CHAINS * LANES
         c += tile
 
