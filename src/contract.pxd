@@ -79,7 +79,7 @@ cdef struct Tables:
     const int32_t* pinned
     Py_ssize_t pinned_count
     Slots slots  # look-up and mixed only
-    const double* picks  # NULL, or a look-up's weights again as (features, classes, PICKED), each list ending in 0
+    const double* picks  # NULL, or a look-up's weights again as (features, classes, PICKED); see pick.pxi
     # A mixed row is Gaussian, Poisson and categorical features, in that order. Its table has their means, their
     # log rates, and then slots. The one slot of a numeric feature holds the part of its term that is free of x.
     Py_ssize_t gaussians, numbers

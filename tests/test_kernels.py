@@ -37,7 +37,7 @@ def test_every_form_of_input(kind):
 @pytest.mark.parametrize("kind", FIVE)
 @given(
     classes=st.integers(2, 37),
-    features=st.sampled_from([1, 2, 3, 7, 8, 9, 16, 31, 127, 129, 270]),
+    features=st.sampled_from([1, 2, 3, 7, 8, 9, 16, 17, 31, 33, 127, 129, 270]),
     extra_rows=st.integers(0, 70),
     form=st.sampled_from(["f8", "i8", "column-major", "column-major i2", "reversed", "csr"]),
     weighted=st.booleans(),
@@ -99,6 +99,45 @@ def test_few_and_many_codes_with_unknown_ones(size, classes):
         model.predict(queries)
     scores = model.set_params(handle_unknown="ignore").predict_joint_log_proba
     assert_array_equal(scores(queries), np.concatenate([scores(row[None]) for row in queries]))
+
+
+@pytest.mark.parametrize("met", [5, 14, 15, 16, 40])
+def test_codes_that_had_no_weight_are_skipped_and_the_next_is_refused(met):
+    X, y = sample(70, 20, 3)
+    X = X.astype(int) % 3
+    X[50, 17] = met
+    model = nbfast.CategoricalNB().fit(X, y, np.arange(70) != 50)
+    others = nbfast.CategoricalNB().fit(np.delete(X, 17, axis=1), y, np.arange(70) != 50)
+    assert_allclose(model.predict_proba(X)[50], others.predict_proba(np.delete(X, 17, axis=1))[50])
+    X[60, 17] = met + 1
+    for method in model.predict, model.predict_proba, model.predict_joint_log_proba:
+        with pytest.raises(ValueError, match="row 60, column 17"):
+            method(X)
+
+
+@pytest.mark.parametrize("kind", [nbfast.GaussianNB, nbfast.MultinomialNB, nbfast.BernoulliNB])
+@pytest.mark.parametrize("order", "CF")
+def test_int64_of_any_size_reads_as_its_nearest_float(kind, order):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(-(2**63), 2**63, (70, 37)) >> rng.integers(64, size=37), np.arange(70) % 3
+    X[:6, 0] = -(2**63), 2**63 - 1, 2**53 + 1, 2**53 + 3, -(2**52) + 1, 2**32 - 1
+    X = np.array(np.maximum(X, ~X) if kind is nbfast.MultinomialNB else X, order=order)
+    model, expected = kind().fit(X, y), kind().fit(X.astype(float), y)
+    for method in "predict", "predict_joint_log_proba":
+        for rows in X, X[:9], X[:1]:
+            assert_array_equal(getattr(model, method)(rows), getattr(expected, method)(rows.astype(float)))
+
+
+@pytest.mark.parametrize("kind", [nbfast.MultinomialNB, nbfast.CategoricalNB])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("bad", [-1, -(2**63)])
+def test_a_negative_int64_is_named(kind, order, bad):
+    X, y = np.ones((10_000, 37), np.int64, order), np.arange(10_000) % 2
+    model = kind().fit(X, y)
+    X[9000, 35] = bad
+    for call in model.predict, model.predict_proba, lambda X: kind().fit(X, y):
+        with pytest.raises(ValueError, match=r"Negative.*row 9000, column 35"):
+            call(X)
 
 
 def test_softmax_is_accurate_over_its_whole_range():

@@ -94,10 +94,11 @@ def lookup_tables(log_probabilities: Floats, sizes: Array, accepted: ArrayLike, 
     """The scorer's tables, from (codes of all features + 1, classes) whose last row is zeros for skipped codes."""
     at_zero = log_probabilities[starts_of(sizes)]
     pinned = (np.abs(at_zero) > 1000).any(axis=1)
+    layout = _core.CodeLayout(sizes, accepted)
     return {
         "weights": log_probabilities,
-        "layout": _core.CodeLayout(sizes, accepted),
-        "picks": pick_lists(log_probabilities, sizes),
+        "layout": layout,
+        "picks": pick_lists(log_probabilities, sizes, layout.accepted),
         "prior": prior,
         "bias": prior,
         "zero_bias": prior + np.ascontiguousarray(at_zero[~pinned].T).sum(axis=1),

@@ -52,6 +52,7 @@ class CodeCounts:
             weights, planes = count(batch, "small_codes", CODES._replace(high=limit - 1))
         except ValueError:  # a larger code, or bad input that the next pass names
             return None
+        # Whole counts add up exactly in any order, and `add_bands` is slower.
         counts = planes[:, :, -limit:].sum(axis=0).transpose(0, 2, 1).reshape(batch.classes, -1)
         return cls._trimmed(weights.sum(axis=0), counts, np.full(batch.X.shape[1], limit))
 

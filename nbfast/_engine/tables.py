@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import _core
+from .._input.rules import LARGEST
 from .._types import Array, Floats
 from .numbers import starts_of
 from .threads import map_tasks, slices, threads_for
@@ -39,13 +40,15 @@ def feature_major(shape: tuple[int, ...], block: Callable[[slice], Floats], blan
     return table
 
 
-def pick_lists(table: Floats, sizes: Array) -> Floats | None:
+def pick_lists(table: Floats, sizes: Array, accepted: Array) -> Floats | None:
     """A look-up table that ends in a blank row, laid out for pick.pxi. None if it is too large for that."""
     shape = len(sizes), table.shape[1], _core.PICK_LIST
     if sizes.max() >= _core.PICK_LIST or math.prod(shape) > MOST_PICKS:
         return None
     lists, codes = aligned_empty(shape), np.arange(_core.PICK_LIST)
-    lists[:] = table[np.where(codes < sizes[:, None], starts_of(sizes)[:, None] + codes, -1)].transpose(0, 2, 1)
+    by_code = lists.transpose(0, 2, 1)
+    by_code[:] = table[np.where(codes < sizes[:, None], starts_of(sizes)[:, None] + codes, -1)]
+    by_code[np.append(codes[:-1], LARGEST) >= accepted[:, None]] = np.nan
     return lists
 
 

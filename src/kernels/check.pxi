@@ -6,12 +6,13 @@ from contract cimport Dtype, Rule
 
 cdef struct Check:
     bint checked, whole, binarize
+    bint from_int64  # the lanes hold int64 until they get here
     vec low, high, threshold, errors
 
 
 cdef inline Check check_for(const Rule* rule, Dtype dtype) noexcept nogil:
     cdef Check check
-    check.checked, check.binarize = rule.checked, rule.binarize
+    check.checked, check.binarize, check.from_int64 = rule.checked, rule.binarize, False
     check.whole = rule.whole and dtype in (Dtype.FLOAT64, Dtype.FLOAT32)
     check.low, check.high, check.errors = vset(rule.low), vset(rule.high), vset(0)
     # As in NumPy, float32(0.1) does not exceed a threshold of 0.1.
@@ -27,6 +28,9 @@ cdef inline void note_error(Check* check, vec value, vec rounded) noexcept nogil
 cdef inline void conform_vectors(Check* check, vec* values, int n) noexcept nogil:
     """Several at once share the branches."""
     cdef int i
+    if check.from_int64:
+        for i in range(n):
+            values[i] = vfrom_int64(values[i])
     if check.checked and check.whole:
         for i in range(n):
             note_error(check, values[i], vfloor(values[i]))
@@ -54,7 +58,7 @@ cdef inline vec load_some(const double* source, Py_ssize_t n) noexcept nogil:
 
 cdef inline bint conform(Check check, const double* source, double* out, Py_ssize_t n) noexcept nogil:
     """Copy values, perhaps in place, and say whether they obey the rule. Writes whole vectors."""
-    cdef Py_ssize_t i = n if source == out and not (check.checked or check.binarize) else 0
+    cdef Py_ssize_t i = n if source == out and not (check.checked or check.binarize or check.from_int64) else 0
     while i < n:
         vstore(out + i, conformed(&check, load_some(source + i, n - i)))
         i += LANES

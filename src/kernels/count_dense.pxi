@@ -18,7 +18,7 @@ cdef inline void add_dense_row(
     cdef Py_ssize_t j = 0
     record[0] = before + weight
     while j < n:
-        follow(&stream, j, 2 if statistic == Statistic.SUMS else 4)  # the more planes, the more misses
+        follow(&stream, j, 4 if statistic == Statistic.MOMENTS else 2)  # the more planes, the more misses
         value = conformed(check, load_some(x + j, n - j))
         if statistic == Statistic.SUMS:
             vstore(cell, vfma(value, vset(weight), vload(cell)))
@@ -38,26 +38,27 @@ cdef inline void add_dense_row(
 
 
 cdef inline bint add_values(
-    Statistic statistic, const Tally* tally, Matrix block, Py_ssize_t first, const Workspace* work, Lookahead ahead,
+    Statistic statistic, Tally tally, Matrix block, Py_ssize_t first, const Workspace* work, Lookahead* ahead,
     Stream stream,
 ) noexcept nogil:
-    cdef const double* x = as_doubles(block, work, &ahead)
+    cdef Check check = check_for(&tally.rule, block.dtype)
+    cdef const double* x = as_rows(block, &check, work, ahead)
     cdef Py_ssize_t n = block.columns, pitch = tally.pitch, row, j
     cdef const double* weights = tally.weights + first if tally.weights and statistic != Statistic.SMALL_CODES else NULL
     cdef double** by_row = <double**>work.index
     cdef double* record
     cdef double weight, before
-    cdef Check check = check_for(&tally.rule, block.dtype)
     if statistic in (Statistic.MOMENTS, Statistic.SMALL_CODES):  # as the core requires; constants compile away
         check.checked, check.whole, check.binarize = True, check.whole and statistic != Statistic.MOMENTS, False
+    prefetch_span(<const char*>(tally.labels + first + 4 * block.rows), block.rows * sizeof(int32_t) + 63)
     for row in range(block.rows):
-        by_row[row] = record_of(tally, first + row)
+        by_row[row] = record_of(&tally, first + row)
     by_row[block.rows] = NULL
     cdef double* next_record = by_row[0]
     for row in range(block.rows):
         record, next_record, weight = next_record, by_row[row + 1], weights[row] if weights else 1
         if not stream.itemsize:
-            tick(&ahead, n)
+            tick(ahead, n)
         if not record:
             pass
         elif weight > 0 and not (statistic == Statistic.MOMENTS and outweighs(weight, record[0])):
@@ -123,13 +124,13 @@ cdef Py_ssize_t count_dense(const Tally* tally, const Matrix* X, const Workspace
         if tally.statistic == Statistic.CODES:
             is_good = add_codes(tally[0], block, first, work, ahead)
         elif tally.statistic == Statistic.SMALL_CODES:
-            is_good = add_values(Statistic.SMALL_CODES, tally, block, first, work, ahead, stream)
+            is_good = add_values(Statistic.SMALL_CODES, tally[0], block, first, work, &ahead, stream)
         elif tally.statistic == Statistic.SUMS:
-            is_good = add_values(Statistic.SUMS, tally, block, first, work, ahead, stream)
+            is_good = add_values(Statistic.SUMS, tally[0], block, first, work, &ahead, stream)
         elif tally.statistic == Statistic.MAXIMA:
-            is_good = add_values(Statistic.MAXIMA, tally, block, first, work, ahead, stream)
+            is_good = add_values(Statistic.MAXIMA, tally[0], block, first, work, &ahead, stream)
         else:
-            is_good = add_values(Statistic.MOMENTS, tally, block, first, work, ahead, stream)
+            is_good = add_values(Statistic.MOMENTS, tally[0], block, first, work, &ahead, stream)
         if not is_good:
             return first
         first = following

@@ -33,8 +33,8 @@ cdef inline bint add_block(
 ) noexcept nogil:
     cdef bint in_pairs = has_pairs(family)
     cdef Py_ssize_t done = 0, width, entries, feature, j
-    cdef Source source = source_of(block, work)
     cdef Check check = check_for(&tables.rule, block.dtype)
+    cdef Source source = source_of(block, &check, work)
     cdef double* strip = work.values
     # NaN or infinity spoils every Gaussian score of its row, which is then redone alone and refused there.
     check.checked = not has_scales(family)
@@ -44,10 +44,10 @@ cdef inline bint add_block(
         read_strip(in_pairs, &check, source, done, width, strip, &ahead)
         for j in range(entries if family == Family.GAUSSIAN and tables.centres else 0):
             subtract_from_lanes(strip + j * PANEL, tables.centres[feature + j])
-        if family != Family.LOOKUP:
+        if family == Family.LOOKUP:
+            pick_terms(tables, strip, feature, entries, work.panel, &ahead)
+        else:
             panel_terms(family, tables, strip, feature >> in_pairs, entries, work.panel, &ahead)
-        elif not pick_terms(tables, strip, feature, entries, work.panel, &ahead):
-            return False
         done += width
     return has_passed(&check)
 

@@ -1,16 +1,8 @@
 # Look-ups for a panel whose features have few codes. Where a CPU can pick from a list held in two vectors, one
 # instruction serves LANES rows, and a load only one. Terms are added in the order of `lookup_rows`, for the same bits.
+# The last of a list stands for all further codes. One that may be refused picks NaN, and its row is redone alone.
 
 from contract cimport PANEL, PICKED, Family, Tables
-
-
-cdef inline bint are_accepted(const double* last_accepted, const double* codes, Py_ssize_t features) noexcept nogil:
-    cdef vmask accepted = vle(vset(0), vset(0))
-    cdef Py_ssize_t j, group
-    for j in range(features):
-        for group in range(PANEL // LANES):
-            accepted = vand(accepted, vle(vload(codes + j * PANEL + group * LANES), vset(last_accepted[j])))
-    return vall(accepted)
 
 
 cdef inline void pick_tile(
@@ -36,11 +28,11 @@ cdef inline void pick_tile(
             vstore(scores + c * PANEL + chain * LANES, sums[c][chain])
 
 
-cdef bint pick_terms(
+cdef inline void pick_terms(
     const Tables* tables, const double* codes, Py_ssize_t first_feature, Py_ssize_t features, double* scores,
     Lookahead* ahead,
 ) noexcept nogil:
-    """Add the terms of codes, (features, PANEL), to scores, (classes, PANEL). False if a code is not accepted."""
+    """Add the terms of codes, (features, PANEL), to scores, (classes, PANEL)."""
     cdef Py_ssize_t classes = tables.classes, c = 0
     cdef const double* lists = tables.picks + first_feature * classes * PICKED
     while c + TILE <= classes:
@@ -48,4 +40,3 @@ cdef bint pick_terms(
         c += TILE
     for c in range(c, classes):
         pick_tile(1, lists + c * PICKED, classes, codes, features, scores + c * PANEL, ahead)
-    return are_accepted(tables.slots.last_accepted + first_feature, codes, features)

@@ -1,4 +1,4 @@
-# Gives a cache-sized block of any dense matrix as float64, row after row.
+# Gives a cache-sized block of any dense matrix in lanes of 8 bytes, row after row.
 
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
@@ -81,14 +81,20 @@ cdef void transpose(
         i += LANES
 
 
-cdef inline const double* as_doubles(Matrix block, const Workspace* work, Lookahead* ahead) noexcept nogil:
-    """The block itself where it has that form, and otherwise a copy in `work.values`. Unchecked."""
+cdef inline bint needs_no_widening(Dtype dtype, Check* check) noexcept nogil:
+    """For contiguous values. Tells the check to convert int64, which saves a pass."""
+    check.from_int64 = dtype == Dtype.INT64
+    return dtype in (Dtype.FLOAT64, Dtype.INT64)
+
+
+cdef inline const double* as_rows(Matrix block, Check* check, const Workspace* work, Lookahead* ahead) noexcept nogil:
+    """The block itself where it has that form, or else a copy in `work.values`. To be read through the check."""
     cdef Matrix flipped
     if not is_column_major(&block):
-        if block.dtype == Dtype.FLOAT64 and is_contiguous(&block, sizeof(double)):
+        if is_contiguous(&block, 8) and needs_no_widening(block.dtype, check):
             return <const double*>block.data
         widen(&block, work.values)
-    elif block.dtype == Dtype.FLOAT64 and block.row_step == sizeof(double):
+    elif block.row_step == 8 and needs_no_widening(block.dtype, check):
         transpose(<const double*>block.data, block.column_step // 8, block.columns, block.rows, work.values, ahead)
     else:
         flipped = transposed(block)
@@ -102,5 +108,5 @@ cdef inline bint is_contiguous(const Matrix* X, Py_ssize_t itemsize) noexcept no
 
 
 cdef inline Py_ssize_t reading_work(const Matrix* block) noexcept nogil:
-    """Of `as_doubles` and one more pass."""
+    """Of `as_rows` and one more pass."""
     return block.rows * block.columns * (1 + is_column_major(block))

@@ -1,13 +1,13 @@
 # Copies a strip of PANEL dense rows to (features, PANEL), checking it on the way.
 # For a screen, each two neighbouring features become one pair of floats.
 
-from contract cimport PANEL, Dtype, Matrix, Workspace, is_column_major
+from contract cimport PANEL, Matrix, Workspace, is_column_major
 
 
 cdef enum:
     READING_WORK = 3  # for a value, where a Gaussian term is 1
 
-cdef struct Source:  # a block as contiguous runs of doubles, each a row or each a column
+cdef struct Source:  # a block as contiguous runs of lanes, each a row or each a column
     const double* x
     Py_ssize_t pitch
     bint by_column
@@ -72,12 +72,12 @@ cdef inline void read_columns(
         j, out = j + 1 + in_pairs, out + PANEL
 
 
-cdef inline Source source_of(Matrix block, const Workspace* work) noexcept nogil:
+cdef inline Source source_of(Matrix block, Check* check, const Workspace* work) noexcept nogil:
     """The block itself where it has that form, and otherwise a copy in `work.spare`."""
     cdef bint by_column = is_column_major(&block)
     if by_column:
         block = transposed(block)
-    if block.dtype == Dtype.FLOAT64 and block.column_step == sizeof(double):
+    if block.column_step == 8 and needs_no_widening(block.dtype, check):
         return Source(x=<const double*>block.data, pitch=block.row_step // 8, by_column=by_column)
     widen(&block, work.spare)
     return Source(x=work.spare, pitch=block.columns, by_column=by_column)

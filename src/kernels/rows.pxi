@@ -62,9 +62,11 @@ cdef inline bint sum_dense_rows(
     """Fill a row of `pitch` scores for each of the block's. `row` ends as the last."""
     cdef Py_ssize_t n = block.columns, i = 0
     cdef const double* x
+    cdef Check check
     if tables.family != Family.LOOKUP:
-        x = as_doubles(block, work, ahead)
-        if not conform(check_for(&tables.rule, block.dtype), x, work.values, block.rows * n):
+        check = check_for(&tables.rule, block.dtype)
+        x = as_rows(block, &check, work, ahead)
+        if not conform(check, x, work.values, block.rows * n):
             return False
         for i in range(block.rows):
             tick(ahead, n)

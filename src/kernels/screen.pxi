@@ -24,9 +24,9 @@ cdef inline bint screen_row(
     cdef Py_ssize_t n = X.columns, j = 0, c
     cdef int32_t winner = 0
     cdef double best = -INFINITY, second = -INFINITY, score
-    if X.dtype != Dtype.FLOAT64 or X.column_step != sizeof(double):
-        x = as_doubles(dense_block(X, at, 1, 0, n), work, NULL)
     cdef Check check = check_for(&screen.rule, X.dtype)
+    if X.dtype != Dtype.FLOAT64 or X.column_step != sizeof(double):
+        x = as_rows(dense_block(X, at, 1, 0, n), &check, work, NULL)
     while j < n:
         vstore(work.spare + j // 2, load_entries(True, &check, x + j, n - j))
         j += 2 * LANES

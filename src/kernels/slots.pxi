@@ -9,8 +9,8 @@ cdef bint find_slots(
     Slots slots, const Rule* rule, Matrix block, const Workspace* work, Lookahead* ahead
 ) noexcept nogil:
     """Fill `work.index` with the slots of dense rows. False for a value that is no accepted code."""
-    cdef const double* codes = as_doubles(block, work, ahead)
     cdef Check check = check_for(rule, block.dtype)
+    cdef const double* codes = as_rows(block, &check, work, ahead)
     cdef vmask accepted = vle(vset(0), vset(0)), is_known
     cdef vec code
     cdef int32_t* out = work.index

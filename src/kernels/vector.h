@@ -5,6 +5,7 @@
  * vtail    selects the first 1..LANES doubles; vload_tail gives zeros past them, and touches no memory there
  * vpow2    2^n, from a double whose low bits hold n + 1023
  * vbiased  the reverse: 2^52 + the exponent field of a positive double
+ * vfrom_int64  the nearest double to each lane's bits as an int64
  * vpick    list[code % 16] in each lane, where CAN_PICK; only AVX-512 does that in one instruction
  * TILE     classes that a panel scores at once, to fill the registers without spilling
  *
@@ -60,6 +61,7 @@ typedef __mmask8 vtail;
 #define vstore_int(p, a) _mm256_storeu_si256((__m256i *)(p), _mm512_cvttpd_epi32(a))
 #define vpow2(a) _mm512_castsi512_pd(_mm512_slli_epi64(_mm512_castpd_si512(a), 52))
 #define vbiased(a) vor(_mm512_castsi512_pd(_mm512_srli_epi64(_mm512_castpd_si512(a), 52)), vset(0x1p52))
+#define vfrom_int64(a) _mm512_cvtepi64_pd(_mm512_castpd_si512(a))
 #define CAN_PICK 1
 #define vpick(list, code) _mm512_permutex2var_pd(vload(list), _mm512_cvttpd_epi64(code), vload((list) + 8))
 typedef __m512 pvec;
@@ -123,6 +125,12 @@ typedef __m256i vtail;
 #define vstore_int(p, a) _mm_storeu_si128((__m128i *)(p), _mm256_cvttpd_epi32(a))
 #define vpow2(a) _mm256_castsi256_pd(_mm256_slli_epi64(_mm256_castpd_si256(a), 52))
 #define vbiased(a) vor(_mm256_castsi256_pd(_mm256_srli_epi64(_mm256_castpd_si256(a), 52)), vset(0x1p52))
+/* Each half is exact as the low bits of a power of two, and only their sum rounds. 2^63 takes away the sign. */
+static CYTHON_INLINE vec vfrom_int64(vec a) {
+    vec low = _mm256_castps_pd(_mm256_blend_ps(_mm256_castpd_ps(a), _mm256_castpd_ps(vset(0x1p52)), 0xAA));
+    vec high = _mm256_xor_pd(_mm256_castsi256_pd(_mm256_srli_epi64(_mm256_castpd_si256(a), 32)), vset(0x1p84 + 0x1p63));
+    return vadd(vsub(high, vset(0x1p84 + 0x1p63 + 0x1p52)), low);
+}
 typedef __m256 pvec;
 #define as_floats _mm256_castpd_ps
 #define as_lanes _mm256_castps_pd
@@ -175,6 +183,7 @@ typedef int vtail;
 #define vstore_int(p, a) vst1_s32(p, vmovn_s64(vcvtq_s64_f64(a)))
 #define vpow2(a) vreinterpretq_f64_u64(vshlq_n_u64(vreinterpretq_u64_f64(a), 52))
 #define vbiased(a) vor(vreinterpretq_f64_u64(vshrq_n_u64(vreinterpretq_u64_f64(a), 52)), vset(0x1p52))
+#define vfrom_int64(a) vcvtq_f64_s64(vreinterpretq_s64_f64(a))
 typedef float32x4_t pvec;
 #define as_floats vreinterpretq_f32_f64
 #define as_lanes vreinterpretq_f64_f32
@@ -224,6 +233,7 @@ static CYTHON_INLINE vec vselect(vmask m, vec a, vec b) {
 #define vor(a, b) ((vbits){.bits = (vbits){a}.bits | (vbits){b}.bits}.number)
 #define vpow2(a) ((vbits){.bits = (vbits){a}.bits << 52}.number)
 #define vbiased(a) (0x1p52 + (double)((vbits){a}.bits >> 52))
+#define vfrom_int64(a) ((double)(int64_t)(vbits){a}.bits)
 #define as_floats(a) ((vbits){a}.pair)
 #define as_lanes(a) ((vbits){.pair = a}.number)
 #define pjoin(a, b) ((vbits){.pair = {(float)(a), (float)(b)}}.number)

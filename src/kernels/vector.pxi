@@ -41,6 +41,7 @@ cdef extern from "vector.h" nogil:
     void vstore_int(int32_t* target, vec a)
     vec vpow2(vec a)
     vec vbiased(vec a)
+    vec vfrom_int64(vec a)
     vec vpick(const double* list, vec code)
     pvec as_floats(vec a)
     vec as_lanes(pvec a)
