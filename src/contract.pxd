@@ -8,7 +8,7 @@ from libc.string cimport memset
 cdef enum:
     WIDEST = 8  # lanes of the widest vector: buffers and counting tables are padded to it
     PANEL = 32  # rows scored together
-    PANEL_FEATURES = 128  # features of a panel held at once, to stay in the first cache
+    PANEL_FEATURES = 128  # features of a panel that are converted and prefetched at once
     PANEL_CLASSES = 4096  # with more classes a panel's scores would outgrow the second cache
     PICKED = 16  # codes in one list of `Tables.picks`
     CODE_LIMIT = 16  # of small codes

@@ -18,7 +18,7 @@ cdef inline void add_dense_row(
     cdef Py_ssize_t j = 0
     record[0] = before + weight
     while j < n:
-        follow(&stream, j, 4 if statistic == Statistic.MOMENTS else 2)  # the more planes, the more misses
+        follow(&stream, j, 4 if statistic == Statistic.MOMENTS else 2)  # its three planes miss the most
         value = conformed(check, load_some(x + j, n - j))
         if statistic == Statistic.SUMS:
             vstore(cell, vfma(value, vset(weight), vload(cell)))
@@ -50,6 +50,7 @@ cdef inline bint add_values(
     cdef double weight, before
     if statistic in (Statistic.MOMENTS, Statistic.SMALL_CODES):  # as the core requires; constants compile away
         check.checked, check.whole, check.binarize = True, check.whole and statistic != Statistic.MOMENTS, False
+    # Among so many misses, the CPU does not fetch the labels in time by itself.
     prefetch_span(<const char*>(tally.labels + first + 4 * block.rows), block.rows * sizeof(int32_t) + 63)
     for row in range(block.rows):
         by_row[row] = record_of(&tally, first + row)

@@ -13,12 +13,6 @@ cdef struct Source:  # a block as contiguous runs of lanes, each a row or each a
     bint by_column
 
 
-cdef inline vec load_entries(bint in_pairs, Check* check, const double* x, Py_ssize_t n) noexcept nogil:
-    """As many of a row's next n values as fill a vector."""
-    cdef vec first = conformed(check, load_some(x, n))
-    return pjoin(first, conformed(check, load_some(x + LANES, n - LANES))) if in_pairs else first
-
-
 cdef inline void load_square(Check* check, const double* x, Py_ssize_t pitch, Py_ssize_t n, vec* square) noexcept nogil:
     cdef int lane
     for lane in range(LANES):

@@ -15,6 +15,12 @@ cdef extern from *:
     const double LEAST_SCREENED
 
 
+cdef inline vec load_pairs(Check* check, const double* x, Py_ssize_t n) noexcept nogil:
+    """As many of a row's next n values as fill a vector."""
+    cdef vec first = conformed(check, load_some(x, n))
+    return pjoin(first, conformed(check, load_some(x + LANES, n - LANES)))
+
+
 cdef inline bint screen_row(
     const Tables* screen, const Matrix* X, Py_ssize_t at, const Output* out, const Workspace* work
 ) noexcept nogil:
@@ -28,7 +34,7 @@ cdef inline bint screen_row(
     if X.dtype != Dtype.FLOAT64 or X.column_step != sizeof(double):
         x = as_rows(dense_block(X, at, 1, 0, n), &check, work, NULL)
     while j < n:
-        vstore(work.spare + j // 2, load_entries(True, &check, x + j, n - j))
+        vstore(work.spare + j // 2, load_pairs(&check, x + j, n - j))
         j += 2 * LANES
     if screen.family == Family.GAUSSIAN_PAIRS:
         row_terms(Family.GAUSSIAN_PAIRS, False, screen, &row, work.scores)

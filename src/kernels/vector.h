@@ -5,8 +5,8 @@
  * vtail    selects the first 1..LANES doubles; vload_tail gives zeros past them, and touches no memory there
  * vpow2    2^n, from a double whose low bits hold n + 1023
  * vbiased  the reverse: 2^52 + the exponent field of a positive double
- * vfrom_int64  the nearest double to each lane's bits as an int64
  * vpick    list[code % 16] in each lane, where CAN_PICK; only AVX-512 does that in one instruction
+ * vfrom_int64  the nearest double to each lane's bits as an int64
  * TILE     classes that a panel scores at once, to fill the registers without spilling
  *
  * For the screen, a lane holds a pair of floats in place of a double, and is moved about as one:
