@@ -48,6 +48,7 @@ def pick_lists(table: Floats, sizes: Array, accepted: Array) -> Floats | None:
     lists, codes = aligned_empty(shape), np.arange(_core.PICK_LIST)
     by_code = lists.transpose(0, 2, 1)
     by_code[:] = table[np.where(codes < sizes[:, None], starts_of(sizes)[:, None] + codes, -1)]
+    # The last entry stands for all further codes, so it is NaN unless every code is accepted.
     by_code[np.append(codes[:-1], LARGEST) >= accepted[:, None]] = np.nan
     return lists
 

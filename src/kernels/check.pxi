@@ -6,7 +6,7 @@ from contract cimport Dtype, Rule
 
 cdef struct Check:
     bint checked, whole, binarize
-    bint from_int64  # the lanes hold int64 until they get here
+    bint from_int64  # the lanes hold int64 until `conform_vectors` converts them
     vec low, high, threshold, errors
 
 
@@ -52,12 +52,12 @@ cdef inline bint has_passed(const Check* check) noexcept nogil:
 
 
 cdef inline vec load_some(const double* source, Py_ssize_t n) noexcept nogil:
-    """At most n doubles. Further lanes hold zeros, which every rule accepts."""
+    """At most n values. Further lanes hold zeros, which every rule accepts."""
     return vload(source) if n >= LANES else vload_tail(source, vtail_of(n)) if n > 0 else vset(0)
 
 
 cdef inline bint conform(Check check, const double* source, double* out, Py_ssize_t n) noexcept nogil:
-    """Copy values, perhaps in place, and say whether they obey the rule. Writes whole vectors."""
+    """Copy values as doubles, perhaps in place, and say whether they obey the rule. Writes whole vectors."""
     cdef Py_ssize_t i = n if source == out and not (check.checked or check.binarize or check.from_int64) else 0
     while i < n:
         vstore(out + i, conformed(&check, load_some(source + i, n - i)))

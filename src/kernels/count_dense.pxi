@@ -50,7 +50,7 @@ cdef inline bint add_values(
     cdef double weight, before
     if statistic in (Statistic.MOMENTS, Statistic.SMALL_CODES):  # as the core requires; constants compile away
         check.checked, check.whole, check.binarize = True, check.whole and statistic != Statistic.MOMENTS, False
-    # Among so many misses, the CPU does not fetch the labels in time by itself.
+    # While X streams past, the CPU does not fetch labels in time by itself. These are for four blocks on.
     prefetch_span(<const char*>(tally.labels + first + 4 * block.rows), block.rows * sizeof(int32_t) + 63)
     for row in range(block.rows):
         by_row[row] = record_of(&tally, first + row)

@@ -8,18 +8,22 @@ from libc.string cimport memset
 from contract cimport PANEL, PANEL_FEATURES, Family, Matrix, Tables, Workspace
 
 
+cdef enum:
+    WIDEST_STRIP = 2 * SEGMENT  # in features: a screen has two in each entry
+    FEW_FEATURES = 32  # a panel of so few takes less time than memory does to answer
+
+
 cdef inline Matrix panel_block(const Matrix* X, Py_ssize_t row, Py_ssize_t feature) noexcept nogil:
-    """Blocks of even width, as each prefetches the next, and of whole strips."""
+    """Blocks are of whole strips, and as near in width as that allows, since each prefetches the next."""
     cdef Py_ssize_t left = X.columns - feature, blocks = (left + PANEL_FEATURES - 1) // PANEL_FEATURES
-    cdef Py_ssize_t width = ((left - 1) // (blocks * 2 * SEGMENT) + 1) * 2 * SEGMENT if blocks > 1 else left
+    cdef Py_ssize_t width = ((left - 1) // (blocks * WIDEST_STRIP) + 1) * WIDEST_STRIP if blocks > 1 else left
     return dense_block(X, row, min(PANEL, X.rows - row), feature, width)
 
 
 cdef inline Matrix block_to_prefetch(const Matrix* X, Py_ssize_t row, Py_ssize_t feature) noexcept nogil:
     if feature < X.columns:
         return panel_block(X, row, feature)
-    # A panel of few features takes less time than memory does to answer.
-    return panel_block(X, row + (2 if X.columns <= 2 * SEGMENT else 1) * PANEL, 0)
+    return panel_block(X, row + (2 if X.columns <= FEW_FEATURES else 1) * PANEL, 0)
 
 
 cdef inline void subtract_from_lanes(double* x, double centre) noexcept nogil:

@@ -1,6 +1,6 @@
 # Look-ups for a panel whose features have few codes. Where a CPU can pick from a list held in two vectors, one
 # instruction serves LANES rows, and a load only one. Terms are added in the order of `lookup_rows`, for the same bits.
-# The last of a list stands for all further codes. One that may be refused picks NaN, and its row is redone alone.
+# A list's last entry is for all further codes. A code that may be refused picks NaN, and its row is redone alone.
 
 from contract cimport PANEL, PICKED, Family, Tables
 

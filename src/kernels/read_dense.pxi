@@ -81,20 +81,22 @@ cdef void transpose(
         i += LANES
 
 
-cdef inline bint needs_no_widening(Dtype dtype, Check* check) noexcept nogil:
-    """For contiguous values. Tells the check to convert int64, which saves a pass."""
-    check.from_int64 = dtype == Dtype.INT64
+cdef inline bint fills_a_lane(Dtype dtype) noexcept nogil:
+    """Then it needs no pass to widen it, as a `Check` can convert int64."""
     return dtype in (Dtype.FLOAT64, Dtype.INT64)
 
 
 cdef inline const double* as_rows(Matrix block, Check* check, const Workspace* work, Lookahead* ahead) noexcept nogil:
-    """The block itself where it has that form, or else a copy in `work.values`. To be read through the check."""
+    """Contiguous rows, in place or in `work.values`. They may still be int64, so read them through the check."""
+    cdef bint by_column = is_column_major(&block)
+    cdef bint as_it_is = fills_a_lane(block.dtype) and (block.row_step == 8 if by_column else is_contiguous(&block, 8))
     cdef Matrix flipped
-    if not is_column_major(&block):
-        if is_contiguous(&block, 8) and needs_no_widening(block.dtype, check):
+    check.from_int64 = as_it_is and block.dtype == Dtype.INT64
+    if not by_column:
+        if as_it_is:
             return <const double*>block.data
         widen(&block, work.values)
-    elif block.row_step == 8 and needs_no_widening(block.dtype, check):
+    elif as_it_is:
         transpose(<const double*>block.data, block.column_step // 8, block.columns, block.rows, work.values, ahead)
     else:
         flipped = transposed(block)

@@ -1,7 +1,7 @@
 # Copies a strip of PANEL dense rows to (features, PANEL), checking it on the way.
 # For a screen, each two neighbouring features become one pair of floats.
 
-from contract cimport PANEL, Matrix, Workspace, is_column_major
+from contract cimport PANEL, Dtype, Matrix, Workspace, is_column_major
 
 
 cdef enum:
@@ -67,11 +67,12 @@ cdef inline void read_columns(
 
 
 cdef inline Source source_of(Matrix block, Check* check, const Workspace* work) noexcept nogil:
-    """The block itself where it has that form, and otherwise a copy in `work.spare`."""
+    """In place or in `work.spare`. The values may still be int64, so read them through the check."""
     cdef bint by_column = is_column_major(&block)
     if by_column:
         block = transposed(block)
-    if block.column_step == 8 and needs_no_widening(block.dtype, check):
+    if fills_a_lane(block.dtype) and block.column_step == 8:
+        check.from_int64 = block.dtype == Dtype.INT64
         return Source(x=<const double*>block.data, pitch=block.row_step // 8, by_column=by_column)
     widen(&block, work.spare)
     return Source(x=work.spare, pitch=block.columns, by_column=by_column)

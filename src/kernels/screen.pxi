@@ -31,7 +31,7 @@ cdef inline bint screen_row(
     cdef int32_t winner = 0
     cdef double best = -INFINITY, second = -INFINITY, score
     cdef Check check = check_for(&screen.rule, X.dtype)
-    if X.dtype != Dtype.FLOAT64 or X.column_step != sizeof(double):
+    if X.dtype != Dtype.FLOAT64 or X.column_step != sizeof(double):  # the commonest row skips even making a block
         x = as_rows(dense_block(X, at, 1, 0, n), &check, work, NULL)
     while j < n:
         vstore(work.spare + j // 2, load_pairs(&check, x + j, n - j))
