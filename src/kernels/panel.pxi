@@ -1,7 +1,7 @@
 # Sums the terms of PANEL dense rows, which lie in the vector lanes.
 #
-# Features come a block at a time, as memory is quickest in long runs. A block is then read and summed in strips of one
-# segment each, so that the first cache has room for the block that is on its way.
+# Features come a block at a time, as memory is quickest in long runs. A block is then read and summed in narrow strips,
+# so that the first cache has room for the block that is on its way.
 
 from libc.string cimport memset
 
@@ -9,21 +9,21 @@ from contract cimport PANEL, PANEL_FEATURES, Family, Matrix, Tables, Workspace
 
 
 cdef enum:
-    WIDEST_STRIP = 2 * SEGMENT  # in features: a screen has two in each entry
-    FEW_FEATURES = 32  # a panel of so few takes less time than memory does to answer
+    STRIP = 2 * SEGMENT  # features: whole segments even for a screen, which has two in each entry
 
 
 cdef inline Matrix panel_block(const Matrix* X, Py_ssize_t row, Py_ssize_t feature) noexcept nogil:
     """Blocks are of whole strips, and as near in width as that allows, since each prefetches the next."""
     cdef Py_ssize_t left = X.columns - feature, blocks = (left + PANEL_FEATURES - 1) // PANEL_FEATURES
-    cdef Py_ssize_t width = ((left - 1) // (blocks * WIDEST_STRIP) + 1) * WIDEST_STRIP if blocks > 1 else left
+    cdef Py_ssize_t width = ((left - 1) // (blocks * STRIP) + 1) * STRIP if blocks > 1 else left
     return dense_block(X, row, min(PANEL, X.rows - row), feature, width)
 
 
 cdef inline Matrix block_to_prefetch(const Matrix* X, Py_ssize_t row, Py_ssize_t feature) noexcept nogil:
     if feature < X.columns:
         return panel_block(X, row, feature)
-    return panel_block(X, row + (2 if X.columns <= FEW_FEATURES else 1) * PANEL, 0)
+    # A panel of one strip takes less time than memory does to answer.
+    return panel_block(X, row + (2 if X.columns <= STRIP else 1) * PANEL, 0)
 
 
 cdef inline void subtract_from_lanes(double* x, double centre) noexcept nogil:
@@ -43,7 +43,7 @@ cdef inline bint add_block(
     # NaN or infinity spoils every Gaussian score of its row, which is then redone alone and refused there.
     check.checked = not has_scales(family)
     while done < block.columns:
-        feature, width = first_feature + done, min(SEGMENT << in_pairs, block.columns - done)
+        feature, width = first_feature + done, min(STRIP, block.columns - done)
         entries = (width + in_pairs) >> in_pairs
         read_strip(in_pairs, &check, source, done, width, strip, &ahead)
         for j in range(entries if family == Family.GAUSSIAN and tables.centres else 0):

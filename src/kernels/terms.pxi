@@ -156,11 +156,10 @@ cdef inline void panel_tile(
             vstore(total, add_sum(family, vload(total), &sums[c][chain]))
 
 
-cdef inline void panel_terms(
+cdef inline void segment_terms(
     Family family, const Tables* tables, const double* x, Py_ssize_t first_feature, Py_ssize_t features, double* scores,
     Lookahead* ahead,
 ) noexcept nogil:
-    """Add a segment of terms, for x of shape (features, PANEL), to scores, (classes, PANEL)."""
     cdef Py_ssize_t c = 0, row, at, tile
     while c < tables.classes:
         tile = TILE if tables.classes - c >= TILE else min(2, tables.classes - c)
@@ -174,6 +173,17 @@ cdef inline void panel_terms(
                 panel_tile(family, 1, tables, at, x + row, features, scores + c * PANEL + row, ahead)
             row += CHAINS * LANES
         c += tile
+
+
+cdef inline void panel_terms(
+    Family family, const Tables* tables, const double* x, Py_ssize_t first_feature, Py_ssize_t features, double* scores,
+    Lookahead* ahead,
+) noexcept nogil:
+    """Add the terms of x, (features, PANEL), to scores, (classes, PANEL)."""
+    cdef Py_ssize_t j = 0
+    while j < features:
+        segment_terms(family, tables, x + j * PANEL, first_feature + j, min(SEGMENT, features - j), scores, ahead)
+        j += SEGMENT
 
 
 cdef inline void lookup_rows(
