@@ -97,6 +97,7 @@ def test_one_row_in_any_form(kind):
         {key: f" {value} ".upper() for key, value in ROW.items()} | {"extra": [1]},
         ROW | {"age": np.int8(39), "height": decimal.Decimal("171.5"), "member": np.True_, "doors": 4.0, "job": job},
         ROW | {"age": "3.9e1", "member": 1, "doors": "04", "job": b"nurse"},
+        ROW | {"height": np.float64(171.5), "doors": np.float64(4)},
     ]  # fmt: skip
     for form in forms:
         assert model.predict_proba_one(form) == expected
@@ -104,7 +105,9 @@ def test_one_row_in_any_form(kind):
     assert model.predict_one(ROW) == model.predict_one(values) == model.predict([ROW])[0]
 
 
-@pytest.mark.parametrize("missing", [None, np.nan, np.float32("nan"), pd.NA, pd.NaT, "", "  ", decimal.Decimal("nan")])
+@pytest.mark.parametrize(
+    "missing", [None, np.nan, np.float32("nan"), np.float64("nan"), pd.NA, pd.NaT, "", "  ", decimal.Decimal("nan")]
+)
 def test_missing_values_are_left_out(missing):
     model = MixedNB().fit(X, Y)
     for name in "age", "job":
@@ -113,6 +116,7 @@ def test_missing_values_are_left_out(missing):
         )
         assert_allclose(model.predict_proba([ROW | {name: missing}] * 2)[:1], expected)
         assert_allclose(model.predict_proba([ROW | {name: missing}]), expected)
+        assert_allclose([list(model.predict_proba_one(ROW | {name: missing}).values())], expected)
 
 
 def categories(values):

@@ -5,17 +5,22 @@ cimport numpy as cnp
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_Check
 from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
-from libc.math cimport NAN, floor, isinf
+from libc.math cimport NAN, floor, isfinite, isnan
 
 
 cdef inline bint is_sequence(source) noexcept:
     return type(source) is list or type(source) is tuple
 
 
+cdef inline bint is_float(value) noexcept:
+    """PyFloat_Check, which would walk the bases of an int before it said no."""
+    return type(value) is float or (not PyLong_Check(value) and PyFloat_Check(value))
+
+
 cdef inline bint read_number(value, double* out) except -1:
     """Runs no Python code."""
     cdef int overflow = 0
-    if PyFloat_Check(value):
+    if is_float(value):
         out[0] = PyFloat_AS_DOUBLE(value)
     elif PyLong_Check(value):
         out[0] = <double>PyLong_AsLongLongAndOverflow(value, &overflow)
@@ -81,17 +86,17 @@ cdef class RowReader:
 
     cdef inline int read_cell(self, Py_ssize_t j, value, double* out) except -1:
         known = self.codes[j]
-        if value is None or (PyFloat_Check(value) and PyFloat_AS_DOUBLE(value) != PyFloat_AS_DOUBLE(value)):
-            out[0] = NAN
-            return 0
         if known is None:
-            if read_number(value, out) and not isinf(out[0]):
+            if read_number(value, out) and isfinite(out[0]):
                 if self.counts[j] is False or (0 <= out[0] <= 2.0 ** 53 and out[0] == floor(out[0])):
                     return 0
         elif type(value) is str or PyLong_Check(value) or PyFloat_Check(value):
             code = (<dict>known).get(value)
             if code is not None:
-                out[0] = code
+                out[0] = <Py_ssize_t>code  # through an integer, so that no Python float is made
                 return 0
-        out[0] = self.encode(j, value)
+        if value is None or (PyFloat_Check(value) and isnan(PyFloat_AS_DOUBLE(value))):
+            out[0] = NAN
+        else:
+            out[0] = self.encode(j, value)
         return 0
