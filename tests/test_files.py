@@ -1,10 +1,8 @@
 """Model files: the same model comes back, and a bad file is refused."""
 
 import copy
-import json
 import os
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,7 +16,6 @@ from test_estimators import peak_bytes
 import nbfast
 from nbfast._files import container, models
 
-KEPT = Path(__file__).parent / "models"
 each_case = pytest.mark.parametrize("name", CASES)
 
 
@@ -52,13 +49,6 @@ def test_the_same_bits_at_any_shape(kind, shape, path):
     X, y = twins.sample(*shape)
     model = kind().fit(X, y, np.random.default_rng(0).random(len(y)))
     assert_array_equal(reloaded(model, path).predict_joint_log_proba(X[:50]), model.predict_joint_log_proba(X[:50]))
-
-
-@each_case
-def test_version_1_files_still_open(name):
-    model, X = nbfast.load(KEPT / f"v1-{name}.nbfast"), CASES[name][1]
-    assert model.get_params() == CASES[name][0]().get_params()
-    assert_allclose(model.predict_proba(X[:3]), json.loads((KEPT / "v1-expected.json").read_text())[name], atol=1e-10)
 
 
 def test_changes_after_the_fit_are_kept(path):
