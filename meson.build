@@ -53,7 +53,7 @@ py.extension_module(
 )
 
 caches = []
-foreach package : ['', '_arrays', '_engine', '_files', '_input', '_tabular', '_text']
+foreach package : ['', '_arrays', '_columns', '_util', '_engine', '_files', '_input', '_tabular', '_text']
   caches += package / '__pycache__'
 endforeach
 install_subdir(

@@ -12,6 +12,7 @@ from ._arrays.multinomial import ComplementNB, MultinomialNB
 from ._engine.code_counts import CodeCounts
 from ._engine.statistics import Moments, Sums
 from ._input.labels import encode_labels
+from ._input.parameters import is_labelled
 from ._text.corpus import Features, TextCounts, Weighting
 from ._text.estimator import TextNB
 from ._text.model import Chosen, TextModel
@@ -51,7 +52,9 @@ def _from_estimator(theirs: Any) -> ArrayNB:
     if type(theirs) not in kinds:
         raise ValueError(f"{type(theirs).__name__} is not one of scikit-learn's five naive Bayes classes.")
     check_is_fitted(theirs)
-    ours, weights = kinds[type(theirs)](**theirs.get_params()), np.array(theirs.class_count_, float)
+    # scikit-learn reads a series by position.
+    parameters = {name: np.array(value) if is_labelled(value) else value for name, value in theirs.get_params().items()}
+    ours, weights = kinds[type(theirs)](**parameters), np.array(theirs.class_count_, float)
     statistics: Any
     if isinstance(ours, GaussianNB):
         means, squares = np.array(theirs.theta_, float), np.maximum(theirs.var_ - theirs.epsilon_, 0) * weights[:, None]
@@ -66,10 +69,10 @@ def _from_estimator(theirs: Any) -> ArrayNB:
     classes, positions = encode_labels(theirs.classes_, "classes_")
     if positions.tolist() != list(range(len(weights))):
         raise ValueError("The model's classes_ are not sorted and distinct, as a fit leaves them.")
-    settings = ours._model_type.check_parameters(ours._parameters(), len(classes), statistics.features)
+    settings = ours._model_type.check_parameters(ours._parameters(), classes, range(statistics.features))
     model = ours._model_type(classes, statistics, settings, getattr(theirs, "feature_names_in_", None))
     # What it predicts with may not follow from its counts: after `set_params`, an edit, or a Gaussian `partial_fit`.
-    for name in "class_prior_", "var_", "class_log_prior_", "feature_log_prob_":
+    for name in "class_prior_", "var_", "epsilon_", "class_log_prior_", "feature_log_prob_":
         if hasattr(theirs, name) and not _agree(model.current(name), getattr(theirs, name)):
             model = model.with_assigned(name, getattr(theirs, name))
     ours._install(model)
@@ -95,7 +98,8 @@ def _from_pipeline(steps: list[Any]) -> Any:
         names = ", ".join(type(step).__name__ for step in steps)
         raise ValueError(f"A pipeline must be a text vectorizer and a naive Bayes model, not {names}.")
     vectorizer, counting = steps[0], _from_estimator(steps[-1])
-    scaler = None if type(steps[-2]) is CountVectorizer else steps[-2]
+    # A TfidfVectorizer hands its options to an inner transformer at the fit, and ignores later changes.
+    scaler = None if type(steps[-2]) is CountVectorizer else getattr(steps[-2], "_tfidf", steps[-2])
     fitted, is_bernoulli = counting._fitted_model(), isinstance(counting, BernoulliNB)
     if not isinstance(counting, MultinomialNB | ComplementNB | BernoulliNB):
         raise ValueError(f"TextNB cannot reproduce {type(counting).__name__}.")
@@ -107,19 +111,22 @@ def _from_pipeline(steps: list[Any]) -> Any:
     _require(not fitted.settings.norm, "norm", counting)
     dtype = np.dtype(vectorizer.dtype)
     is_flags = dtype.kind == "b" and scaler is None
-    _require(is_flags or (dtype.itemsize >= 4 and (dtype.kind == "f" or scaler is not vectorizer)), "dtype", vectorizer)
+    _require(
+        is_flags or (dtype.itemsize >= 4 and (dtype.kind == "f" or type(vectorizer) is CountVectorizer)),
+        "dtype",
+        vectorizer,
+    )
     is_binary = is_flags or (vectorizer.binary and scaler is None)
     _require(
         not is_bernoulli or fitted.settings.binarize == 0 or (fitted.settings.binarize is None and is_binary),
         "binarize",
         counting,
     )
-    if "feature_log_prob_" in fitted.assigned:
+    if _was_edited(fitted):
         raise ValueError("TextNB cannot reproduce a feature_log_prob_ that was edited, or an alpha set after the fit.")
-    # A stop word in capitals never matches lowercased text there, but here it would be lowercased too.
-    stop_words = [
-        word for word in vectorizer.get_stop_words() or () if not vectorizer.lowercase or word == word.lower()
-    ]
+    # There, a stop word that is not itself a token never matches. Here it would be cut into tokens.
+    cut, prepare = vectorizer.build_tokenizer() if is_words else list, vectorizer.build_preprocessor()
+    stop_words = [word for word in vectorizer.get_stop_words() or () if cut(prepare(word)) == [word]]
     is_learnt = (
         "class_log_prior_" not in fitted.assigned and fitted.settings.fit_prior and fitted.settings.class_prior is None
     )
@@ -135,12 +142,12 @@ def _from_pipeline(steps: list[Any]) -> Any:
         stop_words=sorted(stop_words) if stop_words and is_words else None,
         lowercase=bool(vectorizer.lowercase),
     )
-    settings = TextSettings.of(ours._parameters(), len(fitted.classes_))
+    settings = TextSettings.of(ours._parameters(), fitted.classes_)
     features, order = _features(vectorizer.get_feature_names_out().tolist(), settings.tokenization)
     weighting = Weighting("binary" if vectorizer.binary or is_flags or is_bernoulli else "count")
     if scaler is not None and not is_bernoulli:
         frequency = "sublinear" if scaler.sublinear_tf and not vectorizer.binary else weighting.frequency
-        idf = np.array(scaler.idf_, float)[order] if scaler.use_idf else None
+        idf = _idf(scaler)[order] if hasattr(scaler, "idf_") else None
         weighting = Weighting(frequency, idf, [None, "l1", "l2"].index(scaler.norm))
     counts = TextCounts(
         fitted.class_count_, np.ascontiguousarray(fitted.statistics.sums[:, order]), features, weighting
@@ -150,6 +157,30 @@ def _from_pipeline(steps: list[Any]) -> Any:
     return ours
 
 
+def _was_edited(fitted: Any) -> bool:
+    """Return whether the log-probabilities differ from those of the counts by more than scikit-learn's rounding.
+
+    Its complement model takes each count from a total that may dwarf the rest, which loses digits.
+    """
+    if "feature_log_prob_" not in fitted.assigned:
+        return False
+    counts, rounding = fitted.statistics.sums, 0
+    if fitted.estimator_name == "ComplementNB":
+        totals = counts.sum(axis=0)
+        lost = 4 * np.spacing(totals) / np.maximum(totals - counts + fitted.settings.alpha, 1e-300)
+        rounding = lost + lost.max(axis=1, keepdims=True)  # the second is for the class's total
+    return not np.allclose(fitted.assigned["feature_log_prob_"], fitted.feature_log_prob_, 1e-9, 1e-12 + rounding)
+
+
+def _idf(scaler: Any) -> Array:
+    """Without smoothing, a given word that training never met has an infinite idf. It becomes a word without weight."""
+    idf = np.array(scaler.idf_, float)
+    idf[np.isposinf(idf)] = 0
+    if not ((idf >= 0) & (idf < 1e100)).all():
+        raise ValueError("TextNB cannot reproduce an idf_ that is negative, NaN or huge.")
+    return idf
+
+
 def _require(holds: bool, option: str, owner: Any) -> None:
     if not holds:
         raise ValueError(f"TextNB cannot reproduce {type(owner).__name__}'s {option}={getattr(owner, option)!r}.")
@@ -157,16 +188,11 @@ def _require(holds: bool, option: str, owner: Any) -> None:
 
 def _features(names: list[str], tokenization: Tokenization) -> tuple[Features, Array]:
     """The named tokens and n-grams, and for each of our columns the position of its name."""
-    nodes: dict[str | tuple[int, int], int] = {}
-    found = []
-    for name in names:
-        tokens = name.split(" ") if tokenization.separator else list(name)
-        if not 0 < len(tokens) <= tokenization.ngram_range[1]:  # from a given vocabulary; it can never occur
-            tokens = [name]
-        node, *rest = (nodes.setdefault(token, len(nodes)) for token in tokens)
-        for token in rest:
-            node = nodes.setdefault((node, token), len(nodes))
-        found.append(node)
-    is_feature = np.zeros(len(nodes), bool)
-    is_feature[found] = True
-    return Features(vocabulary_of(nodes), is_feature), np.argsort(found)
+    ngrams = [name.split(" ") if tokenization.separator else list(name) for name in names]
+    # A name from a given vocabulary may be too long ever to occur.
+    ngrams = [
+        tokens if 0 < len(tokens) <= tokenization.ngram_range[1] else [name]
+        for name, tokens in zip(names, ngrams, strict=True)
+    ]
+    vocabulary, nodes = vocabulary_of(ngrams)
+    return Features(vocabulary, np.bincount(nodes, minlength=len(vocabulary)) > 0), np.argsort(nodes)

@@ -4,6 +4,7 @@ from typing import Any, Literal, Self, final
 
 from numpy.typing import ArrayLike
 
+from ._input.encoders import Encoder
 from ._input.rules import Rule
 from ._types import Array, Codes, Floats, Mode, Piece
 
@@ -79,10 +80,15 @@ class Analyzer:
         least: int,
         most: int,
         lowercase: bool,
-        stop_words: Vocabulary | None,
+        stop_words: StopWords | None,
         prepare: Callable[[str], str],
-        classify: Callable[[int], bytes],
+        classify: Callable[[int], tuple[bytes, bytes]],
     ) -> Self: ...
+    def tokens(self, text: str) -> list[str]: ...
+
+@final
+class StopWords:
+    def __new__(cls, vocabulary: Vocabulary, is_stop: Array) -> Self: ...
 
 @final
 class TextReader:
@@ -143,9 +149,8 @@ class RowReader:
         keys: Sequence[Hashable],
         positions: Sequence[int],
         width: int,
-        codes: Sequence[dict[Any, int] | None],
-        counts: Sequence[bool],
-        encode: Callable[[int, Any], float],
+        encoders: Sequence[Encoder],
+        optional: Sequence[bool],
     ) -> Self: ...
 
 @final

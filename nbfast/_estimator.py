@@ -14,7 +14,18 @@ import numpy as np
 from . import _core
 from ._engine.threads import slices
 from ._explanation import Explanation
-from ._input.labels import as_weights, check_length, encode_labels, label_type, plain, positions_in
+from ._input.labels import (
+    as_weights,
+    check_length,
+    encode_classes,
+    encode_labels,
+    label_type,
+    plain,
+    positions_in,
+    warn_of_case_twins,
+    warn_of_identifiers,
+    warn_of_other_order,
+)
 from ._model import Model
 from ._sklearn import UNCHANGED, SklearnProtocol, defaults, not_fitted_error
 from ._types import Array, Floats, Mode
@@ -77,8 +88,11 @@ class NaiveBayes(_core.Predictor, SklearnProtocol):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the rows of X and their labels y, forgetting any earlier fit."""
         rows = self._model_type.read(X)
-        classes, labels = encode_labels(y)
+        classes, labels = encode_classes(y)
         batch = self._model_type.batch(rows, labels, sample_weight, len(classes))
+        _warn_of_other_orders(X, y, sample_weight)
+        warn_of_identifiers(len(classes), len(labels))
+        warn_of_case_twins(classes)
         if batch.weights is not None and not batch.weights.any():
             raise ValueError("Every sample weight is zero, so there is nothing to fit.")
         self._install(self._model_type.of(batch, classes, self._parameters(), None))
@@ -104,6 +118,10 @@ class NaiveBayes(_core.Predictor, SklearnProtocol):
         weights = as_weights(sample_weight, len(labels))
         if weights is not None and not weights.any():
             raise ValueError("Every sample weight is zero, so there is nothing to score.")
+        _warn_of_other_orders(X, y, sample_weight)
+        if found.dtype.kind == "U":  # a label counts as its twin among the classes
+            positions = positions_in(classes, found)
+            found = np.where(positions < 0, found, classes[positions])
         right = np.concatenate([found[labels[rows]] == predicted[rows] for rows in slices(len(labels), 1 << 14)])
         return float(np.average(right, weights=weights))
 
@@ -183,6 +201,7 @@ class IncrementalNB(NaiveBayes):
                     f"{_few(known)}. See row {np.argmin(positions[labels])}."
                 )
             _core.renumber(labels, positions)
+            _warn_of_other_orders(X, y, sample_weight)
             batch = replace(self._model_type.batch(rows, labels, sample_weight, len(known)), is_whole=False)
             self._install(self._model_type.of(batch, known, self._parameters(), self._model))
         return self
@@ -206,10 +225,13 @@ def _declared_classes(classes: Any, earlier: Model[Any, Any] | None) -> Array:
         if earlier is None:
             raise ValueError("classes must be passed on the first call to partial_fit.")
         return earlier.classes_
-    declared = encode_labels(list(classes) if isinstance(classes, set | frozenset) else classes, "classes")[0]
+    classes = list(classes) if isinstance(classes, set | frozenset) else classes
     if earlier is None:
+        declared = encode_classes(classes, "classes")[0]
+        warn_of_case_twins(declared)
         return declared
-    if plain(declared) != plain(earlier.classes_):
+    declared = encode_labels(classes, "classes")[0]
+    if set(positions_in(earlier.classes_, declared).tolist()) != set(range(len(earlier.classes_))):
         raise ValueError(
             f"classes={_few(declared)} is not the same as on last call to partial_fit, {_few(earlier.classes_)}."
         )
@@ -218,3 +240,8 @@ def _declared_classes(classes: Any, earlier: Model[Any, Any] | None) -> Array:
 
 def _few(labels: Array) -> str:
     return reprlib.repr(plain(labels[:7]))
+
+
+def _warn_of_other_orders(X: Any, y: Any, sample_weight: Any) -> None:
+    warn_of_other_order(X, y, "y")
+    warn_of_other_order(X, sample_weight, "sample_weight")

@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ class Evidence(NamedTuple):
     baseline: float
     terms: Iterable[tuple[Hashable, Any, float]]  # feature, its value or None, log-odds
     skipped: Iterable[Hashable] = ()
+    parents: Mapping[Hashable, Hashable] = {}
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,13 +30,15 @@ class Explanation:
     label, against
         The prediction, and the class that it is compared with.
     baseline : float
-        The log-odds before any listed feature is seen.
+        The log-odds before any listed feature is seen: the prior's, plus the class offsets of a tuned model.
     contributions : dict
         Each feature's log-odds, largest magnitude first. A positive one speaks for `label`.
     skipped : list
         The features that were missing or unknown.
     values : dict
         The row's value of each contributing feature.
+    parents : dict
+        For each feature whose term depends on a second one, as in `AutoNB`'s tree, that second feature.
     """
 
     label: Any
@@ -44,6 +47,7 @@ class Explanation:
     contributions: dict[Any, float]
     skipped: list[Any]
     values: dict[Any, Any] = field(default_factory=dict)
+    parents: dict[Any, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, label: Any, against: Any, evidence: Evidence) -> "Explanation":
@@ -54,7 +58,9 @@ class Explanation:
             if value is not None:
                 values[feature] = value
         ordered = dict(sorted(odds.items(), key=lambda item: -abs(item[1])))
-        return cls(label, against, float(evidence.baseline), ordered, list(evidence.skipped), values)
+        return cls(
+            label, against, float(evidence.baseline), ordered, list(evidence.skipped), values, dict(evidence.parents)
+        )
 
     @property
     def log_odds(self) -> float:
@@ -110,6 +116,10 @@ class Explanation:
         return [*rows, ("(baseline)", self.baseline)]
 
     def _name(self, feature: Hashable) -> str:
+        given = f", given {self._with_value(self.parents[feature])}" if feature in self.parents else ""
+        return self._with_value(feature) + given
+
+    def _with_value(self, feature: Hashable) -> str:
         name = short(f"column {feature}" if isinstance(feature, int) else feature, 32)
         return f"{name} = {short(self.values[feature], 22)}" if feature in self.values else name
 

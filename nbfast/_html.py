@@ -12,7 +12,7 @@ def html_table(caption: str, head: Sequence[object], rows: Iterable[Sequence[obj
 
 
 def _row(tag: str, cells: Sequence[object]) -> str:
-    return "<tr>" + "".join(f"<{tag}>{escape(short(cell))}</{tag}>" for cell in cells) + "</tr>"
+    return "<tr>" + "".join(f"<{tag}>{escape(short(cell, 130))}</{tag}>" for cell in cells) + "</tr>"
 
 
 def short(value: object, width: int = 60) -> str:

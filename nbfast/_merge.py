@@ -9,7 +9,8 @@ import numpy as np
 
 from ._engine.numbers import check_finite
 from ._estimator import NaiveBayes
-from ._input.labels import label_type, positions_in
+from ._input.labels import has_twins, label_type, positions_in, without_twins
+from ._input.parameters import is_labelled
 from ._model import Model
 from ._types import Array, Floats
 
@@ -41,7 +42,10 @@ def add_models(models: Sequence[Model[Any, Any]]) -> Model[Any, Any]:
     """Their statistics over all their classes, with the first one's settings. Nothing is compiled."""
     if len({label_type(model.classes_) for model in models}) > 1:
         raise ValueError(f"The labels differ in type: {sorted({str(model.classes_.dtype) for model in models})}.")
-    classes = np.unique(np.concatenate([model.classes_ for model in models]))
+    classes, positions = np.unique(np.concatenate([model.classes_ for model in models]), return_inverse=True)
+    if has_twins(classes) and not any(has_twins(model.classes_) for model in models):
+        weights = np.concatenate([model.class_count_ for model in models])
+        classes = without_twins(classes, np.bincount(positions, weights))
 
     def aligned(model: Model[Any, Any]) -> Any:
         statistics, positions = models[0].align(model), positions_in(classes, model.classes_)
@@ -53,7 +57,7 @@ def add_models(models: Sequence[Model[Any, Any]]) -> Model[Any, Any]:
             wider[positions] = table
             return wider
 
-        return statistics if len(positions) == len(classes) else statistics.by_class(spread)
+        return statistics if positions.tolist() == list(range(len(classes))) else statistics.by_class(spread)
 
     with np.errstate(over="ignore", invalid="ignore"):  # compiling refuses what has overflowed
         total = reduce(lambda ours, theirs: ours + theirs, map(aligned, models))
@@ -62,6 +66,7 @@ def add_models(models: Sequence[Model[Any, Any]]) -> Model[Any, Any]:
 
 
 def _comparable(name: str, value: Any) -> Array:
+    value = dict(value.items()) if is_labelled(value) else value
     return np.asarray(frozenset(() if value is None else value) if name == "stop_words" else value, object)
 
 

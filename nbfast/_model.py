@@ -4,7 +4,6 @@ import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sized
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
@@ -15,10 +14,11 @@ from ._engine.numbers import check_finite
 from ._engine.statistics import Statistics
 from ._explanation import Evidence
 from ._input.labels import as_weights, check_length, encode_labels, plain
-from ._input.parameters import number_array
+from ._input.parameters import in_order_of, number_array
 from ._input.rules import Rule
 from ._read_only import read_only
 from ._types import Array, Codes, Floats, Mode
+from ._util.cached import cached_property
 
 Counted = TypeVar("Counted", bound=Statistics)
 Settings = TypeVar("Settings")
@@ -80,13 +80,8 @@ class Model(ABC, Generic[Counted, Settings]):
         """The other's statistics, with this model's columns."""
         return other.statistics
 
-    @classmethod
-    def partition_parameters(cls, empty: Any, parameters: Mapping[str, Any]) -> Mapping[str, Any]:
-        """For counting parts of the data apart, given an empty frame with its columns and types."""
-        return parameters
-
-    def check_partitions(self, empty: Any, parameters: Mapping[str, Any]) -> None:
-        """Raise for what only the sum of the parts shows."""
+    def check_partitions(self, first_part: Self, parameters: Mapping[str, Any]) -> None:
+        """Raise for what only the sum of Dask's partitions shows."""
 
     @abstractmethod
     def compile(self, parameters: Mapping[str, Any]) -> _core.Scorer:
@@ -136,6 +131,8 @@ class Model(ABC, Generic[Counted, Settings]):
         if name not in self.assignable or not hasattr(self, name):
             raise ValueError(f"{name} follows from the rest of the model, and cannot be assigned.")
         now, bounds = getattr(self, name), self.assignable[name]
+        if name in ("class_count_", "class_prior_", "class_log_prior_"):
+            value = in_order_of(self.current("classes_"), name, value)
         if not isinstance(now, list):
             return _numbers_like(now, value, name, *bounds)
         if not isinstance(value, list | tuple | np.ndarray) or len(value) != len(now):

@@ -75,6 +75,7 @@ def _signature_defaults(constructor: Any) -> dict[str, Any]:
 class SklearnProtocol:
     """Parameters, tags and metadata routing."""
 
+    _estimator_type = "classifier"  # scikit-learn reads this and `_more_tags` up to 1.5, and `__sklearn_tags__` since
     _input_tags: ClassVar[dict[str, bool]] = {}
     _poor_score: ClassVar[bool] = False  # on the Gaussian blobs of scikit-learn's checks
 
@@ -113,6 +114,14 @@ class SklearnProtocol:
         shown = {name: reprlib.repr(value) for name, value in self.get_params(deep=False).items()}
         changed = (f"{name}={text}" for name, text in shown.items() if text != reprlib.repr(usual[name]))
         return f"{type(self).__name__}({', '.join(changed)})"
+
+    def _more_tags(self) -> dict[str, Any]:
+        return {
+            "allow_nan": self._input_tags.get("allow_nan", False),
+            "requires_positive_X": self._input_tags.get("positive_only", False),
+            "requires_y": True,
+            "poor_score": self._poor_score,
+        }
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags

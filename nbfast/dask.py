@@ -14,9 +14,11 @@ except ImportError as error:
     raise ImportError('nbfast.dask needs Dask: pip install "dask[array,dataframe]"') from error
 
 from ._estimator import IncrementalNB, NaiveBayes
-from ._input.labels import encode_labels
+from ._input.labels import encode_classes
 from ._merge import Estimator, add_models
 from ._model import Model
+from ._partitions import beside, in_order_of_rows, partitions
+from ._tabular.mixed import MixedNB
 
 __all__ = ["fit", "predict", "predict_proba"]
 
@@ -34,18 +36,18 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
     if not isinstance(estimator, IncrementalNB):
         raise ValueError(f"The statistics of {type(estimator).__name__} do not add up. Fit it on a sample in memory.")
     X, parameters = _by_rows(X), estimator._parameters()
-    empty = np.empty((0, *X.shape[1:]), X.dtype) if isinstance(X, da.Array) else X._meta
-    for_partitions = estimator._model_type.partition_parameters(empty, parameters | LEFT_TO_THE_END)
-    counter = dask.delayed(_Counter(estimator._model_type, for_partitions), traverse=False)
-    parts = [_partitions(X), _beside(y, X, "y"), _beside(sample_weight, X, "sample_weight")]
+    counter = _Counter(estimator._model_type, parameters | LEFT_TO_THE_END)
+    parts = list(zip(partitions(X), beside(y, X, "y"), beside(sample_weight, X, "sample_weight"), strict=True))
     count, add = dask.delayed(_count), dask.delayed(_add)
-    models = [count(counter, number, *part) for number, part in enumerate(zip(*parts, strict=True))]
+    first_part = _first_part(counter, parts) if isinstance(estimator, MixedNB) else None
+    shared = dask.delayed(_Counter(counter.model_type, counter.parameters, first_part), traverse=False)
+    models = [count(shared, number, *part) for number, part in enumerate(parts)]
     while len(models) > 1:
         models = [add(*models[start : start + FAN_IN]) for start in range(0, len(models), FAN_IN)]
     model = models[0].compute()
     if model is None or not model.class_count_.any():
         raise ValueError("X has no rows, or every sample weight is zero, so there is nothing to fit.")
-    model.check_partitions(empty, parameters)
+    model.check_partitions(first_part, parameters)
     estimator._install(model.with_parameters(parameters))
     return estimator
 
@@ -63,17 +65,32 @@ def predict_proba(estimator: NaiveBayes, X: Any) -> Any:
 class _Counter:
     """Dask would look inside a plain dict of parameters for tasks."""
 
-    def __init__(self, model_type: type[Model[Any, Any]], parameters: Mapping[str, Any]) -> None:
-        self.model_type, self.parameters = model_type, parameters
+    def __init__(
+        self, model_type: type[Model[Any, Any]], parameters: Mapping[str, Any], first_part: Any = None
+    ) -> None:
+        self.model_type, self.parameters, self.first_part = model_type, parameters, first_part
+
+
+def _first_part(counter: _Counter, parts: list[tuple[Any, Any, Any]]) -> Model[Any, Any] | None:
+    """Return the model of the first partition that has rows."""
+    for number, part in enumerate(parts):
+        model: Model[Any, Any] | None = dask.delayed(_count)(
+            dask.delayed(counter, traverse=False), number, *part
+        ).compute()
+        if model is not None:
+            return model
+    return None
 
 
 def _count(counter: _Counter, number: int, X: Any, y: Any, sample_weight: Any) -> Model[Any, Any] | None:
     if not X.shape[0] and not len(y):
         return None
     try:
-        classes, labels = encode_labels(y)
+        y, sample_weight = in_order_of_rows(y, X, "y"), in_order_of_rows(sample_weight, X, "sample_weight")
+        classes, labels = encode_classes(y)
         batch = counter.model_type.batch(counter.model_type.read(X), labels, sample_weight, len(classes))
-        return counter.model_type.of(replace(batch, is_whole=False), classes, counter.parameters, None)
+        batch = replace(batch, is_whole=False, first_part=counter.first_part)
+        return counter.model_type.of(batch, classes, counter.parameters, None)
     except ValueError as error:
         raise ValueError(f"In partition {number}: {error}") from None
 
@@ -94,44 +111,6 @@ def _by_rows(X: Any) -> Any:
     if not hasattr(X, "map_partitions") or not hasattr(X, "_meta"):
         raise ValueError(f"X must be a Dask array, data frame or series, not a {type(X).__name__}.")
     return X
-
-
-def _partitions(collection: Any) -> list[Any]:
-    # Optimized apart, X and y would each read their source, and might get different partitions.
-    return list(np.ravel(np.array(collection.to_delayed(optimize_graph=False), object)))
-
-
-def _beside(column: Any, X: Any, name: str) -> list[Any]:
-    """The parts of a column that go with X's partitions."""
-    if not dask.is_dask_collection(column):
-        if column is None or np.isscalar(column):
-            return [column] * X.npartitions
-        # As objects, or NumPy would turn the NaN in ["a", nan] into a label.
-        column = da.from_array(np.asarray(column, object if isinstance(column, list | tuple) else None), chunks=-1)
-    elif _cut_alike(column, X):
-        return _partitions(column)
-    lengths = _lengths(X)
-    column = column.copy().compute_chunk_sizes() if isinstance(column, da.Array) else column.to_dask_array(lengths=True)
-    if len(column) != sum(lengths):
-        raise ValueError(f"X has {sum(lengths)} rows, but {name} has {len(column)}.")
-    return _partitions(column.rechunk({0: lengths}))
-
-
-def _cut_alike(column: Any, X: Any) -> bool:
-    """As far as is known without computing. If it is wrong, a partition's lengths differ and its count says so."""
-    if column.npartitions != X.npartitions:
-        return False
-    if isinstance(column, da.Array) and isinstance(X, da.Array):
-        return np.array_equal(column.chunks[0], X.chunks[0], equal_nan=True)
-    if isinstance(column, da.Array) or isinstance(X, da.Array):
-        return bool(np.isnan((column if isinstance(column, da.Array) else X).shape[0]))
-    return bool(column.divisions == X.divisions)
-
-
-def _lengths(X: Any) -> tuple[int, ...]:
-    if isinstance(X, da.Array) and not np.isnan(X.shape[0]):
-        return tuple(X.chunks[0])
-    return tuple(dask.compute(*map(dask.delayed(len), _partitions(X))))
 
 
 def _lazily(estimator: NaiveBayes, X: Any, method: str) -> Any:

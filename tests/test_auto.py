@@ -257,3 +257,12 @@ def test_auto_finds_no_dependence_in_noise():
     y = np.arange(2000) % 2
     rows = np.random.default_rng(0).normal(0.15 * y[:, None], size=(2000, 200))
     assert log_loss(y[1000:], AutoNB().fit(rows[:1000], y[:1000]).predict_proba(rows[1000:])) < 0.62
+
+
+def test_a_trees_explanation_names_each_parent():
+    frame, y = twins.people()
+    model, row = AutoNB(structure="tree").fit(frame, y), frame.dropna().iloc[0].to_dict()
+    parents = {child: parent for child, parent in model.parents_.items() if parent is not None}
+    why, (child, parent) = model.explain(row), next(iter(parents.items()))
+    assert why.parents == parents and f", given {parent} = " in repr(why)
+    assert child not in model.explain(row | {parent: None}).parents

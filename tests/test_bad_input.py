@@ -82,9 +82,14 @@ def test_shapes(kind):
 
 def test_cells_that_are_no_numbers():
     rows = X.tolist()
-    for cell, words in ("many", "'many' at"), (None, "NaN at"), (pd.NA, "NaN at"), (10**400, "1000.* at"):
+    for cell, words in [
+        ("many", "Column 2 holds 'many' in row 7"),
+        (None, "NaN at row 7, column 2"),
+        (pd.NA, "NaN at row 7, column 2"),
+        (10**400, "infinity at row 7, column 2"),
+    ]:
         rows[7][2] = cell
-        refuses(GaussianNB(), f"{words} row 7, column 2", *using(rows))
+        refuses(GaussianNB(), words, *using(rows))
     refuses(GaussianNB(), "Complex", *using(X + 1j), *using(sp.csr_array(X + 1j)))
     refuses(GaussianNB(), "datetime64", *using(X.astype("M8[D]")))
     refuses(GaussianNB(), "masked", *using(np.ma.masked_equal(X, 2)))
@@ -94,7 +99,7 @@ def test_cells_that_are_no_numbers():
 def test_faults_in_a_frame_name_the_column(library):
     for column, words in [
         ([1, None], "NaN at row 1, column 'b'"),
-        (["1", "x"], "'x' at row 1, column 'b'"),
+        (["1", "x"], "Column 'b' holds 'x' in row 1"),
         (np.array([1, 2], "M8[ms]"), "Column 'b'"),
     ]:
         with pytest.raises(ValueError, match=words):

@@ -88,6 +88,39 @@ def test_what_cannot_be_reproduced(steps, words):
         nbfast.from_sklearn(make_pipeline(*steps).fit(TEXTS, TEXT_Y))
 
 
+def test_a_complement_pipeline_is_not_taken_for_an_edited_one():
+    theirs = make_pipeline(CountVectorizer(), ComplementNB(alpha=1e-4)).fit(TEXTS * 50, np.tile(TEXT_Y, 50))
+    assert_allclose(nbfast.from_sklearn(theirs).predict_proba(NEW), theirs.predict_proba(NEW), atol=1e-8)
+    theirs[-1].feature_log_prob_[0, 0] += 1e-3
+    with pytest.raises(ValueError, match="edited"):
+        nbfast.from_sklearn(theirs)
+
+
+@pytest.mark.parametrize("change", [{"norm": "l1"}, {"use_idf": False}, {"sublinear_tf": True}])
+@pytest.mark.parametrize("steps", [lambda: [TfidfVectorizer()], lambda: [CountVectorizer(), TfidfTransformer()]])
+def test_options_that_were_set_after_the_fit(change, steps):
+    theirs = make_pipeline(*steps(), MultinomialNB()).fit(TEXTS, TEXT_Y)
+    theirs[-2].set_params(**change)
+    assert_allclose(nbfast.from_sklearn(theirs).predict_proba(NEW), theirs.predict_proba(NEW), atol=1e-11)
+
+
+@pytest.mark.filterwarnings("ignore:divide by zero")
+def test_a_word_with_an_infinite_idf_has_no_weight(tmp_path):
+    vectorizer = TfidfVectorizer(vocabulary=["w2", "w3", "never"], smooth_idf=False)
+    theirs = make_pipeline(vectorizer, MultinomialNB()).fit(TEXTS, TEXT_Y)
+    nbfast.from_sklearn(theirs).save(tmp_path / "model")
+    ours = nbfast.load(tmp_path / "model")
+    assert_allclose(ours.predict_proba(["w2 never w3", "never"]), theirs.predict_proba(["w2 w3", ""]))
+    assert ours.explain("never").contributions == {"never": 0}
+
+
+@pytest.mark.filterwarnings("ignore:Your stop_words")
+def test_stop_words_that_scikit_learn_never_matches():
+    texts = [f"don't you're {text}" for text in TEXTS[:50]]
+    theirs = make_pipeline(CountVectorizer(stop_words=["don't", "you're"]), MultinomialNB()).fit(texts, TEXT_Y[:50])
+    assert_allclose(nbfast.from_sklearn(theirs).predict_proba(texts), theirs.predict_proba(texts))
+
+
 def test_other_refusals():
     with pytest.raises(NotFittedError):
         nbfast.from_sklearn(GaussianNB())

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import twins
 
 ROOT = Path(__file__).parent.parent
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if ">>>" in page.read_text("utf-8")]
@@ -45,3 +46,15 @@ runpy.run_module("run")["main"](None, common.Path("out"), 0.002)
 """)
     assert "| TextNB, made-up texts | fit |" in (tmp_path / "out/results.md").read_text("utf-8")
     assert (tmp_path / "out/speed.png").stat().st_size > 10_000
+
+
+def test_the_churn_example_reads_a_spreadsheets_file_as_a_clean_one(python, tmp_path):
+    frame, y = twins.people()
+    frame = frame.assign(height=frame.height.round(1), churn=y)
+    frame.to_csv(tmp_path / "clean.csv", index=False)
+    typed = frame.assign(age=frame.age.map("{} €".format))
+    typed.to_csv(tmp_path / "typed.csv", sep=";", decimal=",", index=False, encoding="utf-8-sig", lineterminator="\r\n")
+    run = "import runpy, sys; sys.argv[1:] = {!r}.split(); runpy.run_path({!r}, run_name='__main__')"
+    calls = ["clean.csv churn", "typed.csv churn --separator ;", "typed.csv churn --separator ; --polars"]
+    (output,) = {python(run.format(call, str(ROOT / "examples/churn.py"))) for call in calls}
+    assert float(re.search(r"([\d.]+)%", output)[1]) > 55 and "age = " in output

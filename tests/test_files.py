@@ -129,6 +129,19 @@ model.save({str(path)!r})
     assert link.is_symlink() and type(nbfast.load(path)) is nbfast.TextNB and path.stat().st_mode & 0o777 == 0o640
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs owners, and directories that can be synced")
+def test_a_save_keeps_the_owner_and_syncs_the_directory(path, monkeypatch):
+    model, synced = fitted("gaussian")[0], []
+    model.save(path)
+    owner = (1234, 1235) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    os.chown(path, *owner)
+    os.utime(path, (0, 0))
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.append(os.fstat(descriptor).st_ino))
+    model.save(path)
+    assert (path.stat().st_uid, path.stat().st_gid) == owner and path.stat().st_mtime > 0
+    assert synced == [path.stat().st_ino, path.parent.stat().st_ino]
+
+
 def test_damaged_and_foreign_files(path):
     whole = models.to_bytes(fitted("mixed")[0])
     for data, words in [
@@ -136,7 +149,7 @@ def test_damaged_and_foreign_files(path):
         (whole[:-1], "truncated"),
         (pickle.dumps(fitted("mixed")[0]), "not a safetensors file"),
         (safetensors.numpy.save({"a": np.zeros(1)}), "not one of nbfast's"),
-        (whole.replace(b'"version":"1"', b'"version":"2"'), "version 2.*upgrade"),
+        (whole.replace(b'"version":"2"', b'"version":"3"'), "version 3.*upgrade"),
         (whole.replace(b"colour", b"colOur"), "checksum"),
         (whole[:-1] + bytes([whole[-1] ^ 1]), "checksum"),
     ]:
@@ -158,7 +171,7 @@ def loads_soundly_or_not_at_all(document, tensors, X):
 @each_case
 def test_inconsistent_files_with_a_good_checksum(name):
     model, X = fitted(name)
-    (document, tensors), loaded = container.unpack(models.to_bytes(model)), []
+    (document, tensors, _), loaded = container.unpack(models.to_bytes(model)), []
     for node, key in list(places(document)):
         kept = node[key]
         for node[key] in None, -1, 0, 2**31 - 3, 1e308, "x", [], [[1]], {}, {"float": "nan"}:
@@ -172,7 +185,7 @@ def test_inconsistent_files_with_a_good_checksum(name):
 
 
 def test_a_small_file_cannot_ask_for_a_large_model():
-    document, tensors = container.unpack(models.to_bytes(fitted("categorical")[0]))
+    document, tensors, _ = container.unpack(models.to_bytes(fitted("categorical")[0]))
     document["parameters_at_fit"]["min_categories"] = 8_000_000
     with pytest.raises(ValueError, match="bits"):
         models.from_bytes(container.pack(document, tensors))
@@ -188,7 +201,7 @@ def test_a_pickle_is_the_same_on_every_instruction_set(isa):
      *(("parameters_at_fit", name) for name in ("class_prior", "min_categories"))],
 )  # fmt: skip
 def test_one_long_string_among_many_is_not_multiplied(part, name):
-    document, tensors = container.unpack(models.to_bytes(fitted("categorical")[0]))
+    document, tensors, _ = container.unpack(models.to_bytes(fitted("categorical")[0]))
     document[part][name] = ["x" * 20_000, *map(str, range(2000))]
     data = container.pack(document, tensors)
 

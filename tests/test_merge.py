@@ -62,7 +62,7 @@ def test_tables_with_other_orders_and_empty_columns():
         (lambda: [GaussianNB().fit(X, Y), GaussianNB().fit(X[:, 1:], Y)], "different columns"),
         (lambda: [GaussianNB().fit(X, Y), GaussianNB().fit(X, Y.astype(str))], "labels differ"),
         (lambda: [GaussianNB(priors=[0.25] * 4).fit(X, Y + shift) for shift in (0, 1)], "Number of priors"),
-        (lambda: [MixedNB().fit(f, FRAME_Y) for f in (FRAME, FRAME.drop(columns="age"))], "only some have 'age'"),
+        (lambda: [MixedNB().fit(X, Y), MixedNB().fit(X[:, 1:], Y)], "different columns"),
         (lambda: [MixedNB().fit(f, FRAME_Y) for f in (FRAME, FRAME.assign(age="old"))], "'age' was 'gaussian'"),
         (lambda: [nbfast.AutoNB().fit(X, Y)] * 2, "AutoNB"),
         (lambda: [TextNB().fit(TEXTS, TEXT_Y)] * 2, "tuned"),
@@ -132,7 +132,7 @@ def test_dask_errors():
     frame = pd.DataFrame({"a": [str(n) for n in range(40)], "b": [1.0] * 39 + [np.inf], "y": [0, 1] * 20})
     parts = dd.from_pandas(frame.assign(when=pd.Timestamp("2020")), npartitions=10)
     for estimator, rows, y, words in [
-        (MixedNB(), parts[["a"]], parts.y, "'a' holds '0'.*look like numbers"),
+        (MixedNB(), parts[["a"]], parts.y, "'a' began as categories.*look like numbers"),
         (MixedNB(), parts[["when"]], parts.y, "'when'.*date"),
         (GaussianNB(), parts[["b"]], parts.y, "partition 9.*infinity at row 3, column 'b'"),
         (GaussianNB(), parts[["y"]], [0, 1], "40 rows"),
@@ -152,3 +152,61 @@ def test_dask_kinds_of_arrays_and_decimals():
     assert_allclose(model.predict_proba(X > 1), MixedNB(columns={1: "poisson"}).fit(X > 1, Y).predict_proba(X > 1))
     prices = pd.DataFrame({"price": pd.array([Decimal(int(n)) for n in X[:, 0]], pd.ArrowDtype(pa.decimal128(5, 2)))})
     assert nbfast.dask.fit(MixedNB(), dd.from_pandas(prices, npartitions=3), Y).column_kinds_ == {"price": "gaussian"}
+
+
+def test_merging_adds_columns_and_joins_twin_labels():
+    first, second = [{"a": 1.0}, {"a": 2.5}, {"a": 9.0}], [{"a": 3.0, "b": "x"}, {"b": "y"}]
+    merged = nbfast.merge([MixedNB().fit(first, ["p", "q", "q"]), MixedNB().fit(second, ["q ", "p"])])
+    whole = MixedNB().fit(first + second, ["p", "q", "q", "q", "p"])
+    assert merged.classes_.tolist() == ["p", "q"] and merged.feature_names_in_.tolist() == ["a", "b"]
+    assert_allclose(merged.predict_proba(first + second), whole.predict_proba(first + second))
+
+
+def test_dask_takes_kinds_and_decimal_marks_from_the_first_partition():
+    amounts = [f"{n},5" for n in range(30)] + ["1,250", "?"] * 15
+    frame = pd.DataFrame({"amount": amounts, "y": [0, 1] * 30})
+    parts = dd.from_pandas(frame, npartitions=2)
+    model = nbfast.dask.fit(MixedNB(), parts[["amount"]], parts.y)
+    assert model.tables_["amount"][0]["mean"] == pytest.approx((14.5 + 1.25) / 2)
+
+
+NUMBERED = pd.DataFrame({"x": np.arange(120) % 3 * 1.0, "y": np.arange(120) % 3, "key": np.arange(120) % 7})
+MIXED_UP = NUMBERED.sample(frac=1, random_state=0)[:100]
+
+
+def shuffled(frame=NUMBERED):
+    return dd.from_pandas(frame, npartitions=4).shuffle("key", shuffle_method="disk")
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        lambda: (dd.from_pandas(MIXED_UP[["x"]], npartitions=3), MIXED_UP.y),
+        lambda: (dd.from_pandas(MIXED_UP[["x"]], npartitions=3), dd.from_pandas(MIXED_UP.y, npartitions=5, sort=False)),
+        lambda: (dd.from_pandas(MIXED_UP[["x"]], npartitions=3, sort=False), MIXED_UP.y.to_numpy()),
+        lambda: (dd.from_pandas(NUMBERED[["x"]], npartitions=3).reset_index(drop=True), NUMBERED.y),
+        lambda: ((parts := shuffled())[["x"]], parts.y),
+        lambda: ((parts := shuffled())[["x"]].repartition(npartitions=2), parts.y),
+        lambda: (shuffled()[["x"]], NUMBERED.y),
+        lambda: ((parts := dd.from_pandas(MIXED_UP, npartitions=3))[["x"]], parts.y.values),
+    ],
+)
+def test_dask_pairs_each_row_with_its_own_label(pair):
+    assert nbfast.dask.fit(GaussianNB(), *pair()).theta_.ravel().tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        lambda: (dd.from_pandas(MIXED_UP[["x"]], npartitions=3), MIXED_UP.y.to_numpy()),
+        lambda: (da.from_array(MIXED_UP[["x"]].to_numpy(), 30), dd.from_pandas(MIXED_UP.y, npartitions=3)),
+        lambda: ((parts := shuffled())[["x"]], parts.y.values),
+        lambda: ((parts := shuffled())[["x"]].values, parts.y.values),
+        lambda: (shuffled()[["x"]], NUMBERED.y.tolist()),
+        lambda: (shuffled(NUMBERED.set_axis([0] * 120))[["x"]], NUMBERED.y.set_axis([0] * 120)),
+        lambda: (dd.from_pandas(MIXED_UP[["x"]], npartitions=3), MIXED_UP.y.reset_index(drop=True)),
+    ],
+)
+def test_dask_refuses_rows_and_labels_that_it_cannot_pair(pair):
+    with pytest.raises(ValueError, match=r"pair.*Keep y as a column"):
+        nbfast.dask.fit(GaussianNB(), *pair())

@@ -38,7 +38,7 @@ def test_arrays_need_only_numpy_and_small_jobs_no_threads(python):
 import sys, threading, nbfast
 for name in "Gaussian", "Multinomial", "Complement", "Bernoulli", "Categorical":
     getattr(nbfast, name + "NB")().fit([[0], [1]], ["a", "b"]).score([[0], [1]], ["a", "b"])
-slow = {"sklearn", "scipy", "pandas", "narwhals", "safetensors", "numpy.ma"}
+slow = {"sklearn", "scipy", "pandas", "safetensors", "numpy.ma"}
 print(slow & set(sys.modules), threading.active_count())
 """
     assert python(code) == "set() 1"
@@ -71,11 +71,15 @@ def test_thread_settings(python):
 
 def test_cgroup_quotas(tmp_path):
     files = {
-        "member": "3:cpu,cpuacct:/old\n0::/pod/app\n",
+        "member": "4:memory:/other\n3:cpu,cpuacct:/old\n2:cpuset:/other\n0::/pod/app\n",
         "cpu.max": "max 100000\n",
         "pod/cpu.max": "150000 100000\n",
         "cpu/cpu.cfs_quota_us": "-1\n",
         "cpu/cpu.cfs_period_us": "100000\n",
+        "cpu/other/cpu.cfs_quota_us": "100000\n",
+        "cpu/other/cpu.cfs_period_us": "100000\n",
+        "cpu/pod/cpu.cfs_quota_us": "100000\n",
+        "cpu/pod/cpu.cfs_period_us": "100000\n",
         "cpu/old/cpu.cfs_quota_us": "400000\n",
         "cpu/old/cpu.cfs_period_us": "100000\n",
     }
@@ -110,6 +114,38 @@ if os.fork() == 0:
 print(os.wait()[1])
 """
     assert python(code, NBFAST_NUM_THREADS="2") == "0"
+
+
+@posix_only
+@pytest.mark.parametrize("held", ["the model", "a cached value"])
+def test_a_fork_while_another_thread_is_inside_a_call(python, held):
+    code = f"""
+import os, signal, threading, nbfast
+inside, parent = threading.Event(), os.getpid()
+def wait_in_parent():
+    if os.getpid() == parent and threading.current_thread().daemon:
+        inside.set()
+        threading.Event().wait()
+def tokens(text):
+    wait_in_parent()
+    return text.split()
+class Cell:
+    def __str__(self):
+        wait_in_parent()
+        return "cell"
+if {held!r} == "the model":
+    model, X = nbfast.TextNB(tokens=tokens), ["a", "b"]
+else:
+    model, X = nbfast.MixedNB(), [[Cell()], ["b"]]
+model.fit(X, [0, 1])
+threading.Thread(target=model.partial_fit, args=(X, [0, 1]), daemon=True).start()
+inside.wait()
+if os.fork() == 0:
+    signal.alarm(20)
+    os._exit(int(model.partial_fit(X, [0, 1]).class_count_.sum() != 4))
+print(os.wait()[1])
+"""
+    assert python(code) == "0"
 
 
 @posix_only

@@ -9,7 +9,7 @@ import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import ensemble, naive_bayes
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_iris
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.multiclass import OneVsRestClassifier
@@ -113,6 +113,14 @@ def test_not_fitted_error_is_scikit_learns_too():
     with pytest.raises(NotFittedError) as caught:
         nbfast.GaussianNB().predict(X)
     assert isinstance(pickle.loads(pickle.dumps(caught.value)), NotFittedError)
+
+
+@pytest.mark.parametrize("kind", [*FIVE, nbfast.MixedNB, nbfast.AutoNB])
+def test_sorted_labels_are_stratified(kind):
+    """Folds in row order would each lack a class. .ci/oldest runs this under scikit-learn 1.5 too."""
+    X, y = load_iris(return_X_y=True)
+    assert sklearn.base.is_classifier(kind())
+    assert cross_validate(kind(), X.round() > 2, y, cv=3)["test_score"].mean() > 0.6
 
 
 def test_repr():

@@ -134,7 +134,7 @@ def test_what_is_one_category():
 
 
 def test_another_spelling_must_match_one_category_alone():
-    model = categories(["us", "US", "Straße"])[0]
+    model = MixedNB().fit([["us"], ["US"], ["Straße"]] * 9, [0, 1, 2] * 9)
     assert [model.predict_one([value]) for value in ("us", " US ", "STRASSE")] == [0, 1, 2]
     assert model.explain(["Us"]).skipped == [0]
 
@@ -154,7 +154,7 @@ def test_columns_by_name_and_position(kind):
     [
         (ROW | {"age": "old"}, "'age' holds 'old' in row .*not a number"),
         (ROW | {"age": "1_0"}, "'age' holds '1_0'"),
-        (ROW | {"age": "39,5"}, "'age' holds '39,5'"),
+        (ROW | {"age": "39,500"}, "'age' holds '39,500'.*39500 or 39.5"),
         (ROW | {"age": -np.inf}, "'age' holds -inf.*infinite"),
         (ROW | {"age": "inf"}, "'age' holds 'inf'.*infinite"),
         (ROW | {"age": 10**400}, "'age' holds 1000.*infinite"),
@@ -162,7 +162,6 @@ def test_columns_by_name_and_position(kind):
         (ROW | {"job": ["nurse"]}, r"'job' holds \['nurse'\].*nested"),
         (ROW | {"visits": -1}, "'visits' holds -1.*Poisson"),
         (ROW | {"visits": 0.5}, "'visits' holds 0.5.*Poisson"),
-        ({"Age" if key == "age" else key: value for key, value in ROW.items()}, "lacks the .* 'age'"),
     ],
 )
 def test_bad_rows(kind, row, words):
@@ -184,11 +183,9 @@ def test_bad_rows(kind, row, words):
         ([[1, 2]] * len(X), "nested"),
         ([{"a": 1}] * len(X), "nested"),
         (X.age.where(X.index != 5, np.inf), "inf in row 5"),
-        (X.age.astype(str).where(X.index != 5, "?"), r"'\?' in row 5.*look like numbers"),
-        (X.age.astype(str) + ",5", ",5' in row 0.*look like numbers"),
+        (X.age.astype(str).where(X.index != 5, "3o"), "'3o' in row 5.*look like numbers"),
+        (X.age.astype(str) + ",500", ",500' in row 0.*nothing in the column settles it"),
         (X.age.astype(str) + " kg", "look like numbers"),
-        (X.age.astype(str), "look like numbers.*'gaussian'"),
-        ("$" + X.age.astype(str) + ",000.00", "look like numbers"),
     ],
 )
 def test_bad_columns(kind, form, column, words):
@@ -217,7 +214,7 @@ def test_bad_tables(kind):
     model, twice = kind().fit(X, Y), ["age", "age", *X.columns[2:]]
     for table, words in [
         (X.set_axis(twice, axis=1), "2 columns named 'age'"),
-        (pa.Table.from_pandas(X).rename_columns(twice), "duplicate.*'age'"),
+        (pa.Table.from_pandas(X).rename_columns(twice), "2 columns named 'age'"),
         (X.rename(columns={"age": " age"}), "lacks the column 'age'. Is it ' age'"),
         (X.to_numpy()[:, 1:], "5 features, but .* 6"),
         ([list(ROW.values()), [1]], "Row 1"),

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -69,12 +70,17 @@ def test_composed_and_decomposed_text_is_the_same(text):
     assert counted(unicodedata.normalize("NFD", text + " é한" * 50)) == counted(text + " é한" * 50)
 
 
+def standard(text, lowercase):
+    text = unicodedata.normalize("NFKC", text)
+    return unicodedata.normalize("NFKC", (text.casefold() if lowercase else text).replace("i\u0307", "i"))
+
+
 @pytest.mark.parametrize("lowercase", [False, True])
 def test_every_text_that_needs_python_goes_there(lowercase):
     """Each character that has a case or a decomposition, in a text of its own."""
-    characters = [c for c in map(chr, range(0x20000)) if c.lower() != c or not unicodedata.is_normalized("NFD", c)]
+    characters = [c for c in map(chr, range(0x20000)) if c.lower() != c or not unicodedata.is_normalized("NFKD", c)]
     texts = [f"Ab{form}Ab" for c in characters for form in (c, unicodedata.normalize("NFD", c))]
-    prepared = [unicodedata.normalize("NFC", text.lower() if lowercase else text) for text in texts]
+    prepared = [standard(text, lowercase) for text in texts]
     given, expected = (
         TextNB(ngram_range=(1, 1), lowercase=lowers).partial_fit(rows, [0] * len(rows), classes=[0])
         for rows, lowers in [(texts, lowercase), (prepared, False)]
@@ -94,12 +100,13 @@ def test_short_words_at_the_edge_of_a_block(word, start):
     [
         ("I\u2019ve won £5!!", "i ' ve won £ 5 ! !"),
         ("हिन्दी भाषा।", "हिन्दी भाषा ।"),
-        ("很好吃ok，カナ", "很 好 吃 ok ， カ ナ"),
-        ("น้ำดี", "น้ ำ ดี"),
+        ("很好吃ok，カナ", "很 好 吃 ok , カ ナ"),
+        ("น้ำดี", "น้\u0e4d า ดี"),
         ("한국어 말", "한국어 말"),
-        ("👍🏽👩\u200d🎨🇫🇷🇩🇪❤\ufe0fx", "👍🏽 👩\u200d🎨 🇫🇷 🇩🇪 ❤\ufe0f x"),
-        ("\ufeffsoft\u00adware\u200bword\0a\ud800b", "software word a b"),
-        ("می\u200cخواهم", "می\u200cخواهم"),
+        ("👍🏽👩\u200d🎨🇫🇷🇩🇪❤\ufe0fx", "👍🏽 👩 🎨 🇫🇷 🇩🇪 ❤ x"),
+        ("\ufeffsoft\u00adware\u200bword\0a\ud800b", "softwareword a b"),
+        ("می\u200cخواهم", "میخواهم"),
+        ("ﬁnal ＳＡＬＥ İzmir i\u0307zmir Straße ΟΔΟΣ οδος ｶﾞ…", "final sale izmir izmir strasse οδοσ οδοσ ガ . . ."),
     ],
 )
 def test_unicode_tokens(text, tokens):
@@ -109,6 +116,29 @@ def test_unicode_tokens(text, tokens):
 def test_stop_words_go_before_ngrams():
     found = counted("The cat of Café world", ngram_range=(2, 2), stop_words={"the", "OF", "cafe\u0301"})
     assert found == {"cat world": 1}
+
+
+def test_every_format_character_is_dropped():
+    invisible = [
+        c
+        for c in map(chr, range(0x110000))
+        if unicodedata.category(c) == "Cf" or "VARIATION SELECTOR" in unicodedata.name(c, "")
+    ]
+    assert counted(" ".join(f"a{c}b" for c in invisible)) == {"ab": len(invisible)}
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from("abcd"), max_size=40), st.integers(1, 30), st.sampled_from(["", " é"]))
+def test_stop_words_of_several_tokens_are_dropped_as_phrases(letters, times, ending):
+    text = " ".join(letters * times) + ending
+    kept = re.sub("a b c d|a b|c c a|d", "", text).split()
+    expected = Counter(kept + [f"{first} {second}" for first, second in pairwise(kept)])
+    assert counted(text, ngram_range=(1, 2), stop_words=["a b", "A B C D", "c c a", "d"]) == expected
+
+
+def test_a_contraction_as_a_stop_word():
+    assert counted("I don\u2019t know Don", stop_words=["don't"]) == {"i": 1, "know": 1, "don": 1}
+    assert counted("New York is new", tokens="sklearn", stop_words=["new york"]) == {"is": 1, "new": 1}
 
 
 def test_tokens_that_differ_in_one_byte_stay_apart():

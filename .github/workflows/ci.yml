@@ -13,7 +13,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [run, sanitize]
+        script: [run, sanitize, oldest]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

@@ -16,9 +16,10 @@ from .._engine.scoring import score_matrix
 from .._engine.statistics import Moments, Sums
 from .._estimator import Fitted, IncrementalNB
 from .._explanation import Evidence
-from .._input.matrix import Matrix, as_matrix, as_row, feature_names
-from .._input.names import check_columns
-from .._input.parameters import number_array
+from .._input.matrix import Matrix
+from .._input.names import check_columns, feature_names
+from .._input.parameters import in_order_of, is_labelled, number_array
+from .._input.reader import as_matrix
 from .._model import Model, Settings
 from .._types import Array, Floats, Mode
 
@@ -30,7 +31,7 @@ class ArrayModel(Model[Counted, Settings]):
 
     @staticmethod
     @abstractmethod
-    def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> Settings: ...
+    def check_parameters(parameters: Mapping[str, Any], classes: Array, features: Array | range) -> Settings: ...
 
     @staticmethod
     @abstractmethod
@@ -44,14 +45,20 @@ class ArrayModel(Model[Counted, Settings]):
         X = batch.X
         if earlier is not None:
             check_columns(X, earlier.current("feature_names_in_"), earlier.n_features_in_, cls.estimator_name)
-        settings = cls.check_parameters(parameters, len(classes), X.shape[1])
+        names = X.names if earlier is None else earlier.current("feature_names_in_")
+        settings = cls.check_parameters(parameters, classes, range(X.shape[1]) if names is None else names)
         statistics = cls.count(batch, settings)
         if earlier is None:
             return cls(classes, statistics, settings, X.names)
-        return cls(classes, earlier.statistics + statistics, settings, earlier.current("feature_names_in_"))
+        return cls(classes, earlier.statistics + statistics, settings, names)
 
     def with_parameters(self, parameters: Mapping[str, Any]) -> Self:
-        return self.with_settings(self.check_parameters(parameters, len(self.classes_), self.n_features_in_))
+        return self.with_settings(self.check_parameters(parameters, self.classes_, self.feature_keys))
+
+    @property
+    def feature_keys(self) -> Array | range:
+        names: Array | None = self.current("feature_names_in_")
+        return range(self.n_features_in_) if names is None else names
 
     def align(self, other: Self) -> Counted:
         ours, theirs = (model.named(np.arange(model.n_features_in_)) for model in (self, other))
@@ -66,7 +73,7 @@ class ArrayModel(Model[Counted, Settings]):
         return self.statistics.features
 
     def predict(self, scorer: _core.Scorer, X: Any, mode: Mode, *, one_row: bool) -> Array:
-        matrix = as_row(X) if one_row else as_matrix(X)
+        matrix = as_matrix(X, one_row=one_row)
         names = self.current("feature_names_in_")
         check_columns(matrix, names, self.n_features_in_, self.estimator_name, warns=not one_row)
         result = scorer.new_result(mode, len(matrix), matrix.is_float32 and not one_row)
@@ -77,7 +84,7 @@ class ArrayModel(Model[Counted, Settings]):
         X.refuse(row, scorer.rule, self.estimator_name)
 
     def evidence(self, scorer: _core.Scorer, x: Any, label: int, against: int) -> Evidence:
-        return self.row_evidence(scorer, as_row(x), label, against)
+        return self.row_evidence(scorer, as_matrix(x, one_row=True), label, against)
 
     def listed(self, baseline: float, columns: Array, values: Floats, odds: Floats) -> Evidence:
         return Evidence(baseline, zip(self.named(columns), values.tolist(), odds.tolist(), strict=True))
@@ -118,8 +125,13 @@ class ArrayNB(IncrementalNB):
 
         with self._lock:
             model, parameters = self._fitted_model(), self._parameters()
+        assert isinstance(model, ArrayModel)
         if parameters.pop("handle_unknown", "error") != "error":
             raise ValueError("scikit-learn cannot reproduce handle_unknown='ignore'. Set it to 'error' first.")
+        for name, value in parameters.items():  # scikit-learn goes by position alone
+            if is_labelled(value):
+                keys = model.classes_ if "prior" in name else model.feature_keys
+                parameters[name] = in_order_of(keys, name, value)
         theirs = getattr(naive_bayes, model.estimator_name)(**copy.deepcopy(parameters))
         for name in dir(type(self)):
             is_fitted = isinstance(getattr(type(self), name, None), Fitted) and name != "feature_importances_"

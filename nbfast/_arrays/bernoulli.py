@@ -18,7 +18,7 @@ from .._explanation import Evidence
 from .._input import parameters as check
 from .._input.matrix import Matrix
 from .._input.rules import BINARY, Rule
-from .._types import Floats
+from .._types import Array, Floats
 from .discrete import DiscreteModel, DiscreteNB, DiscreteSettings, lookup_tables
 
 
@@ -35,7 +35,7 @@ class BernoulliModel(DiscreteModel[Sums]):
     assignable: ClassVar = DiscreteModel.assignable | {"feature_log_prob_": (-np.inf, 0)}
 
     @staticmethod
-    def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> DiscreteSettings:
+    def check_parameters(parameters: Mapping[str, Any], classes: Array, features: Array | range) -> DiscreteSettings:
         settings = DiscreteModel.check_parameters(parameters, classes, features)
         return replace(settings, binarize=_check_binarize(parameters["binarize"]))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -20,6 +19,7 @@ from .._input import parameters as check
 from .._input.matrix import Matrix
 from .._input.rules import CODES
 from .._types import Array, Floats
+from .._util.cached import cached_property
 from .discrete import DiscreteModel, DiscreteNB, DiscreteSettings, lookup_tables
 
 
@@ -43,11 +43,12 @@ class CategoricalModel(DiscreteModel[CodeCounts]):
     estimator_name = "CategoricalNB"
 
     @staticmethod
-    def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> DiscreteSettings:
+    def check_parameters(parameters: Mapping[str, Any], classes: Array, features: Array | range) -> DiscreteSettings:
         check.non_negative("alpha", parameters["alpha"])
         _ignores_unknown(parameters)
         settings = DiscreteModel.check_parameters(parameters, classes, features)
-        return replace(settings, min_categories=_check_min_categories(parameters["min_categories"], classes, features))
+        least = check.in_order_of(features, "min_categories", parameters["min_categories"])
+        return replace(settings, min_categories=_check_min_categories(least, len(classes), len(features)))
 
     @staticmethod
     def count(batch: Batch[Matrix], settings: DiscreteSettings) -> CodeCounts:

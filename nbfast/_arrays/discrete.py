@@ -40,7 +40,7 @@ class DiscreteModel(ArrayModel[Counted, DiscreteSettings]):
     }
 
     @staticmethod
-    def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> DiscreteSettings:
+    def check_parameters(parameters: Mapping[str, Any], classes: Array, features: Array | range) -> DiscreteSettings:
         alpha = _check_alpha(parameters["alpha"], features)
         if not check.flag("force_alpha", parameters["force_alpha"]) and alpha.min() < SMALLEST_ALPHA:
             warn(
@@ -77,13 +77,13 @@ class DiscreteModel(ArrayModel[Counted, DiscreteSettings]):
         return self.listed(gap(*bias[list(pair)]), columns, values, gap(*logs[list(pair)]))
 
 
-def _check_alpha(value: Any, features: int) -> Floats:
+def _check_alpha(value: Any, features: Array | range) -> Floats:
     if isinstance(value, Real | str | None):
         return np.array(check.non_negative("alpha", value))
-    alpha = check.vector("alpha", value)
-    if len(alpha) != features:
+    alpha = check.vector("alpha", check.in_order_of(features, "alpha", value))
+    if len(alpha) != len(features):
         raise ValueError(
-            f"When alpha is an array, it should contains `n_features`: {features} values, not {len(alpha)}."
+            f"When alpha is an array, it should contains `n_features`: {len(features)} values, not {len(alpha)}."
         )
     if alpha.min() < 0:
         raise ValueError(f"All values in alpha must be greater than 0 or equal to it, but one is {alpha.min()}.")

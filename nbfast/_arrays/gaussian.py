@@ -1,7 +1,6 @@
 """Continuous features, each a normal distribution within a class."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._engine import importance
 from .._engine.counting import Batch
-from .._engine.normal import Normals, widest_variance
+from .._engine.normal import Normals, smoothing_variance
 from .._engine.numbers import check_finite, gap, log, shares
 from .._engine.statistics import Moments
 from .._estimator import Fitted
@@ -20,6 +19,7 @@ from .._input.matrix import Matrix
 from .._input.rules import FINITE
 from .._model import ANY_COUNT
 from .._types import Array, Floats
+from .._util.cached import cached_property
 from .base import ArrayModel, ArrayNB
 
 
@@ -35,7 +35,7 @@ class GaussianModel(ArrayModel[Moments, GaussianSettings]):
     }
 
     @staticmethod
-    def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> GaussianSettings:
+    def check_parameters(parameters: Mapping[str, Any], classes: Array, features: Array | range) -> GaussianSettings:
         priors = check.priors("priors", parameters["priors"], classes)
         if priors is not None and not np.isclose(priors.sum(), 1):
             raise ValueError(f"The sum of the priors should be 1, not {priors.sum()}.")
@@ -68,7 +68,7 @@ class GaussianModel(ArrayModel[Moments, GaussianSettings]):
     @cached_property
     def epsilon_(self) -> np.float64:
         smoothing = self.settings.var_smoothing
-        return np.float64(smoothing * widest_variance(self.statistics, smoothing))
+        return np.float64(smoothing * smoothing_variance(self.statistics, smoothing))
 
     @property
     def class_log_prior_(self) -> Floats:
@@ -138,7 +138,8 @@ class GaussianNB(ArrayNB):
     priors : array-like of shape (classes,), optional
         The classes' probabilities, which sum to 1. By default, their shares of the training weight.
     var_smoothing : float, default 1e-9
-        This fraction of the largest feature's variance is added to every variance.
+        This fraction of the largest feature's variance is added to every variance. A feature whose variance is over
+        1e9 times the median one, as a timestamp's is, does not count.
 
     Attributes
     ----------

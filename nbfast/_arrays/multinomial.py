@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,7 +18,8 @@ from .._explanation import Evidence
 from .._input import parameters as check
 from .._input.matrix import Matrix
 from .._input.rules import COUNTS
-from .._types import Floats
+from .._types import Array, Floats
+from .._util.cached import cached_property
 from .discrete import DiscreteModel, DiscreteNB, DiscreteSettings
 
 VANISHING = 1e-300  # stands in for a complement count of zero, whose weight would be infinite
@@ -85,7 +85,7 @@ class ComplementModel(MultinomialModel):
     estimator_name = "ComplementNB"
 
     @staticmethod
-    def check_parameters(parameters: Mapping[str, Any], classes: int, features: int) -> DiscreteSettings:
+    def check_parameters(parameters: Mapping[str, Any], classes: Array, features: Array | range) -> DiscreteSettings:
         settings = DiscreteModel.check_parameters(parameters, classes, features)
         return replace(settings, norm=check.flag("norm", parameters["norm"]))
 

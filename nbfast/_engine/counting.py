@@ -6,7 +6,7 @@ for that, threads share one and take different classes.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 
@@ -40,6 +40,7 @@ class Batch(Generic[Rows]):
     classes: int
     estimator_name: str  # for error messages
     is_whole: bool = True  # not so in `partial_fit`
+    first_part: Any = None  # the model of Dask's first partition, which fixes the columns' kinds for the others
 
     def class_weights(self) -> Floats:
         return np.bincount(self.labels, self.weights, self.classes).astype(np.float64)

@@ -10,6 +10,8 @@ from .._types import Array, Floats
 from .numbers import check_finite
 from .statistics import Moments
 
+OUTSIZED = 1e9  # times the median variance
+
 
 class Normals(NamedTuple):
     """log density = heights - ((x - means) * scales)^2"""
@@ -40,12 +42,20 @@ class Normals(NamedTuple):
         return ruled_out
 
 
-def widest_variance(moments: Moments, smoothing: float) -> float:
-    """The largest variance of a feature over all classes, once it is known that float64 holds the variances."""
+def smoothing_variance(moments: Moments, smoothing: float) -> float:
+    """Return the variance that smoothing is a share of, and check that float64 holds all the variances.
+
+    It is the largest variance of a feature over all classes, apart from those that would smooth the others away.
+    """
     with np.errstate(over="ignore", invalid="ignore"):
         everything = moments.of_all_classes()
-        widest = float(everything.variances().max())
+        variances = everything.variances()[0]
+        widest = float(variances.max())
         check_finite(everything.squares, widest * (smoothing + 2))
     if widest < 1e-290 and everything.offsets.any():
         raise ValueError("The values differ too little: their variances underflow float64. Scale them up.")
-    return widest
+    if widest / OUTSIZED <= variances.min():
+        return widest
+    varying = np.sort(variances[variances > 0])
+    lower_median = varying[(len(varying) - 1) // 2]
+    return float(varying[varying / OUTSIZED <= lower_median][-1])

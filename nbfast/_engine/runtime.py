@@ -46,19 +46,21 @@ def _default_threads() -> int:
 
 def cgroup_quotas(root: Path, membership: Path) -> list[int]:
     """The CPU quotas, in cores, of this process's control group and those above it."""
-    groups = {Path()}
-    with suppress(OSError):
+    groups = {1: Path(), 2: Path()}  # by cgroup version. In a container, the root may be the process's own group
+    with suppress(OSError, ValueError):
         for line in membership.read_text().splitlines():
-            group = Path(line.split(":", 2)[-1].lstrip("/"))
-            groups |= {group, *group.parents}
+            _, controllers, path = line.split(":", 2)
+            if not controllers or "cpu" in controllers.split(","):
+                groups[1 if controllers else 2] = Path(path.lstrip("/"))
+    sources = [[root / group / "cpu.max"] for group in (groups[2], *groups[2].parents)]
+    for group in groups[1], *groups[1].parents:
+        sources.append([root / "cpu" / group / name for name in ("cpu.cfs_quota_us", "cpu.cfs_period_us")])
     quotas = []
-    for group in groups:
-        version_1 = root / "cpu" / group
-        for files in [root / group / "cpu.max"], [version_1 / "cpu.cfs_quota_us", version_1 / "cpu.cfs_period_us"]:
-            with suppress(OSError, ValueError):  # no such file, or a quota of "max"
-                quota, period = (int(word) for file in files for word in file.read_text().split())
-                if quota > 0:
-                    quotas.append(math.ceil(quota / period))
+    for files in sources:
+        with suppress(OSError, ValueError):  # no such file, or a quota of "max"
+            quota, period = (int(word) for file in files for word in file.read_text().split())
+            if quota > 0:
+                quotas.append(math.ceil(quota / period))
     return quotas
 
 

@@ -14,7 +14,7 @@ import safetensors.numpy
 
 from .._types import Array
 
-VERSION = 1
+VERSION = 2
 
 
 def checksum(document: str, tensors: dict[str, Array]) -> str:
@@ -34,7 +34,7 @@ def pack(document: dict[str, Any], tensors: dict[str, Array]) -> bytes:
         raise ValueError(f"The model's names and categories cannot be stored: {error}") from None
 
 
-def unpack(data: bytes) -> tuple[Any, dict[str, Array]]:
+def unpack(data: bytes) -> tuple[Any, dict[str, Array], int]:
     try:
         tensors = safetensors.numpy.load(data)
     except (safetensors.SafetensorError, KeyError, ValueError) as error:
@@ -43,25 +43,28 @@ def unpack(data: bytes) -> tuple[Any, dict[str, Array]]:
     metadata = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__") or {}
     if metadata.get("format") != "nbfast":
         raise ValueError("it is a safetensors file, but not one of nbfast's")
-    if metadata.get("version") != str(VERSION):
+    if metadata.get("version") not in [str(version) for version in range(1, VERSION + 1)]:
         raise ValueError(
-            f"it has format version {metadata.get('version')}, and this nbfast reads {VERSION}. "
+            f"it has format version {metadata.get('version')}, and this nbfast reads up to {VERSION}. "
             "If the file is from a newer release, upgrade nbfast"
         )
     if metadata.get("sha256") != checksum(metadata.get("model", ""), tensors):
         raise ValueError("its checksum does not match: it was altered or damaged")
-    return json.loads(metadata["model"]), tensors
+    return json.loads(metadata["model"]), tensors, int(metadata["version"])
 
 
 def write_atomically(path: Path, data: bytes) -> None:
+    """Replace a file in one step that survives a crash, and keep its owner and permissions."""
     path = path.resolve()  # replace what a link points to, not the link
-    if path.exists() and not path.is_file():
+    exists = path.exists()
+    if exists and not path.is_file():
         raise ValueError(f"{path} exists and is not a regular file.")
     partial = path.with_name(f".nbfast-{secrets.token_hex(8)}.tmp")
+    mode = 0o600 if exists else 0o666  # nobody else may open it before it has the old file's permissions
     try:
-        with partial.open("xb") as file:
-            with suppress(OSError):  # there may be no old file, or no modes on this file system
-                shutil.copymode(path, partial)
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            if exists:
+                _copy_access(path, partial)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -71,3 +74,25 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise
     finally:
         partial.unlink(missing_ok=True)
+    _sync_directory(path.parent)
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    """Copy the group, the owner, the mode and any access list, as far as this user and this file system allow."""
+    if hasattr(os, "chown"):
+        status = old.stat()
+        for owner, group in (-1, status.st_gid), (status.st_uid, -1):  # only root may change the owner
+            with suppress(OSError):
+                os.chown(new, owner, group)
+    with suppress(OSError):
+        shutil.copystat(old, new)
+
+
+def _sync_directory(directory: Path) -> None:
+    """Make a rename last through a power cut. Windows, and some file systems, cannot sync a directory."""
+    with suppress(OSError):
+        descriptor = os.open(directory, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

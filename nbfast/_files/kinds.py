@@ -14,17 +14,19 @@ from .._arrays.multinomial import MultinomialModel
 from .._engine.code_counts import CodeCounts
 from .._engine.numbers import starts_of
 from .._engine.statistics import Moments, Sums
+from .._input.categories import Categories
+from .._input.characters import UNICODE_VERSION
 from .._input.rules import LARGEST
 from .._tabular.auto import AutoModel, AutoSettings, NetworkCounts
-from .._tabular.cells import LARGEST_COUNT, Categories
 from .._tabular.kinds import Kind
 from .._tabular.mixed import MixedModel
 from .._tabular.network import Network
-from .._tabular.schema import Feature
+from .._tabular.schema import LARGEST_COUNT, Feature
 from .._tabular.search import STRUCTURES
-from .._tabular.statistics import ColumnStatistics, Frequencies, Numbers, TableStatistics, kind_of
+from .._tabular.statistics import ColumnStatistics, Frequencies, Numbers, TableStatistics
 from .._text.corpus import Features, TextCounts, Weighting
 from .._text.model import Chosen, TextModel
+from .._text.respelling import respelt
 from .._text.settings import TextSettings
 from .._text.tuning import Tuning
 from .._types import Floats
@@ -42,6 +44,11 @@ class Stored(NamedTuple):
     part: dict[str, Any]
     parameters: dict[str, Any]  # as they were at the fit
     weights: Floats
+    classes: Any
+    names: Any
+
+    def keys(self, features: int) -> Any:
+        return range(features) if self.names is None else np.array(self.names, object)
 
     def size(self, name: str) -> int:
         check(type(self.part[name]) is int and 0 <= self.part[name] <= MOST_SIZE, f"{name} is no size")
@@ -53,7 +60,9 @@ class Stored(NamedTuple):
 
     def array_model(self, statistics: Any) -> tuple[Any, Any]:
         check(statistics.features > 0, "the model has no features")
-        return statistics, self.model_type.check_parameters(self.parameters, len(self.weights), statistics.features)
+        return statistics, self.model_type.check_parameters(
+            self.parameters, self.classes, self.keys(statistics.features)
+        )
 
 
 def _write_moments(writer: Writer, origins: Floats, offsets: Floats, squares: Floats) -> None:
@@ -105,7 +114,7 @@ def write_categorical(model: CategoricalModel, writer: Writer) -> dict[str, Any]
 def read_categorical(stored: Stored) -> tuple[Any, Any]:
     sizes = stored.reader.whole_numbers("sizes", None, 1, MOST_SIZE).astype(np.int64)
     check(len(sizes), "the model has no features")
-    settings = CategoricalModel.check_parameters(stored.parameters, len(stored.weights), len(sizes))
+    settings = CategoricalModel.check_parameters(stored.parameters, stored.classes, stored.keys(len(sizes)))
     room = sizes if settings.min_categories is None else np.maximum(sizes, settings.min_categories)
     counts, starts = _read_counts(stored, int(room.sum()), are_binary=False), starts_of(room)
     counts = counts[:, np.arange(room.sum()) < np.repeat(starts + sizes, room)]
@@ -114,29 +123,30 @@ def read_categorical(stored: Stored) -> tuple[Any, Any]:
     return CodeCounts(stored.weights, counts, sizes, stored.reader.table("met", len(sizes))), settings
 
 
-def _write_columns(
-    writer: Writer, keys: tuple[Hashable, ...], kinds: list[str], categories: list[Any]
-) -> dict[str, Any]:
-    names = writer.value(list(keys), "A column's name")
-    return {"columns": names, "kinds": kinds, "categories": [list(found.values) for found in categories]}
+def _write_columns(writer: Writer, keys: tuple[Hashable, ...], features: list[Feature]) -> dict[str, Any]:
+    details: list[dict[str, Any]] = [{"kind": "ignore"}] * len(keys)
+    for position, kind, categories, mark, _ in features:
+        values = None if categories is None else list(categories.values)
+        details[position] = {"kind": kind, "categories": values, "decimal_mark": mark}
+    return {"keys": writer.value(list(keys), "A column's name"), "columns": details}
 
 
 def _read_columns(stored: Stored) -> tuple[tuple[Hashable, ...], list[Feature]]:
     """The keys, and the columns that are not ignored."""
-    keys, kinds, found = tuple(stored.reader.value(stored.part["columns"])), stored.part["kinds"], []
-    check(len(set(keys)) == len(keys) == len(kinds), "the columns repeat, or lack kinds")
-    check(set(kinds) <= set(get_args(Kind)), "a column's kind is unknown")
-    check(kinds.count("categorical") == len(stored.part["categories"]), "a column lacks its categories")
-    for values in stored.part["categories"]:
-        check(all(isinstance(value, str | int | float) and value == value for value in values), "a category is nested")
-        found.append(Categories.of(values))
-        check(list(found[-1].values) == values, "a column's categories repeat, or are not in order")
-    remaining = iter(found)
-    return keys, [
-        Feature(j, kind, next(remaining) if kind == "categorical" else None)
-        for j, kind in enumerate(kinds)
-        if kind != "ignore"
-    ]
+    keys, columns, features = tuple(stored.reader.value(stored.part["keys"])), stored.part["columns"], []
+    check(len(set(keys)) == len(keys) == len(columns), "the columns repeat, or lack kinds")
+    for position, column in enumerate(columns):
+        check(column["kind"] in get_args(Kind), "a column's kind is unknown")
+        if column["kind"] == "ignore":
+            continue
+        values, categories = column["categories"], None
+        check(column["decimal_mark"] in (None, ".", ","), "a decimal mark is unknown")
+        if values is not None or column["kind"] == "categorical":
+            check(all(isinstance(v, str | int | float | None) and v == v for v in values), "a category is nested")
+            categories = Categories.of(values)
+            check(list(categories.values) == values, "a column's categories repeat, or are not in order")
+        features.append(Feature(position, column["kind"], categories, column["decimal_mark"]))
+    return keys, features
 
 
 def write_mixed(model: MixedModel, writer: Writer) -> dict[str, Any]:
@@ -149,8 +159,12 @@ def write_mixed(model: MixedModel, writer: Writer) -> dict[str, Any]:
     )
     _write_moments(writer, *tables)
     writer.table("counts", np.hstack([none, *(column.counts for column in counted)]))
-    kinds: list[str] = [kind_of(column) for column in columns]
-    return _write_columns(writer, model.statistics.keys, kinds, [column.categories for column in counted])
+    features = [
+        Feature(j, column.kind, getattr(column, "categories", None), getattr(column, "decimal_mark", None))
+        for j, column in enumerate(columns)
+        if column is not None
+    ]
+    return _write_columns(writer, model.statistics.keys, features)
 
 
 def read_mixed(stored: Stored) -> tuple[Any, Any]:
@@ -166,16 +180,16 @@ def read_mixed(stored: Stored) -> tuple[Any, Any]:
             feature.kind == "gaussian" or np.abs([origins, offsets]).max() <= LARGEST_COUNT,
             "a Poisson rate is too large",
         )
-        columns[feature.position] = Numbers(feature.kind, moments)
+        columns[feature.position] = Numbers(feature.kind, moments, feature.decimal_mark)
     counts, start = _read_counts(stored, sum(len(f.categories or ()) for f in features), are_binary=False), 0
-    for position, _, categories in features:
+    for position, _, categories, *_ in features:
         if categories is not None:
             own, start = counts[:, start : start + len(categories)].copy(), start + len(categories)
             check(own.any(axis=0).all(), "a category has no count")
             columns[position] = Frequencies(categories, own)
     check(np.isfinite(present.sum(axis=0)).all(), "a column's weight overflows")
     return TableStatistics(stored.weights, keys, tuple(columns)), MixedModel.check_parameters(
-        stored.parameters, classes
+        stored.parameters, stored.classes
     )
 
 
@@ -188,8 +202,7 @@ def write_auto(model: AutoModel, writer: Writer) -> dict[str, Any]:
     writer.table("counts", counted.counts)
     writer.table("term_weights", model.settings.weights)
     writer.table("class_offsets", model.settings.offsets)
-    categories = [feature.categories for feature in counted.features if feature.categories is not None]
-    columns = _write_columns(writer, counted.keys, list(model.column_kinds_.values()), categories)
+    columns = _write_columns(writer, counted.keys, list(counted.features))
     return columns | {"structure": model.structure_, "groups": network.groups}
 
 
@@ -232,11 +245,11 @@ def write_text(model: TextModel, writer: Writer) -> dict[str, Any]:
     if idf is not None:
         writer.table("idf", idf)
     chosen = {"alpha": tuning.alpha, "temperature": tuning.temperature, "tuned": bool(model.settings.is_tuned)}
-    return chosen | {"frequency": frequency, "idf": idf is not None, "norm": norm}
+    return chosen | {"frequency": frequency, "idf": idf is not None, "norm": norm, "unicode": UNICODE_VERSION}
 
 
 def read_text(stored: Stored) -> tuple[Any, Any]:
-    reader, part, settings = stored.reader, stored.part, TextSettings.of(stored.parameters, len(stored.weights))
+    reader, part, settings = stored.reader, stored.part, TextSettings.of(stored.parameters, stored.classes)
     text, parts = reader.tensor("tokens", np.uint8), reader.tensor("nodes", np.int32)
     vocabulary = _core.Vocabulary(text, parts)
     text.tobytes().decode("utf-8", "surrogatepass")
@@ -253,6 +266,8 @@ def read_text(stored: Stored) -> tuple[Any, Any]:
     alpha = stored.number("alpha", 5e-324 * (settings.model == "bernoulli"), 1e300)
     tuning = Tuning(alpha, stored.number("temperature", 1 / MODERATE, MODERATE), offsets)
     statistics = TextCounts(stored.weights, counts, known, Weighting(part["frequency"], idf, part["norm"]))
+    if part["unicode"] != UNICODE_VERSION and settings.tokenization.tokens == "unicode":
+        statistics = respelt(statistics, settings.tokenization)
     return statistics, Chosen(settings, tuning, bool(part["tuned"]))
 
 

@@ -12,6 +12,7 @@ from .._estimator import NaiveBayes
 from .._tabular.schema import TableModel, string_names
 from .container import pack, unpack
 from .kinds import KINDS, Stored
+from .migrations import migrated
 from .values import Reader, Writer, check
 
 
@@ -43,7 +44,7 @@ def from_bytes(data: bytes) -> NaiveBayes:
     """Raises `ValueError` for any file that `to_bytes` could not have written."""
     try:
         with np.errstate(all="ignore"):  # each reader checks its results
-            return _rebuild(*unpack(data))
+            return _rebuild(*migrated(*unpack(data)))
     except (LookupError, TypeError, AttributeError, OverflowError, RecursionError, SyntaxError) as error:
         raise ValueError(f"its description of the model is inconsistent ({type(error).__name__}: {error})") from None
 
@@ -60,7 +61,9 @@ def _rebuild(document: Any, tensors: dict[str, Any]) -> NaiveBayes:
     check(classes.ndim == 1 and (classes[1:] > classes[:-1]).all(), "its classes repeat, or are not in order")
     weights = reader.table("class_weights", len(classes))
     check(np.isfinite(weights.sum()), "its classes' weights overflow")
-    stored = Stored(estimator._model_type, reader, document["statistics"], at_fit, weights)
+    stored = Stored(
+        estimator._model_type, reader, document["statistics"], at_fit, weights, classes, document["feature_names"]
+    )
     model = estimator._model_type(classes, *KINDS[document["kind"]][1](stored))
     check(not reader.tensors, f"it has tensors that are no part of the model: {sorted(reader.tensors)[:5]}")
     model.check_assigned("classes_", classes)

@@ -2,11 +2,11 @@
 
 import math
 import reprlib
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from .._input.parameters import is_labelled
 from .._input.rules import LARGEST
 from .._types import Array, Floats
 
@@ -34,9 +34,11 @@ class Writer:
         value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
         if value is None or isinstance(value, str | bool | int) or (isinstance(value, float) and math.isfinite(value)):
             return value
+        if isinstance(value, np.datetime64) or hasattr(value, "to_datetime64"):  # a label, as a prior's key
+            return {"time": str(np.datetime64(value))}
         if isinstance(value, float):
             return {"float": repr(value)}
-        if isinstance(value, Mapping):
+        if is_labelled(value) and not (hasattr(value, "index") and list(value.index) == list(range(len(value)))):
             return {"dict": [[self.value(key, subject), self.value(item, subject)] for key, item in value.items()]}
         if isinstance(value, list | range):
             return [self.value(item, subject) for item in value]
@@ -95,6 +97,8 @@ class Reader:
         ((tag, content),) = stored.items()
         if tag == "float":
             return float(content)
+        if tag == "time":
+            return np.datetime64(content)
         if tag == "dict":
             return {self.value(key): self.value(item) for key, item in content}
         if tag == "objects":

@@ -11,9 +11,13 @@ from .. import _core
 from .._engine.threads import map_tasks, slices, threads_for
 from .._sklearn import DataConversionWarning, also_sklearns, warn
 from .._types import Array, Codes, Floats
-from .matrix import is_pandas, is_sparse
+from .cells import is_null
+from .characters import compose
+from .libraries import has_masked_values, is_instance, is_sparse, with_nulls_kept
 
 LABELS_AT_ONCE = 1 << 16
+FEW_ROWS = 20  # in which every label may well be new
+INVISIBLE = " \ufeff\u200b"  # `str.strip` leaves a byte-order mark and a zero-width space
 MISSING_LABEL = "Input {name} contains NaN. Every row needs a label."
 
 
@@ -62,7 +66,12 @@ def _as_sliceable(y: Any, name: str) -> Any:
         raise ValueError("This classifier requires y to be passed, but the target y is None.")
     if is_sparse(y):
         raise ValueError(f"{name} must be a dense list of labels, not a sparse matrix.")
-    if is_pandas(y, "Series"):
+    if has_masked_values(y):
+        raise ValueError(f"Input {name} has masked labels. Drop the rows that have no label.")
+    if is_instance(y, "pyarrow", "Table", "RecordBatch") and y.num_columns == 1:
+        y = y.column(0)
+    y = with_nulls_kept(y)
+    if is_instance(y, "pandas", "Series"):
         return y.to_numpy() if isinstance(y.dtype, np.dtype) else y.array
     if isinstance(y, list | tuple):
         if not (y and isinstance(y[0], list | tuple | np.ndarray)):
@@ -70,8 +79,6 @@ def _as_sliceable(y: Any, name: str) -> Any:
         y = np.array(y, object)
     elif hasattr(y, "to_numpy") and len(getattr(y, "shape", ())) == 1:
         return y
-    if isinstance(y, np.ndarray) and type(y) is not np.ndarray and np.ma.is_masked(y):
-        raise ValueError(f"Input {name} has masked labels. Drop the rows that have no label.")
     labels = np.asarray(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
         message = f"A column-vector {name} was passed when a 1d array was expected. Pass np.ravel({name})."
@@ -92,7 +99,7 @@ def _typed(labels: Array) -> Array:
     if labels.dtype.hasobject:
         are_strings = isinstance(labels[0], str)
         for position, label in enumerate(labels):
-            if label is None or type(label).__name__ in ("NAType", "NaTType") or label != label:
+            if is_null(label) or label != label:
                 raise _BadLabelError(position, MISSING_LABEL)
             if not isinstance(label, str if are_strings else Real | np.bool_) or np.array(label).dtype.hasobject:
                 raise _BadLabelError(
@@ -129,17 +136,85 @@ def label_type(labels: Array) -> str:
     return "f" if labels.dtype.kind in "biu" else labels.dtype.kind
 
 
-def positions_in(classes: Array, labels: Array) -> Codes:
-    """Where each label stands in `classes`, or -1. Numbers match by value, and never match strings."""
+def positions_in(classes: Array, labels: Array | list[Any]) -> Codes:
+    """Return where each label stands in `classes`, or else where its twin does, or -1.
+
+    Numbers match by value, and never match strings.
+    """
     known = {label: position for position, label in enumerate(plain(classes))}
-    return np.array([known.get(label, -1) for label in plain(labels)], np.int32)
+    if not isinstance(labels, list):
+        labels = plain(labels)
+    elif classes.dtype.kind == "M":  # pandas' own times do not hash as NumPy's
+        labels = [label.to_datetime64().astype(classes.dtype) if hasattr(label, "asm8") else label for label in labels]
+    positions = [known.get(label, -1) for label in labels]
+    if -1 in positions and classes.dtype.kind == "U":
+        twins = {_tidy(label): position for label, position in known.items()}
+        positions = [known.get(label, twins.get(_tidy(label), -1)) for label in labels]
+    return np.array(positions, np.int32)
+
+
+def _tidy(label: Any) -> Any:
+    """Labels are twins if they differ only by outer spaces or Unicode composition, which nobody sees."""
+    return compose(label.strip(INVISIBLE).strip()) if isinstance(label, str) else label
+
+
+def has_twins(classes: Array) -> bool:
+    """Return whether any two of the classes differ only by outer spaces or Unicode composition."""
+    return classes.dtype.kind == "U" and len(set(map(_tidy, classes.tolist()))) < len(classes)
+
+
+def without_twins(classes: Array, rows: Array) -> Array:
+    """Return the classes with each set of twins as one, under the spelling that has the most rows."""
+    labels, chosen = classes.tolist(), {}
+    for label, _ in sorted(zip(labels, rows, strict=True), key=lambda pair: (pair[1], pair[0] == _tidy(pair[0]))):
+        chosen[_tidy(label)] = label
+    return np.array(sorted(chosen.values()))
+
+
+def encode_classes(y: Any, name: str = "y") -> tuple[Array, Codes]:
+    """Return the classes that some labels name, with twins as one class, and each label's position among them."""
+    found, codes = encode_labels(y, name)
+    if not has_twins(found):
+        return found, codes
+    classes = without_twins(found, np.bincount(codes))
+    _core.renumber(codes, positions_in(classes, found))
+    return classes, codes
+
+
+def warn_of_case_twins(classes: Array) -> None:
+    """Warn of classes that differ only by case. They stay apart, since case may be what is being classified."""
+    first: dict[str, str] = {}
+    for label in classes.tolist() if classes.dtype.kind == "U" else []:
+        if (twin := first.setdefault(_tidy(label).casefold(), label)) != label:
+            warn(f"The labels {twin!r} and {label!r} differ only by case. To make them one class, spell them alike.")
+            return
+
+
+def warn_of_identifiers(classes: int, rows: int) -> None:
+    """Warn if the labels hardly repeat."""
+    if rows > FEW_ROWS and 2 * classes > rows:
+        warn(
+            f"y has {classes:,} distinct labels in {rows:,} rows, so it looks like an identifier or a measurement, "
+            "and not like classes. Is it the right column?"
+        )
+
+
+def warn_of_other_order(X: Any, column: Any, name: str) -> None:
+    """Warn if pandas' indexes show that a column has the rows of X in another order."""
+    if is_instance(column, "pandas", "Series", "DataFrame") and is_instance(X, "pandas", "Series", "DataFrame"):
+        ours, theirs = X.index, column.index
+        if not ours.equals(theirs) and ours.nlevels == theirs.nlevels and ours.isin(theirs).all():
+            warn(
+                f"X and {name} have the same index in different orders. Rows are paired by position. "
+                f"To pair them by index, pass {name}.loc[X.index]."
+            )
 
 
 def as_weights(sample_weight: Any, rows: int) -> Floats | None:
     if sample_weight is None:
         return None
     try:
-        weights = np.asarray(sample_weight)
+        weights = np.asarray(with_nulls_kept(sample_weight))
         if weights.dtype.kind in "cmM":
             raise TypeError(f"got {weights.dtype}")
         weights = np.full(rows, weights, float) if weights.ndim == 0 else np.require(weights, float, ["C", "A", "E"])

@@ -1,9 +1,7 @@
 """Numeric X in any container, handed to the kernels a piece at a time and never copied whole."""
 
-import reprlib
-import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 import numpy as np
@@ -13,7 +11,6 @@ from .._types import Array, Floats, Piece
 from .rules import Rule
 
 CONVERTED_CELLS = 1 << 18  # 2 MB of float64 at a time
-FIT_IN_FLOAT32 = {"float32", "float16", "int16", "uint16", "int8", "uint8", "bool", "boolean"}
 
 
 class Matrix(ABC):
@@ -64,41 +61,23 @@ class Matrix(ABC):
         raise ValueError("X changed while it was being read.")
 
 
-class Dense(Matrix):
-    def __init__(self, array: Array) -> None:
-        self.array = array
-        self.shape, self.stored = (array.shape[0], array.shape[1]), array.size
-        self.is_float32 = array.dtype.type is np.float32
-        self.in_place = _core.is_readable(array)
+class ConvertedRows(Matrix):
+    """Dense rows that a function hands over a block at a time, as those of a data frame, whose columns lie apart."""
 
-    def rows(self, rows: slice) -> Array:
-        return self.array[rows]
+    most_values: float = CONVERTED_CELLS  # in a block
+
+    def __init__(self, shape: tuple[int, int], block: Callable[[slice], Array], is_float32: bool) -> None:
+        self.shape, self.stored, self.block, self.is_float32 = shape, shape[0] * shape[1], block, is_float32
 
     def pieces(self, start: int, stop: int, most_values: int) -> Iterator[tuple[slice, Array]]:
-        step = max(1, (most_values if self.in_place else min(most_values, CONVERTED_CELLS)) // self.shape[1])
+        step = max(1, int(min(most_values, self.most_values)) // self.shape[1])
         for first in range(start, stop, step):
             rows = slice(first, min(first + step, stop))
-            block = self.rows(rows)
-            yield rows, block if _core.is_readable(block) else self.convert(block, first)
-
-    def convert(self, block: Array, first_row: int) -> Array:
-        try:
-            with np.errstate(over="ignore"):  # to infinity, which the kernels refuse
-                return block.astype(np.float32 if self.is_float32 else np.float64)
-        except (TypeError, ValueError, OverflowError):
-            numbers = [self.number(value, first_row + row, column) for (row, column), value in np.ndenumerate(block)]
-            return np.reshape(numbers, block.shape)
-
-    def number(self, value: Any, row: int, column: int) -> float:
-        if value is None or value is getattr(sys.modules.get("pandas"), "NA", None):
-            return np.nan
-        value = value.item() if isinstance(value, np.generic) else value
-        try:
-            return float(value)
-        except (TypeError, ValueError, OverflowError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            place = self.place(row, column)
-            raise kind(f"X holds {reprlib.repr(value)} at {place}, where a number belongs: {str(error)[:99]}") from None
+            block = self.block(rows)
+            if not _core.is_readable(block):
+                with np.errstate(over="ignore"):  # to infinity, which the kernels refuse
+                    block = block.astype(np.float32 if self.is_float32 else np.float64)
+            yield rows, block
 
     def cells(self, start: int) -> Iterator[tuple[Array, Array, Floats]]:
         for rows, block in self.pieces(start, self.shape[0], CONVERTED_CELLS // 8):
@@ -106,32 +85,23 @@ class Dense(Matrix):
             yield row + rows.start, column, block.astype(np.float64).ravel()
 
 
-class Frame(Dense):
-    """A data frame, converted a few rows at a time: its columns may differ in type and lie apart."""
+class Dense(ConvertedRows):
+    """A 2-D array of numbers. The kernels read most of these in place."""
 
-    def __init__(self, frame: Any, is_pandas: bool) -> None:
-        self.frame, self.is_pandas, self.in_place = frame, is_pandas, False
-        self.shape, self.stored = frame.shape, frame.shape[0] * frame.shape[1]
-        columns = list(frame.columns)
-        self.names = feature_names(columns)
-        dtypes = list(frame.dtypes if is_pandas else frame.schema.values())
-        distinct = set(dtypes)
-        for dtype in distinct:
-            if dtype.kind in "mMc" if is_pandas else dtype.is_temporal() or dtype.is_nested():
-                raise ValueError(f"Column {columns[dtypes.index(dtype)]!r} of X holds {dtype}, not real numbers.")
-        kinds = {str(dtype).lower() for dtype in distinct}
-        self.is_float32 = "float32" in kinds and kinds <= FIT_IN_FLOAT32
-        # Left to itself, pandas makes objects of a mixture with booleans or nullable numbers.
-        numeric = is_pandas and all(dtype.kind in "biuf" for dtype in distinct)
-        self.as_floats = numeric and (len(distinct) > 1 or not isinstance(dtypes[0], np.dtype)) if dtypes else False
+    def __init__(self, array: Array) -> None:
+        super().__init__((array.shape[0], array.shape[1]), array.__getitem__, array.dtype.type is np.float32)
+        if _core.is_readable(array):
+            self.most_values = np.inf
 
-    def rows(self, rows: slice) -> Array:
-        part = self.frame
-        if rows.stop - rows.start < self.shape[0]:
-            part = (part.iloc if self.is_pandas else part)[rows]
-        if self.as_floats:
-            return np.asarray(part.to_numpy(np.float32 if self.is_float32 else np.float64, na_value=np.nan))
-        return np.asarray(part.to_numpy())
+
+class StackedColumns(ConvertedRows):
+    """Separate columns of numbers, stacked a few rows at a time."""
+
+    def __init__(self, columns: list[Array]) -> None:
+        def block(rows: slice) -> Array:
+            return np.array([column[rows] for column in columns], np.float64).T
+
+        super().__init__((len(columns[0]), len(columns)), block, is_float32=False)
 
 
 class Sparse(Matrix):
@@ -204,23 +174,6 @@ def _checked_copy(matrix: Any) -> Any:
     return matrix
 
 
-def is_sparse(X: object) -> bool:
-    scipy_sparse = sys.modules.get("scipy.sparse")
-    return scipy_sparse is not None and bool(scipy_sparse.issparse(X))
-
-
-def is_pandas(X: object, kind: str) -> bool:
-    return isinstance(X, getattr(sys.modules.get("pandas"), kind, ()))
-
-
-def feature_names(columns: list[Any]) -> Array | None:
-    """Columns count as named only if every name is a string."""
-    are_strings = {isinstance(column, str) for column in columns}
-    if len(are_strings) > 1:
-        raise TypeError("Some column names of X are strings and some are not. Use X.columns = X.columns.astype(str).")
-    return np.array(columns, object) if True in are_strings else None
-
-
 def refuse_complex(array: Array) -> None:
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported: X must hold real numbers.")
@@ -232,22 +185,6 @@ def _check_real(array: Array) -> None:
         raise ValueError(f"X must hold numbers, not {array.dtype}.")
 
 
-def _as_array(X: Any) -> Array:
-    if isinstance(X, np.matrix):
-        raise TypeError("np.matrix is not supported. Pass np.asarray(X).")
-    if isinstance(X, Mapping):
-        raise TypeError("X must hold numbers in the order of the columns, not a dict.")
-    if type(X) is not np.ndarray and "numpy.ma" in sys.modules and np.ma.is_masked(X):
-        at = tuple(np.argwhere(X.mask)[0].tolist())
-        raise ValueError(f"X has a masked value at {at}. Fill or drop missing values.")
-    try:
-        array = np.asarray(X)
-    except ValueError as error:
-        raise ValueError(f"X must be rows of numbers, all of one length: {error}") from None
-    _check_real(array)
-    return array
-
-
 def check_shape(shape: tuple[int, ...]) -> None:
     if len(shape) != 2:
         raise ValueError(
@@ -257,51 +194,3 @@ def check_shape(shape: tuple[int, ...]) -> None:
     for size, what in zip(shape, ("sample", "feature"), strict=True):
         if size == 0:
             raise ValueError(f"Found array with 0 {what}(s) (shape={shape}) while a minimum of 1 is required.")
-
-
-def as_frame(X: Any) -> Any:
-    """X through narwhals if it is a data frame, else None."""
-    if not hasattr(type(X), "columns"):
-        return None
-    import narwhals.stable.v2 as nw
-    from narwhals.exceptions import DuplicateError
-
-    try:
-        frame = nw.from_native(X, pass_through=True)
-    except DuplicateError as error:
-        raise ValueError(f"X has duplicate column names. Rename them, or drop them. {error}") from None
-    if isinstance(frame, nw.LazyFrame):
-        raise TypeError(f"X is a lazy {type(X).__name__}. Collect it first.")
-    return frame if isinstance(frame, nw.DataFrame) else None
-
-
-def as_matrix(X: Any) -> Matrix:
-    if is_sparse(X):
-        check_shape(X.shape)
-        return Sparse.of(X)
-    # pandas goes direct: narwhals would visit every column for each piece.
-    frame = X if is_pandas(X, "DataFrame") else as_frame(X)
-    if frame is not None:
-        check_shape(frame.shape)
-        return Frame(frame, is_pandas(X, "DataFrame"))
-    array = _as_array(X)
-    check_shape(array.shape)
-    return Dense(array)
-
-
-def as_row(x: Any) -> Matrix:
-    """One row, given as a vector or as a matrix with one row."""
-    names = feature_names(list(x.index)) if is_pandas(x, "Series") else None
-    if is_sparse(x):
-        if x.ndim == 1:
-            check_shape((1, *x.shape))
-            return Sparse.of(x)
-    elif not hasattr(type(x), "columns"):
-        x = _as_array(x)
-        x = x[None] if x.ndim == 1 else x
-    if len(x.shape) != 2 or x.shape[0] != 1:
-        raise ValueError(f"Expected one row, got shape {x.shape}. predict and predict_proba take many rows.")
-    row = as_matrix(x)
-    if names is not None:
-        row.names = names
-    return row

@@ -1,10 +1,20 @@
 """Checks that X has the columns that a model was fitted on."""
 
+from collections.abc import Hashable, Sequence
+
 import numpy as np
 
 from .._sklearn import warn
 from .._types import Array
 from .matrix import Matrix
+
+
+def feature_names(keys: Sequence[Hashable]) -> Array | None:
+    """Return the columns' names if every one is a string, and None if none is."""
+    are_strings = {isinstance(key, str) for key in keys}
+    if len(are_strings) > 1:
+        raise TypeError("Some column names of X are strings and some are not. Use X.columns = X.columns.astype(str).")
+    return np.array(keys, object) if True in are_strings else None
 
 
 def check_columns(X: Matrix, names: Array | None, width: int, estimator_name: str, *, warns: bool = True) -> None:

@@ -1,13 +1,15 @@
 """Checks of the estimators' parameters. Each returns a private copy in the form that the models use."""
 
 import reprlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from .._types import Array, Floats
+from .labels import plain, positions_in
+from .libraries import is_instance, with_nulls_kept
 
 
 def invalid(name: str, expected: str, value: object) -> ValueError:
@@ -35,6 +37,7 @@ def choice(name: str, value: Any, choices: Collection[str]) -> str:
 
 def number_array(value: Any) -> Array | None:
     """A copy, or None if it holds anything else. NumPy would pad each item of a list to its longest string."""
+    value = with_nulls_kept(value)
     try:
         array = np.array(value) if hasattr(value, "__array__") else np.array(value, object)
         if array.dtype.hasobject and all(isinstance(item, Real | np.bool_) for item in array.flat):
@@ -52,10 +55,34 @@ def vector(name: str, value: Any) -> Floats:
     return numbers.astype(np.float64)
 
 
-def priors(name: str, value: Any, classes: int) -> Floats | None:
+def is_labelled(value: object) -> bool:
+    """Return whether a parameter is a dict or a pandas series, whose numbers have labels."""
+    return isinstance(value, Mapping) or is_instance(value, "pandas", "Series")
+
+
+def in_order_of(keys: Array | range, name: str, value: Any) -> Any:
+    """Return the numbers of a dict or a series in the order of the classes or features that label them.
+
+    A series that is indexed by 0, 1, 2 and so on goes by position unless those are the keys. Other values pass through.
+    """
+    if not is_labelled(value):
+        return value
+    labels, numbers = [label for label, _ in value.items()], [number for _, number in value.items()]
+    keys = np.asarray(keys)
+    positions = positions_in(keys, labels)
+    if sorted(positions.tolist()) == list(range(len(keys))):
+        return [numbers[at] for at in np.argsort(positions)]
+    if not isinstance(value, Mapping) and labels == list(range(len(labels))):
+        return numbers
+    raise ValueError(
+        f"{name} must have a number for each of {reprlib.repr(plain(keys))}, but has them for {reprlib.repr(labels)}."
+    )
+
+
+def priors(name: str, value: Any, labels: Array) -> Floats | None:
     if value is None:
         return None
-    numbers = vector(name, value)
+    numbers, classes = vector(name, in_order_of(labels, name, value)), len(labels)
     if len(numbers) != classes:
         raise ValueError(f"Number of priors must match number of classes: {name} has {len(numbers)}, for {classes}.")
     if numbers.min() < 0 or not numbers.any():

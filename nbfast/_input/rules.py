@@ -24,6 +24,9 @@ class Rule(NamedTuple):
         broken: Array = ~((self.low <= values) & (values <= self.high))
         return broken | (values != np.floor(values)) if self.whole else broken
 
+    def allows(self, value: float) -> bool:
+        return self.low <= value <= self.high and (not self.whole or value == int(value))
+
     def complaint(self, value: float, place: str, estimator_name: str) -> str:
         if np.isnan(value):
             return f"Input X contains NaN at {place}. {estimator_name} takes no missing values: fill or drop them."

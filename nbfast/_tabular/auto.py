@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -15,13 +14,14 @@ from .._estimator import Fitted
 from .._explanation import Evidence
 from .._input import parameters as check
 from .._input.rules import ENCODED
+from .._input.table import Table
 from .._types import Array, Floats
+from .._util.cached import cached_property
 from .encoding import encodings
 from .kinds import Kind, declared_kinds
 from .network import Marginals, Network
 from .schema import Feature, Schema, TableModel, TableNB, refuse_blank_labels, string_names
 from .search import STRUCTURES, search
-from .table import Table
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,16 @@ class AutoModel(TableModel[NetworkCounts, AutoSettings]):
         )
 
     @cached_property
-    def schema(self) -> Schema:  # type: ignore[override]
-        return Schema(self.statistics.keys, list(self.statistics.features), self.estimator_name)
+    def schema(self) -> Schema:
+        marginals = self.marginals
+        were_missing = [bool(counts.any()) for counts in marginals.counts[marginals.starts + marginals.sizes]]
+        features = [
+            feature._replace(
+                has_gaps=was_missing or (feature.categories is not None and None in feature.categories.codes)
+            )
+            for feature, was_missing in zip(self.statistics.features, were_missing, strict=False)
+        ]
+        return Schema(self.statistics.keys, features, self.estimator_name)
 
     @property
     def marginals(self) -> Marginals:
@@ -151,7 +159,11 @@ class AutoModel(TableModel[NetworkCounts, AutoSettings]):
             grouped[:] = self.settings.weights[0] * _shared_out(grouped, codes[heads] < network.sizes[heads])
         odds = np.bincount(network.children, logs[:, 0] - logs[:, 1], len(network.sizes)).tolist()
         terms = [(names[j], shown[j], odds[j]) for j in np.flatnonzero(present)]
-        return Evidence(gap(*self.bias[[label, against]]), terms, [names[j] for j in np.flatnonzero(~present)])
+        skipped = [names[j] for j in np.flatnonzero(~present)]
+        # Without its parent's value, a term depends on nothing.
+        parents = {name: parent for name, parent in self.parents_.items() if parent is not None}
+        parents = {name: parent for name, parent in parents.items() if name not in skipped and parent not in skipped}
+        return Evidence(gap(*self.bias[[label, against]]), terms, skipped, parents)
 
 
 def _shared_out(logs: Floats, present: Array) -> Floats:

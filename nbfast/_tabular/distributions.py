@@ -5,17 +5,19 @@ A class with too few values in a column gets the distribution of all classes tog
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from .._columns.spellings import has_twins, join_spellings
 from .._engine import importance
-from .._engine.normal import Normals, widest_variance
+from .._engine.normal import Normals, smoothing_variance
 from .._engine.numbers import check_finite, gap, log
 from .._engine.statistics import Moments
+from .._input.categories import Categories
+from .._input.cells import as_category
 from .._types import Floats
-from .cells import Categories
+from .._util.cached import cached_property
 from .statistics import Frequencies, Numbers
 
 
@@ -35,12 +37,13 @@ class Gaussian:
 
     @classmethod
     def of(cls, moments: Moments, settings: MixedSettings) -> Self:
-        smoothing = settings.var_smoothing * widest_variance(moments, settings.var_smoothing)
+        smoothing = settings.var_smoothing * smoothing_variance(moments, settings.var_smoothing)
         everything, enough = moments.of_all_classes(), (moments.weights > settings.ddof)[:, None]
         (centre,), means = moments.centred()
         means = np.where(enough, means, everything.origins - centre + everything.offsets)
         freedom = np.where(enough, moments.weights[:, None], everything.weights) - settings.ddof
         variances = np.where(enough, moments.squares, everything.squares) / np.where(freedom > 0, freedom, np.inf)
+        variances = _with_spread(variances, moments, settings.ddof)
         check_finite(variances + smoothing)
         return cls(float(centre), means, variances + smoothing)
 
@@ -63,6 +66,16 @@ class Gaussian:
 
     def table(self) -> tuple[list[Any], Floats]:
         return ["mean", "variance"], np.hstack([self.means + self.centre, self.variances])
+
+
+def _with_spread(variances: Floats, moments: Moments, ddof: float) -> Floats:
+    """Give the pooled within-class variance to a class that has none, or its one value would outvote every column."""
+    freedom = np.maximum(moments.weights - ddof, 0)
+    if not freedom.any():
+        return variances
+    pooled = moments.squares[freedom > 0].sum() / freedom.sum()
+    is_flat = np.sqrt(variances) <= np.spacing(np.abs(moments.means))  # 0.1 + 0.2 beside 0.3 is no spread
+    return np.where(is_flat, np.maximum(variances, pooled), variances)
 
 
 @dataclass(frozen=True)
@@ -138,8 +151,16 @@ class Categorical:
 Distribution: TypeAlias = Gaussian | Poisson | Categorical
 
 
-def estimate(counted: Numbers | Frequencies, settings: MixedSettings) -> Distribution:
+def estimate(counted: Numbers | Frequencies, gaps: Floats, settings: MixedSettings) -> Distribution:
     with np.errstate(over="ignore", invalid="ignore"):  # each refuses what has overflowed
-        if isinstance(counted, Frequencies):
-            return Categorical.of(counted, settings)
-        return (Gaussian if counted.kind == "gaussian" else Poisson).of(counted.moments, settings)
+        if isinstance(counted, Numbers):
+            everything = counted.moments.of_all_classes()
+            if not (gaps.any() and everything.weights.any() and not everything.squares.any()):
+                return (Gaussian if counted.kind == "gaussian" else Poisson).of(counted.moments, settings)
+            counted = Frequencies(Categories((as_category(everything.means.item()),)), counted.weights[:, None])
+        if has_twins(counted.categories):
+            categories, codes = join_spellings(counted.categories, counted.counts)
+            counted = Frequencies.gathered(counted.counts, [categories.values[code] for code in codes])
+        if len(counted.categories) == 1 and gaps.any():  # True or absent
+            counted = Frequencies(Categories((*counted.categories.values, None)), np.c_[counted.counts, gaps])
+        return Categorical.of(counted, settings)

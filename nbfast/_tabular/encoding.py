@@ -4,17 +4,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._columns.inference import infer_kind
+from .._columns.spellings import has_twins, join_spellings
 from .._engine.counting import Batch
 from .._engine.threads import map_tasks, slices, threads_for
+from .._input.categories import Categories
+from .._input.cells import as_category
+from .._input.column import Column
+from .._input.table import Table
 from .._sklearn import warn
 from .._types import Array, Codes, Floats
 from .binning import cut
-from .cells import Categories
-from .column import Column
-from .kinds import Kind, infer_kind, refuse_numbers_as_text
+from .kinds import Kind
 from .network import Rows
-from .schema import Feature
-from .table import Table
+from .schema import Feature, number_encoder
 
 VALUES_AT_ONCE = 1 << 23
 FINE = 100  # distinct values
@@ -37,7 +40,7 @@ class _EncodedColumn(NamedTuple):
 def encodings(batch: Batch[Table], declared: dict[int, Kind]) -> list[Encoding]:
     """With the rule's bins. Also with bins of equal frequency, where the rule finds few cuts in much of the table."""
     wanted = [j for j in range(len(batch.X.keys)) if declared.get(j) != "ignore"]
-    columns = list(batch.X.select(batch.X.keys, wanted, batch.estimator_name))
+    columns = list(batch.X.select(batch.X.keys, wanted, batch.estimator_name, set(wanted)))
     kept, given_weights = _distinct_rows(columns, batch)
     labels = batch.labels[kept]
     weights = _as_evidence(given_weights, labels, batch.classes)
@@ -60,11 +63,17 @@ def encodings(batch: Batch[Table], declared: dict[int, Kind]) -> list[Encoding]:
         numbers = []
         for j in wanted[some]:
             column = columns.pop()
-            kind = declared.get(j) or infer_kind(column)
+            kind: Any = declared.get(j) or infer_kind(column)
             if kind == "categorical":
-                counted += _categorize(j, column, kept, is_declared=j in declared)
+                counted += _categorize(j, column, kept, labels, given_weights, is_declared=j in declared)
+                continue
+            feature = Feature(j, kind, decimal_mark=column.decimal_mark())
+            values = number_encoder(kind, None).column(column)[kept]
+            if values.dtype.kind == "f" and (gaps := np.isnan(values)).any() and np.unique(values[~gaps]).size == 1:
+                flag = Categories((as_category(float(values[gaps.argmin()])), None))
+                counted.append(_EncodedColumn(feature._replace(categories=flag), 2, gaps.astype(np.uint8)))
             else:
-                numbers.append((Feature(j, kind), column.numbers(is_count=kind == "poisson")[kept]))
+                numbers.append((feature, values))
         binned += filter(None, map_tasks(bin_column, numbers, threads_for(len(labels) * 20)))
     if wanted and not binned and not counted:
         warn("Every column looks like an identifier, so AutoNB predicts the prior. Declare those to use in `columns`.")
@@ -142,16 +151,23 @@ def _is_counter(ordered: Floats) -> bool:
     return bool(span == count or expected_repeats >= 7 + 4 * (len(ordered) - count))
 
 
-def _categorize(position: int, column: Column, kept: Any, *, is_declared: bool) -> list[_EncodedColumn]:
+def _categorize(
+    position: int, column: Column, kept: Any, labels: Codes, weights: Floats, *, is_declared: bool
+) -> list[_EncodedColumn]:
     """Nothing for an identifier."""
-    if not is_declared:
-        refuse_numbers_as_text(column)
-    found, values = column.factors.codes[kept], column.as_categories
+    found, values = column.factors.codes[kept], column.categories
     met = (values[code] for code in np.flatnonzero(np.bincount(found + 1)[1:]).tolist())
     categories = Categories.of(value for value in met if value is not None)
     size = max(1, len(categories))
-    known: dict[Any, int] = categories.codes
-    codes = np.array([known.get(value, size) for value in [*values, None]], np.min_scalar_type(size))[found]
+    codes = np.array([categories.codes.get(value, size) for value in [*values, None]], np.min_scalar_type(size))[found]
     if not is_declared and size >= max(FEWEST_IDENTIFIERS, IDENTIFIER_SHARE * np.count_nonzero(codes < size)):
         return []
+    if has_twins(categories):
+        cells = labels * np.int64(size + 1) + codes
+        counts = np.bincount(cells, weights, (int(labels.max()) + 1) * (size + 1)).reshape(-1, size + 1)
+        categories, new_codes = join_spellings(categories, counts[:, :size].astype(np.float64))
+        size = len(categories)
+        codes = np.append(new_codes, size).astype(codes.dtype)[codes]
+    if len(categories) == 1 and (codes == 1).any():  # True or absent: the code of a gap becomes a category's
+        categories, size = Categories((*categories.values, None)), 2
     return [_EncodedColumn(Feature(position, "categorical", categories), size, codes)]

@@ -1,7 +1,7 @@
 """The textbook classifier: a counted prior, and a distribution of its own kind for each column."""
 
 from collections.abc import Hashable, Mapping
-from functools import cached_property
+from dataclasses import replace
 from itertools import islice
 from typing import Any, ClassVar, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
+from .._columns.inference import infer_kind, refuse_numeric_categories
 from .._engine import importance
 from .._engine.counting import Batch
 from .._engine.numbers import check_finite, gap, log, shares
@@ -16,17 +17,21 @@ from .._estimator import Fitted, IncrementalNB
 from .._explanation import Evidence
 from .._html import html_table
 from .._input import parameters as check
+from .._input.categories import Categories
+from .._input.column import Column
+from .._input.encoders import refuse_codes_for_words
 from .._input.rules import ENCODED
+from .._input.table import DictTable, Table, is_unnamed
 from .._model import ANY_LOG
 from .._types import Array, Floats, Mode
-from .column import Column
-from .distributions import Distribution, Gaussian, MixedSettings, Poisson, estimate
-from .kinds import Kind, declared_kinds, infer_kind, kind_of_dtype, refuse_numbers_as_text, refuse_numeric_categories
+from .._util.cached import cached_property
+from .distributions import Categorical, Distribution, Gaussian, MixedSettings, Poisson, estimate
+from .kinds import Kind, declared_kinds
 from .schema import Feature, Schema, TableModel, TableNB, refuse_blank_labels, string_names
-from .statistics import ColumnStatistics, Frequencies, Numbers, TableStatistics, check_cells, kind_of
-from .table import Table
+from .statistics import ColumnStatistics, Frequencies, Numbers, TableStatistics, check_cells, gap_weights, kind_of
 
-SCORING_ORDER = ["gaussian", "poisson", "categorical"]
+SCORING_ORDER = [Gaussian, Poisson, Categorical]
+FEWEST_CODES = 5  # in fewer rows, numbers after words are more likely new categories, as "2" is after "more"
 SHOWN_COLUMNS, SHOWN_ROWS, SHOWN_CLASSES = 40, 25, 12
 
 
@@ -35,7 +40,7 @@ class MixedModel(TableModel[TableStatistics, MixedSettings]):
     assignable: ClassVar = {"class_log_prior_": ANY_LOG}
 
     @staticmethod
-    def check_parameters(parameters: Mapping[str, Any], classes: int) -> MixedSettings:
+    def check_parameters(parameters: Mapping[str, Any], classes: Array) -> MixedSettings:
         numbers = {
             name: check.non_negative(name, parameters[name]) for name in MixedSettings._fields if name != "class_prior"
         }
@@ -43,16 +48,21 @@ class MixedModel(TableModel[TableStatistics, MixedSettings]):
 
     @classmethod
     def learn(cls, batch: Batch[Table], classes: Array, parameters: Mapping[str, Any], earlier: Self | None) -> Self:
-        settings = cls.check_parameters(parameters, len(classes))
+        settings = cls.check_parameters(parameters, classes)
         refuse_blank_labels(classes)
-        keys = tuple(batch.X.keys) if earlier is None else earlier.statistics.keys
-        before = {} if earlier is None else dict(enumerate(earlier.statistics.columns))
-        declared = declared_kinds(parameters["columns"], keys)
+        guide = earlier or batch.first_part
+        before = {} if guide is None else dict(enumerate(guide.statistics.columns))
+        keys, are_dicts = tuple(batch.X.keys), isinstance(batch.X, DictTable)
+        if guide is not None:
+            known = guide.statistics.keys
+            adds_keys = are_dicts and not (known and is_unnamed(known) and set(known).isdisjoint(keys))
+            keys = tuple(dict.fromkeys(known + keys)) if adds_keys else known
+        declared = declared_kinds(parameters["columns"], keys, may_come_later=are_dicts and not batch.is_whole)
         ignored = {j for j in before if before[j] is None and j not in declared}
         read = [j for j in range(len(keys)) if declared.get(j) != "ignore" and j not in ignored]
         counted = {
             j: _count(column, batch, declared.get(j), before.get(j))
-            for j, column in zip(read, batch.X.select(keys, read, cls.estimator_name), strict=True)
+            for j, column in zip(read, batch.X.select(keys, read, cls.estimator_name, set(read)), strict=True)
         }
         statistics = TableStatistics(batch.class_weights(), keys, tuple(map(counted.get, range(len(keys)))))
         return cls(
@@ -63,51 +73,46 @@ class MixedModel(TableModel[TableStatistics, MixedSettings]):
         return self.settings._asdict()
 
     def with_parameters(self, parameters: Mapping[str, Any]) -> Self:
-        return self.with_settings(self.check_parameters(parameters, len(self.classes_)))
+        settings = self.check_parameters(parameters, self.classes_)
+        return replace(self.with_settings(settings), feature_names_in_=string_names(self.statistics.keys))
 
     def align(self, other: Self) -> TableStatistics:
-        keys, columns = self.statistics.keys, dict(zip(other.statistics.keys, other.statistics.columns, strict=True))
-        for key in set(keys) ^ set(columns):
-            raise ValueError(f"Cannot merge models with different columns: only some have {key!r}.")
-        return TableStatistics(other.class_count_, keys, tuple(columns[key] for key in keys))
+        ours, theirs = self.statistics.keys, other.statistics.keys
+        if ours and theirs and set(ours) != set(theirs) and (is_unnamed(ours) or is_unnamed(theirs)):
+            raise ValueError("Cannot merge models with different columns, unless both have names for them.")
+        return other.statistics
 
-    @classmethod
-    def partition_parameters(cls, empty: Any, parameters: Mapping[str, Any]) -> Mapping[str, Any]:
-        keys, dtypes = _columns_of(empty)
-        declared = declared_kinds(parameters["columns"], keys)
-        kinds = {key: declared.get(j) or kind_of_dtype(key, dtypes[j]) for j, key in enumerate(keys)}
-        return {**parameters, "columns": kinds}
-
-    def check_partitions(self, empty: Any, parameters: Mapping[str, Any]) -> None:
-        keys, dtypes = _columns_of(empty)
-        declared = declared_kinds(parameters["columns"], keys)
+    def check_partitions(self, first_part: Self, parameters: Mapping[str, Any]) -> None:
+        declared = declared_kinds(parameters["columns"], self.statistics.keys)
         for j, counted in enumerate(self.statistics.columns):
-            if isinstance(counted, Frequencies) and j not in declared and dtypes[j].name != "category":
-                refuse_numeric_categories(keys[j], counted.categories.values, self.class_count_.sum())
+            if isinstance(counted, Frequencies) and j not in declared and counted.is_guessed:
+                refuse_numeric_categories(self.statistics.keys[j], counted.categories)
 
     @cached_property
-    def schema(self) -> Schema:  # type: ignore[override]
-        features = [
-            Feature(position, column.kind, column.categories if isinstance(column, Frequencies) else None)
-            for position, column in enumerate(self.statistics.columns)
-            if column is not None
-        ]
-        features.sort(key=lambda feature: SCORING_ORDER.index(feature.kind))
-        check_cells(sum(len(feature.categories or ()) for feature in features), len(self.classes_), "The columns have")
-        return Schema(self.statistics.keys, features, self.estimator_name)
-
-    @cached_property
-    def distributions(self) -> list[Distribution]:
-        """In the schema's order."""
+    def scored(self) -> list[tuple[Feature, Distribution]]:
+        """In the scorer's order."""
+        counted_columns = [(j, column) for j, column in enumerate(self.statistics.columns) if column is not None]
+        categories = sum(len(column.categories) for _, column in counted_columns if isinstance(column, Frequencies))
+        check_cells(categories, len(self.classes_), "The columns have")
         found = []
-        for feature in self.schema.features:
-            counted = self.statistics.columns[feature.position]
-            assert counted is not None
+        for position, counted in counted_columns:
+            gaps = gap_weights(counted, self.class_count_)
             try:
-                found.append(estimate(counted, self.settings))
+                part = estimate(counted, gaps, self.settings)
             except ValueError as error:
-                raise ValueError(f"Column {self.schema.keys[feature.position]!r}: {error}") from None
-        return found
+                raise ValueError(f"Column {self.statistics.keys[position]!r}: {error}") from None
+            known = part.categories if isinstance(part, Categorical) else None
+            mark = counted.decimal_mark if isinstance(counted, Numbers) else None
+            found.append((Feature(position, counted.kind, known, mark, bool(gaps.any())), part))
+        return sorted(found, key=lambda pair: SCORING_ORDER.index(type(pair[1])))
+
+    @cached_property
+    def schema(self) -> Schema:
+        return Schema(self.statistics.keys, [feature for feature, _ in self.scored], self.estimator_name)
+
+    @property
+    def distributions(self) -> list[Distribution]:
+        return [part for _, part in self.scored]
 
     @property
     def class_log_prior_(self) -> Floats:
@@ -193,21 +198,17 @@ class MixedModel(TableModel[TableStatistics, MixedSettings]):
         return f'<div style="display:flex;flex-wrap:wrap;gap:1em 2em;align-items:start">{"".join(tables)}</div>'
 
 
-def _columns_of(empty: Any) -> tuple[list[Hashable], list[Any]]:
-    if empty.ndim != 2:
-        raise ValueError("X must be a table, not one column.")
-    if hasattr(empty, "columns"):
-        return list(empty.columns), list(empty.dtypes)
-    return list(range(empty.shape[-1])), [empty.dtype] * empty.shape[-1]
-
-
 def _count(column: Column, batch: Batch[Table], declared: Kind | None, earlier: ColumnStatistics) -> ColumnStatistics:
-    kind = declared or (earlier.kind if earlier is not None and earlier.weights.any() else infer_kind(column))
+    kind: Any = declared or (earlier.kind if earlier is not None and earlier.weights.any() else infer_kind(column))
     if kind != "categorical":
-        return Numbers.of(kind, column, batch)
-    if declared is None:
-        refuse_numbers_as_text(column, earlier.categories.values if isinstance(earlier, Frequencies) else ())
-    return Frequencies.of(column, batch)
+        return Numbers.of(kind, column, batch, earlier.decimal_mark if isinstance(earlier, Numbers) else None)
+    counted = replace(Frequencies.of(column, batch), is_guessed=declared is None and column.type != "category")
+    if isinstance(earlier, Frequencies):
+        if declared is None and len(batch.X) >= FEWEST_CODES:
+            refuse_codes_for_words(column, earlier.categories)
+        if counted.is_guessed and not counted.categories.codes.keys() <= earlier.categories.codes.keys():
+            refuse_numeric_categories(column.name, Categories.of(earlier.categories.values + counted.categories.values))
+    return counted
 
 
 class MixedNB(TableNB, IncrementalNB):

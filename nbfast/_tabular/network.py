@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,6 +11,7 @@ from .._engine.calibration import GROUP
 from .._engine.numbers import starts_of
 from .._engine.threads import even_ranges, map_tasks, run_tasks, slices, threads_for
 from .._types import Array, Codes, Floats
+from .._util.cached import cached_property
 
 ALPHA = 1.0  # added to the count of each value in each class
 BACK_OFF = 5.0  # rows' worth of P(value | class) in P(value | parent, class)

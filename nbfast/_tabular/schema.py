@@ -9,12 +9,26 @@ import numpy as np
 from .. import _core
 from .._engine.scoring import score_matrix
 from .._estimator import Fitted, NaiveBayes
+from .._input.categories import Categories
+from .._input.column import objects
+from .._input.encoders import CategoryEncoder, Encoder, NumberEncoder
+from .._input.matrix import StackedColumns
+from .._input.number_text import DecimalMark
+from .._input.reader import as_table
+from .._input.rules import Rule
+from .._input.table import Table, is_unnamed
 from .._model import Counted, Model, Settings
 from .._types import Array, Floats, Mode
-from .cells import Categories, CellError, as_number
-from .column import Column, cell_error
 from .kinds import Kind
-from .table import StackedColumns, Table, as_table, as_table_row
+
+LARGEST_COUNT = 2**53  # past this, float64 skips whole numbers
+NOT_A_COUNT = "but a Poisson column takes whole numbers from 0 to 2**53. Declare other numbers as 'gaussian'"
+
+
+def number_encoder(kind: str, mark: DecimalMark | None) -> NumberEncoder:
+    if kind == "poisson":
+        return NumberEncoder(mark, Rule(low=0, high=LARGEST_COUNT, whole=True), NOT_A_COUNT)
+    return NumberEncoder(mark)
 
 
 class Feature(NamedTuple):
@@ -23,11 +37,15 @@ class Feature(NamedTuple):
     position: int
     kind: Kind
     categories: Categories | None = None
+    decimal_mark: DecimalMark | None = None
+    has_gaps: bool = False  # in training
 
-    def encode(self, column: Column) -> Array:
+    @property
+    def encoder(self) -> Encoder:
+        numbers = number_encoder(self.kind, self.decimal_mark)
         if self.categories is None:
-            return column.numbers(is_count=self.kind == "poisson")
-        return column.codes(self.categories)
+            return numbers
+        return CategoryEncoder(self.categories, None if self.kind == "categorical" else numbers)
 
 
 @dataclass(frozen=True)
@@ -42,33 +60,29 @@ class Schema:
 
     def encode(self, table: Table) -> list[Array]:
         """Numbers with NaN for missing values, and codes with -1."""
-        columns = table.select(self.keys, (feature.position for feature in self.features), self.estimator_name)
-        return [feature.encode(column) for feature, column in zip(self.features, columns, strict=True)]
-
-    def encode_cell(self, number: int, value: Any) -> float:
-        position, kind, categories = self.features[number]
-        try:
-            return as_number(value, is_count=kind == "poisson") if categories is None else categories.code(value)
-        except CellError as error:
-            raise cell_error(self.keys[position], 0, value, error) from None
+        optional = {feature.position for feature in self.features if feature.has_gaps}
+        columns = table.select(
+            self.keys, (feature.position for feature in self.features), self.estimator_name, optional
+        )
+        return [feature.encoder.column(column) for feature, column in zip(self.features, columns, strict=True)]
 
     def reader(self) -> _core.RowReader:
+        has_names = not is_unnamed(self.keys)
         return _core.RowReader(
             self.names,
             [feature.position for feature in self.features],
             len(self.keys),
-            [None if feature.categories is None else feature.categories.codes for feature in self.features],
-            [feature.kind == "poisson" for feature in self.features],
-            self.encode_cell,
+            [feature.encoder for feature in self.features],
+            [feature.has_gaps and has_names for feature in self.features],
         )
 
     def one_row(self, x: Any) -> tuple[list[Hashable], list[Any], Floats]:
         """The features' names, their values to show, and their encoding with NaN for whatever is skipped."""
-        encoded, shown = np.array(self.encode(as_table_row(x)), np.float64).reshape(-1), []
+        encoded, shown = np.array(self.encode(as_table(x, one_row=True)), np.float64).reshape(-1), []
         for number, (feature, value) in enumerate(zip(self.features, encoded.tolist(), strict=True)):
             if feature.categories is not None and value < 0:
                 encoded[number] = np.nan
-            shown.append(value if feature.categories is None or value < 0 else feature.categories.values[int(value)])
+            shown.append(None if np.isnan(encoded[number]) else feature.encoder.shown(value))
         return self.names, shown, encoded
 
 
@@ -81,8 +95,14 @@ class TableModel(Model[Counted, Settings]):
     def n_features_in_(self) -> int:
         return len(self.schema.keys)
 
+    def check_assigned(self, name: str, value: Any) -> Any:
+        """SHAP clears the names. That only hides them, as a table model takes rows without names anyway."""
+        if name == "feature_names_in_" and (value is None or np.array_equal(value, objects(self.schema.keys))):
+            return None if value is None else self.feature_names_in_
+        return super().check_assigned(name, value)
+
     def predict(self, scorer: _core.Scorer, X: Any, mode: Mode, *, one_row: bool) -> Array:
-        table = as_table_row(X) if one_row else as_table(X)
+        table = as_table(X, one_row=one_row)
         return self.score_columns(scorer, self.schema.encode(table), len(table), mode)
 
     def score_columns(self, scorer: _core.Scorer, columns: list[Array], rows: int, mode: Mode) -> Array:

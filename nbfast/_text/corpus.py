@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +13,7 @@ from .._engine.threads import run_tasks
 from .._input.matrix import Sparse
 from .._input.rules import ENCODED
 from .._types import Array, Codes, Floats
+from .._util.cached import cached_property
 from .documents import share_out
 from .settings import Tokenization
 
@@ -72,7 +72,8 @@ class Weighting(NamedTuple):
         if not self.norm:
             return values
         rows = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
-        normed: Array = values / (np.bincount(rows, values.astype(float) ** self.norm) ** (1 / self.norm))[rows]
+        norms = np.bincount(rows, values.astype(float) ** self.norm) ** (1 / self.norm)
+        normed: Array = values / np.where(norms > 0, norms, 1)[rows]
         return normed
 
 

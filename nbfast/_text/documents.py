@@ -9,7 +9,9 @@ import numpy as np
 
 from .. import _core
 from .._engine.threads import threads_for
-from .._input.matrix import as_frame, is_pandas, is_sparse
+from .._input.cells import is_null
+from .._input.frames import as_frame
+from .._input.libraries import is_sparse
 
 CHARACTERS_PER_STEP = 1 << 21
 CHARACTERS_PER_TEXT = 30  # what a text costs besides its own
@@ -18,7 +20,7 @@ CHARACTERS_PER_TEXT = 30  # what a text costs besides its own
 def as_text(value: Any, row: int = 0) -> str:
     if isinstance(value, str):
         return value
-    if value is None or type(value).__name__ == "NAType" or (isinstance(value, float | np.floating) and value != value):
+    if is_null(value):
         return ""
     if isinstance(value, bytes | bytearray):
         raise ValueError(f"Row {row} is bytes, not text. Decode it with its encoding, as in value.decode('utf-8').")
@@ -34,11 +36,11 @@ def as_texts(X: Any) -> list[str]:
         raise ValueError(f"X is one {type(X).__name__}, not a batch. Pass a list of strings, or one to predict_one.")
     if isinstance(X, Mapping | Set) or is_sparse(X) or (not hasattr(X, "__iter__") and not hasattr(X, "__getitem__")):
         raise ValueError(f"X must be strings in order, such as a list or a column, not a {type(X).__name__}.")
-    frame = X if is_pandas(X, "DataFrame") or (isinstance(X, np.ndarray) and X.ndim == 2) else as_frame(X)
-    if frame is not None:
-        if frame.shape[1] != 1:
-            raise ValueError(f"X has {frame.shape[1]} columns. Pass the one that holds the text.")
-        X = (frame.iloc if is_pandas(X, "DataFrame") else frame)[:, 0]
+    frame = as_frame(X)
+    if frame is not None or (isinstance(X, np.ndarray) and X.ndim == 2):
+        if (width := X.shape[1] if frame is None else len(frame.keys)) != 1:
+            raise ValueError(f"X has {width} columns. Pass the one that holds the text.")
+        X = X[:, 0] if frame is None else frame.native_column(0)
     lister = next((getattr(X, name) for name in ("to_pylist", "tolist", "to_list") if hasattr(X, name)), None)
     texts = list(X if lister is None else lister())
     if not texts:

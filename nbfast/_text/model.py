@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple, Self
 
@@ -21,6 +20,7 @@ from .._explanation import Evidence
 from .._input.rules import ENCODED
 from .._model import Model
 from .._types import Array, Floats, Mode
+from .._util.cached import cached_property
 from .corpus import Corpus, Features, TextCounts, Weighting
 from .documents import as_text, as_texts, share_out
 from .settings import TextSettings
@@ -55,7 +55,7 @@ class TextModel(Model[TextCounts, Chosen]):
     def learn(
         cls, batch: Batch[list[str]], classes: Array, parameters: Mapping[str, Any], earlier: Self | None
     ) -> Self:
-        settings = TextSettings.of(parameters, len(classes))
+        settings = TextSettings.of(parameters, classes)
         if not batch.is_whole:
             _check_can_add(settings, earlier)
         corpus, counts, batch = _count(batch, settings)
@@ -86,7 +86,7 @@ class TextModel(Model[TextCounts, Chosen]):
         return self.settings.given.parameters()
 
     def with_parameters(self, parameters: Mapping[str, Any]) -> Self:
-        return self.with_settings(self.settings._replace(given=TextSettings.of(parameters, len(self.classes_))))
+        return self.with_settings(self.settings._replace(given=TextSettings.of(parameters, self.classes_)))
 
     def check_mergeable(self) -> None:
         _check_can_add(self.settings.given, None)
@@ -95,11 +95,6 @@ class TextModel(Model[TextCounts, Chosen]):
                 "A tuned TextNB cannot be merged: its smoothing, calibration or vocabulary was chosen for its own "
                 "texts. Fit with a number for alpha and calibrate=False, or begin with partial_fit."
             )
-
-    @classmethod
-    def partition_parameters(cls, empty: Any, parameters: Mapping[str, Any]) -> Mapping[str, Any]:
-        _check_can_add(TextSettings.of(parameters, 0), None)
-        return parameters
 
     @cached_property
     def count_model(self) -> MultinomialModel | BernoulliModel:

@@ -1,9 +1,8 @@
 """`TextNB`'s parameters, checked, and the analyzer that they describe."""
 
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -11,8 +10,9 @@ import numpy as np
 
 from .. import _core
 from .._input import parameters as check
-from .._types import Floats
-from .characters import classify, standardize
+from .._input.characters import classify, standardize
+from .._types import Array, Floats
+from .._util.cached import cached_property
 
 
 @dataclass(frozen=True)
@@ -49,16 +49,33 @@ class Tokenization:
 
     @property
     def analyzer(self) -> _core.Analyzer:
+        return self._analyzer(self._stop_words)
+
+    def _analyzer(self, stop_words: _core.StopWords | None) -> _core.Analyzer:
         splitting, prepare = ("counted", self.split) if callable(self.tokens) else (self.tokens, self.normalize)
-        return _core.Analyzer(splitting, *self.ngram_range, self.lowercase, self._stop_vocabulary, prepare, classify)
+        return _core.Analyzer(splitting, *self.ngram_range, self.lowercase, stop_words, prepare, classify)
 
     @cached_property
-    def _stop_vocabulary(self) -> _core.Vocabulary | None:
-        return vocabulary_of(dict.fromkeys(map(self.normalize, self.stop_words))) if self.stop_words else None
+    def _stop_words(self) -> _core.StopWords | None:
+        """A stop word is cut into tokens like any text. Only a callable's tokens are compared with it as it is."""
+        if callable(self.tokens):
+            phrases = [[self.normalize(word)] for word in self.stop_words]
+        else:
+            phrases = list(filter(None, map(self._analyzer(None).tokens, self.stop_words)))
+        if not phrases:
+            return None
+        if len(longest := max(phrases, key=len)) > _core.MOST_NGRAM_TOKENS:
+            raise check.invalid("stop_words", f"at most {_core.MOST_NGRAM_TOKENS} tokens each", " ".join(longest))
+        vocabulary, nodes = vocabulary_of(phrases)
+        return _core.StopWords(vocabulary, np.bincount(nodes, minlength=len(vocabulary)) > 0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.tokens, self.ngram_range, self.stop_words, self.lowercase)
 
     def normalize(self, text: str) -> str:
-        text = str.lower(text) if self.lowercase else text
-        return standardize(text) if self.tokens == "unicode" else text
+        if self.tokens == "unicode":
+            return standardize(text, fold_case=self.lowercase)
+        return str.lower(text) if self.lowercase else text
 
     def split(self, text: str) -> str:
         """A callable's tokens, each after a character that holds its length."""
@@ -70,15 +87,19 @@ class Tokenization:
         return "".join([chr(len(token)) + token for token in tokens if token is not None])
 
 
-def vocabulary_of(nodes: Collection[str | tuple[int, int]]) -> _core.Vocabulary:
-    """From distinct tokens, and n-grams as the positions of their prefix and last token."""
+def vocabulary_of(ngrams: Iterable[Sequence[str]]) -> tuple[_core.Vocabulary, Array]:
+    """Return the vocabulary that holds some n-grams, each given as its tokens, and the node of each."""
+    nodes: dict[str | tuple[int, int], int] = {}
+    found = []
+    for tokens in ngrams:
+        node, *rest = (nodes.setdefault(token, len(nodes)) for token in tokens)
+        for token in rest:
+            node = nodes.setdefault((node, token), len(nodes))
+        found.append(node)
     encoded = [node.encode("utf-8", "surrogatepass") if isinstance(node, str) else node for node in nodes]
-    parts = np.array([(-1, len(node)) if isinstance(node, bytes) else node for node in encoded], np.int32).reshape(
-        -1, 2
-    )
-    return _core.Vocabulary(
-        np.frombuffer(b"".join(node for node in encoded if isinstance(node, bytes)), np.uint8), parts
-    )
+    text = np.frombuffer(b"".join(node for node in encoded if isinstance(node, bytes)), np.uint8)
+    parts = np.array([(-1, len(node)) if isinstance(node, bytes) else node for node in encoded], np.int32)
+    return _core.Vocabulary(text, parts.reshape(-1, 2)), np.array(found, np.intp)
 
 
 @dataclass(frozen=True)
@@ -92,7 +113,7 @@ class TextSettings:
     min_df: int | float
 
     @classmethod
-    def of(cls, parameters: Mapping[str, Any], classes: int) -> Self:
+    def of(cls, parameters: Mapping[str, Any], classes: Array) -> Self:
         model = check.choice("model", parameters["model"], ["complement", "multinomial", "bernoulli"])
         alpha, min_df = parameters["alpha"], parameters["min_df"]
         if isinstance(alpha, str):

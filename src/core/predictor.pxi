@@ -1,6 +1,7 @@
 # The estimators' prediction methods. Common input is answered here, with no Python frame on the way;
 # the rest, and every error, goes to the `_predict_batch` and `_predict_row` of the Python subclass.
 
+import os
 from threading import RLock
 
 cimport cython
@@ -10,6 +11,16 @@ from contract cimport Dtype, Matrix, Mode
 
 csr_types = set()  # filled as SciPy's CSR classes are met, since SciPy is never imported
 cdef set known_csr_types = csr_types
+cdef Py_ssize_t forks = 0  # between the first process and this one
+
+
+def count_fork():
+    global forks
+    forks += 1
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=count_fork)
 
 
 cdef tuple csr_parts(source, Matrix* X, bint allow_1d):
@@ -30,12 +41,9 @@ cdef inline bint read_values(Scorer scorer, row, double* out) except -1:
 
 cdef inline bint read_batch(Scorer scorer, tuple rows, double* out) except -1:
     cdef Py_ssize_t i
-    try:
-        for i in range(len(rows)):
-            if type(rows[i]) is not type(rows[0]) or not read_values(scorer, rows[i], out + i * scorer.tables.features):
-                return False
-    except ValueError:  # Python raises it again, with the number of the row
-        return False
+    for i in range(len(rows)):
+        if type(rows[i]) is not type(rows[0]) or not read_values(scorer, rows[i], out + i * scorer.tables.features):
+            return False
     return True
 
 
@@ -64,10 +72,17 @@ cdef class Predictor:
     # Critical sections keep a swap of these safe where Python has no GIL, and cost nothing where it has.
     cdef Scorer compiled
     cdef object fitted
-    cdef readonly object _lock
+    cdef object lock
+    cdef Py_ssize_t forks_at_lock
 
-    def __cinit__(self):
-        self._lock = RLock()
+    @property
+    def _lock(self):
+        """A forked child gets a new one, since the thread that held the parent's does not exist there."""
+        fresh = RLock() if self.lock is None or self.forks_at_lock != forks else None
+        with cython.critical_section(self):
+            if fresh is not None and (self.lock is None or self.forks_at_lock != forks):
+                self.lock, self.forks_at_lock = fresh, forks
+            return self.lock
 
     cdef inline Scorer current(self):
         with cython.critical_section(self):

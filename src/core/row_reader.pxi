@@ -5,7 +5,7 @@ cimport numpy as cnp
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_Check
 from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
-from libc.math cimport NAN, floor, isfinite, isnan
+from libc.math cimport floor, isnan
 
 
 cdef inline bint is_sequence(source) noexcept:
@@ -42,24 +42,39 @@ cdef inline bint read_numbers(source, double* out, Py_ssize_t n) except -1:
     return True
 
 
+cdef struct Allowed:  # the numbers that a feature takes as they are
+    double low, high
+    bint whole
+
+
 @cython.final
 cdef class RowReader:
-    """Reads a dict by `keys`, or a sequence of `width` values by `positions`.
+    """Reads a dict by `keys`, or a sequence of `width` values by `positions`. A dict may lack the `optional` keys.
 
-    `codes` has a dict for each categorical feature and None for each numeric one, of which `counts` marks those
-    that take only counts. `encode(feature, value)` decides on any cell that is not plain.
+    Each feature's encoder says what its cells mean. A number that obeys the encoder's `rule`, or a value among its
+    `codes`, is taken here, and `encoder.cell` decides on any other.
     """
 
-    cdef tuple keys, positions, codes, counts
+    cdef tuple keys, positions, encoders, codes, optional, when_missing
     cdef Py_ssize_t width
-    cdef object encode
+    cdef bytearray memory
+    cdef Allowed* allowed
 
-    def __cinit__(self, keys, positions, Py_ssize_t width, codes, counts, encode):
-        self.keys, self.positions, self.codes, self.counts = tuple(keys), tuple(positions), tuple(codes), tuple(counts)
-        self.width, self.encode = width, encode
-        require(len(self.keys) == len(self.positions) == len(self.codes) == len(self.counts))
+    def __cinit__(self, keys, positions, Py_ssize_t width, encoders, optional):
+        cdef Py_ssize_t j
+        self.keys, self.positions, self.width = tuple(keys), tuple(positions), width
+        self.encoders, self.optional = tuple(encoders), tuple(optional)
+        self.codes = tuple([encoder.codes for encoder in self.encoders])
+        self.when_missing = tuple([float(encoder.cell(None)) for encoder in self.encoders])
+        require(len(self.keys) == len(self.positions) == len(self.encoders) == len(self.optional))
         require(all([type(position) is int and 0 <= position < width for position in self.positions]))
         require(all([known is None or type(known) is dict for known in self.codes]))
+        self.memory = bytearray(len(self.keys) * sizeof(Allowed))
+        self.allowed = <Allowed*><char*>self.memory
+        for j in range(len(self.keys)):
+            if self.codes[j] is None:
+                rule = self.encoders[j].rule
+                self.allowed[j] = Allowed(low=rule.low, high=rule.high, whole=rule.whole)
 
     cdef bint read(self, source, double* out, Py_ssize_t n) except -1:
         cdef Py_ssize_t j
@@ -70,33 +85,41 @@ cdef class RowReader:
             for j in range(n):
                 value = (<dict>source).get(self.keys[j], self)
                 if value is self:
+                    if self.optional[j] is not True:
+                        return False
+                    value = None
+                if not self.read_cell(j, value, out + j):
                     return False
-                self.read_cell(j, value, out + j)
             return True
         if cnp.PyArray_CheckExact(source) and source.ndim == 1 and source.dtype.char in "dlq?OU":
             source = source.tolist()
         if not is_sequence(source):
             return False
-        cells = tuple(source)  # `encode` could run code that shortens a list
+        cells = tuple(source)  # an encoder could run code that shortens a list
         if len(cells) != self.width:
             return False
         for j in range(n):
-            self.read_cell(j, cells[<Py_ssize_t>self.positions[j]], out + j)
+            if not self.read_cell(j, cells[<Py_ssize_t>self.positions[j]], out + j):
+                return False
         return True
 
-    cdef inline int read_cell(self, Py_ssize_t j, value, double* out) except -1:
+    cdef inline bint read_cell(self, Py_ssize_t j, value, double* out) except -1:
+        cdef const Allowed* allowed = self.allowed + j
         known = self.codes[j]
         if known is None:
-            if read_number(value, out) and isfinite(out[0]):
-                if self.counts[j] is False or (0 <= out[0] <= 2.0 ** 53 and out[0] == floor(out[0])):
-                    return 0
+            if read_number(value, out) and allowed.low <= out[0] <= allowed.high:
+                if not allowed.whole or out[0] == floor(out[0]):
+                    return True
         elif type(value) is str or PyLong_Check(value) or PyFloat_Check(value):
             code = (<dict>known).get(value)
             if code is not None:
                 out[0] = <Py_ssize_t>code  # through an integer, so that no Python float is made
-                return 0
+                return True
         if value is None or (PyFloat_Check(value) and isnan(PyFloat_AS_DOUBLE(value))):
-            out[0] = NAN
+            number = self.when_missing[j]
         else:
-            out[0] = self.encode(j, value)
-        return 0
+            number = self.encoders[j].cell(value)
+        if number is None:
+            return False
+        out[0] = number
+        return True

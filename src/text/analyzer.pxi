@@ -9,7 +9,6 @@ from contract cimport add_up_repeats
 
 
 cdef enum:
-    LONGEST_NGRAM = 32
     INLINE_BYTES = 2048
     INLINE_ENTRIES = 512
 
@@ -87,15 +86,18 @@ cdef class Analyzer:
     cdef Splitting splitting
     cdef int least, most, needs_python
     cdef bint lowercase
-    cdef Vocabulary stop_words
+    cdef StopWords stop_words
     cdef object prepare, classify
 
-    def __cinit__(self, str splitting, int least, int most, bint lowercase, Vocabulary stop_words, prepare, classify):
+    def __cinit__(self, str splitting, int least, int most, bint lowercase, StopWords stop_words, prepare, classify):
         require(1 <= least <= most <= LONGEST_NGRAM)
         self.splitting = <Splitting>("unicode", "sklearn", "char", "counted").index(splitting)
         self.least, self.most, self.lowercase, self.stop_words = least, most, lowercase, stop_words
         self.prepare, self.classify = prepare, classify
-        self.needs_python = IS_CAPITAL * lowercase | MAY_CHANGE * (self.splitting == Splitting.UNICODE)
+        if self.splitting == Splitting.UNICODE:
+            self.needs_python = FOLDS_WITH_CONTEXT if lowercase else MAY_CHANGE
+        else:
+            self.needs_python = IS_CAPITAL if lowercase else 0
 
     cdef inline bint splits_as_ascii(self, bint is_ascii) noexcept nogil:
         return is_ascii and self.splitting in (Splitting.UNICODE, Splitting.SKLEARN)
@@ -115,6 +117,28 @@ cdef class Analyzer:
             self.classes_in(text)
         return text
 
+    def tokens(self, text):
+        """A text's tokens in order, with its stop words."""
+        cdef Tokens tokens
+        cdef Py_ssize_t i
+        prepared = self.prepared(text)
+        cdef Text view = view_text(prepared)
+        cdef bytearray memory = bytearray(bytes_needed(view))
+        open_tokens(&tokens, <uint8_t*><char*>memory)
+        found = []
+        while tokens.position <= view.length:
+            self.split(view, &tokens)
+            for i in range(tokens.count):
+                found.append(memory[tokens.starts[i]:tokens.ends[i]].decode("utf-8", "surrogatepass"))
+        return found
+
+    cdef inline void split(self, Text text, Tokens* tokens) noexcept nogil:
+        """Cut the next batch of tokens."""
+        if self.splits_as_ascii(text.is_ascii):
+            split_ascii(&text, self.splitting == Splitting.SKLEARN, self.lowercase, tokens)
+        else:
+            split_any(text, self.splitting, self.lowercase, tokens)
+
     cdef inline int classes_in(self, text) except -1:
         with cython.critical_section(self.classify):  # so that a page is whole before it counts as filled
             return classes_in(view_text(text), self.classify)
@@ -122,25 +146,25 @@ cdef class Analyzer:
     cdef int read(self, Text text, Vocabulary vocabulary, bint adds, Reading* reading) except -1 nogil:
         """Fill `reading` with nodes and their counts. A node may repeat."""
         cdef Tokens tokens
+        cdef HeldTokens held
         cdef int32_t words[BATCH_ROOM]
         cdef int32_t grams[BATCH_ROOM + 1]
         cdef int32_t last_grams[LONGEST_NGRAM]  # by order, those that end with the batch before
-        cdef Py_ssize_t size = text.length * (1 if text.is_ascii else min(4, text.kind + 1)) + 64 + SLACK, n, i
+        cdef Py_ssize_t size = bytes_needed(text), n, i
         cdef int order
         if size > reading.bytes_room:
             PyMem_RawFree(reading.byte_heap)
             reading.byte_heap, reading.bytes_room = NULL, 0
             reading.byte_heap = allocate(size)
             reading.bytes, reading.bytes_room = <uint8_t*>reading.byte_heap, size
-        reading.count = tokens.position = tokens.in_word = tokens.in_token = tokens.open_start = 0
-        tokens.bytes, reading.add_up_at = reading.bytes, 1 << 17
+        open_tokens(&tokens, reading.bytes)
+        reading.count, reading.add_up_at, held.count = 0, 1 << 17, 0
         for order in range(self.most):
             last_grams[order] = -1
         while tokens.position <= text.length:
-            if self.splits_as_ascii(text.is_ascii):
-                split_ascii(&text, self.splitting == Splitting.SKLEARN, self.lowercase, &tokens)
-            else:
-                split_any(text, self.splitting, self.lowercase, &tokens)
+            self.split(text, &tokens)
+            if self.stop_words is not None:
+                self.stop_words.drop(&tokens, &held, tokens.position > text.length)
             make_room(reading, self.most * tokens.count)
             n = self.find_words(&tokens, vocabulary, adds, words, reading)
             if self.most > 1:
@@ -161,21 +185,15 @@ cdef class Analyzer:
     cdef inline Py_ssize_t find_words(
         self, Tokens* tokens, Vocabulary vocabulary, bint adds, int32_t* words, Reading* reading
     ) except -1 nogil:
-        """The nodes of a batch's tokens, less the stop words. Fetching all entries first overlaps the cache misses."""
+        """The nodes of a batch's tokens. Fetching all entries first overlaps the cache misses."""
         cdef Entry keys[BATCH_ROOM]
         cdef uint64_t homes[BATCH_ROOM]
-        cdef Py_ssize_t n = 0, i, start, size
-        cdef Entry key
-        if adds and tokens.count:
-            vocabulary.reserve(tokens.count, tokens.ends[tokens.count - 1] - tokens.starts[0])
-        for i in range(tokens.count):
-            start = tokens.starts[i]
-            size = tokens.ends[i] - start
-            key = token_key(tokens.bytes + start, size)
-            if self.stop_words is not None and self.stop_words.token(key, tokens.bytes + start, size, False) >= 0:
-                continue
-            keys[n], homes[n], tokens.starts[n], tokens.ends[n] = key, vocabulary.expect(key), start, start + size
-            n += 1
+        cdef Py_ssize_t n = tokens.count, i, start
+        if adds and n:
+            vocabulary.reserve(n, tokens.ends[n - 1] - tokens.starts[0])
+        for i in range(n):
+            keys[i] = token_key(tokens.bytes + tokens.starts[i], tokens.ends[i] - tokens.starts[i])
+            homes[i] = vocabulary.expect(keys[i])
         for i in range(n):
             start = tokens.starts[i]
             words[i] = vocabulary.token_from(homes[i], keys[i], tokens.bytes + start, tokens.ends[i] - start, adds)

@@ -11,19 +11,21 @@ cdef extern from "Python.h" nogil:
 
 cdef enum:
     BATCH = 256
-    BATCH_ROOM = BATCH + 72  # ASCII is cut 64 characters at a time
+    LONGEST_NGRAM = 32
+    BATCH_ROOM = BATCH + 72 + LONGEST_NGRAM  # ASCII is cut 64 characters at a time, and a phrase may be held over
 
 cdef enum Splitting:
     UNICODE, SKLEARN, CHARACTERS
     COUNTED  # a callable's tokens, each after a character that holds its length
 
 cdef enum:  # what a character does, as characters.py says
-    SEPARATES, CONTINUES_WORD, ATTACHES, STANDS_ALONE, IS_IGNORED, JOINS, IS_HALF_FLAG
+    SEPARATES, CONTINUES_WORD, ATTACHES, STANDS_ALONE, IS_HALF_FLAG
     ROLE = 7
     IS_ALNUM = 8
     IS_SPACE = 16
     IS_CAPITAL = 32
     MAY_CHANGE = 64
+    FOLDS_WITH_CONTEXT = 128
 
 cdef struct Text:
     const void* data
@@ -34,6 +36,7 @@ cdef struct Text:
 cdef struct Tokens:
     Py_ssize_t position  # in the text
     Py_ssize_t count
+    Py_ssize_t written  # bytes, where the text is not ASCII
     uint8_t* bytes  # room for the whole text, and 64 + SLACK more
     Py_ssize_t starts[BATCH_ROOM]
     Py_ssize_t ends[BATCH_ROOM]
@@ -42,6 +45,7 @@ cdef struct Tokens:
 
 # Filled 256 characters at a time as they are met, from the running Python's Unicode tables.
 cdef uint8_t character_classes[0x110000]
+cdef uint32_t folded_characters[0x110000]
 cdef uint8_t page_is_filled[0x1100]
 
 
@@ -52,18 +56,28 @@ cdef inline Text view_text(text) noexcept:
     )
 
 
+cdef inline Py_ssize_t bytes_needed(Text text) noexcept nogil:
+    return text.length * (1 if text.is_ascii else min(4, text.kind + 1)) + 64 + SLACK
+
+
+cdef inline void open_tokens(Tokens* tokens, uint8_t* memory) noexcept nogil:
+    tokens.position = tokens.written = tokens.in_word = tokens.in_token = tokens.open_start = 0
+    tokens.bytes = memory
+
+
 cdef int classes_in(Text text, classify) except -1:
     """The flags of all its characters together. Fills the pages that they are on."""
     cdef Py_ssize_t i
     cdef uint32_t char, page
     cdef int flags = 0
-    cdef bytes classes
+    cdef bytes classes, folded
     for i in range(text.length):
         char = read_char(text.kind, text.data, i)
         page = char >> 8
         if not page_is_filled[page]:
-            classes = classify(page)
-            require(len(classes) == 256)
+            classes, folded = classify(page)
+            require(len(classes) == 256 and len(folded) == 256 * sizeof(uint32_t))
+            memcpy(folded_characters + (page << 8), <const char*>folded, len(folded))
             memcpy(character_classes + (page << 8), <const char*>classes, 256)
             page_is_filled[page] = True
         flags |= character_classes[char]
@@ -144,25 +158,25 @@ cdef inline Py_ssize_t put_utf8(uint32_t char, uint8_t* out, Py_ssize_t at) noex
     return at + more + 1
 
 
-cdef inline Py_ssize_t take_unicode(const Text* text, Py_ssize_t i, uint8_t* out, Py_ssize_t* at) noexcept nogil:
+cdef inline Py_ssize_t take_unicode(
+    const Text* text, Py_ssize_t i, bint folds, uint8_t* out, Py_ssize_t* at
+) noexcept nogil:
     """Each `take_` writes the token at or after character i, if there is one, and returns where it ends."""
     cdef int current = SEPARATES, role
-    cdef bint joined = False
     cdef uint32_t char
     while i < text.length:
         char = read_char(text.kind, text.data, i)
         role = character_classes[char] & ROLE
-        if role == IS_IGNORED or (current == SEPARATES and role in (SEPARATES, JOINS)):
+        if current == role == SEPARATES:
             i += 1
             continue
         if current == SEPARATES:
             current = CONTINUES_WORD if role == ATTACHES else role
-        elif role == current == IS_HALF_FLAG or (joined and role == STANDS_ALONE):
+        elif role == current == IS_HALF_FLAG:
             current = STANDS_ALONE
-        elif not (role in (ATTACHES, JOINS) or role == current == CONTINUES_WORD):
+        elif not (role == ATTACHES or role == current == CONTINUES_WORD):
             break
-        joined = char == 0x200D and current == STANDS_ALONE
-        at[0] = put_utf8(char, out, at[0])
+        at[0] = put_utf8(folded_characters[char] if folds else char, out, at[0])
         i += 1
     return i
 
@@ -197,11 +211,11 @@ cdef inline Py_ssize_t take_counted(const Text* text, Py_ssize_t i, uint8_t* out
 
 
 cdef void split_any(Text text, Splitting splitting, bint lowercase, Tokens* tokens) noexcept nogil:
-    cdef Py_ssize_t i = tokens.position, count = 0, at = 0, start
+    cdef Py_ssize_t i = tokens.position, count = 0, first = tokens.written, at = first, start
     while i < text.length and count < BATCH:
         start = at
         if splitting == Splitting.UNICODE:
-            i = take_unicode(&text, i, tokens.bytes, &at)
+            i = take_unicode(&text, i, lowercase, tokens.bytes, &at)
         elif splitting == Splitting.SKLEARN:
             i = take_sklearn(&text, i, tokens.bytes, &at)
         elif splitting == Splitting.CHARACTERS:
@@ -210,7 +224,7 @@ cdef void split_any(Text text, Splitting splitting, bint lowercase, Tokens* toke
             i = take_counted(&text, i, tokens.bytes, &at)
         tokens.starts[count], tokens.ends[count] = start, at
         count += at > start or splitting == Splitting.COUNTED
-    tokens.position, tokens.count = i + (i == text.length), count
+    tokens.position, tokens.count, tokens.written = i + (i == text.length), count, at
     cdef uint8_t* written = tokens.bytes
-    for i in range(at if lowercase and splitting != Splitting.COUNTED else 0):
+    for i in range(first, at if lowercase and splitting != Splitting.COUNTED else 0):
         written[i] = lower_byte(written[i], 32)

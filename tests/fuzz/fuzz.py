@@ -48,7 +48,7 @@ ODD += [[], {}, [0], [[1]], {"float": "nan"}, {"tuple": [1, 32]}, {"dict": [[0, 
 def files(source):
     """Damages a good file, mostly under a fresh checksum, so that the checks behind it are reached."""
     data, X = source.PickValueInList(FILES)
-    document, tensors = container.unpack(data)
+    document, tensors, _ = container.unpack(data)
     for _ in range(source.ConsumeIntInRange(1, 3)):
         if source.ConsumeBool():
             node, key = source.PickValueInList(list(places(document)))

@@ -1,0 +1,92 @@
+"""Tells a column of numbers from one of categories, also where a file reader left the numbers as text."""
+
+import math
+import re
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from .._input.categories import Categories
+from .._input.cells import is_date, is_number
+from .._input.column import Column
+from .._input.number_text import is_missing_marker, looks_numeric
+
+# Text is taken for numbers from so many distinct ones on. With fewer, such as "2", "4" and "6", it is categories.
+MANY_NUMBERS = 20
+MANY_BESIDE_SYMBOLS = 10  # where a marker such as "?", or a symbol, shows why the reader left them as text
+MANY_IN_FEW_ROWS = 8  # where they also make up half of the rows
+ZERO_PADDED = re.compile(r"0\d+")  # as are postal codes and account numbers, and no measurements
+
+DATE = "a date or time. Turn it into numbers, or declare it as 'categorical' or 'ignore' in `columns`"
+OR_DECLARE = "If they are categories, declare it as 'categorical' in `columns`, or if identifiers, as 'ignore'"
+
+
+def infer_kind(column: Column) -> str:
+    """Return "gaussian" or "categorical". Raise for dates, and for numbers among which some cannot be read."""
+    if column.type != "other":
+        return "gaussian" if column.type == "number" else "categorical"
+    for position, value in enumerate(column.distinct):
+        if is_date(value):
+            raise column.error_about_value(position, DATE)
+    values = [value for value in column.distinct if value is not None]
+    if not _are_mostly_numeric(values):
+        return "categorical"
+    unreadable = [
+        position
+        for position, (value, typed) in enumerate(zip(column.distinct, column.typed_numbers, strict=True))
+        if not (value is None or typed is not None or isinstance(value, bool) or is_number(value) or _is_marker(value))
+    ]
+    if not unreadable:
+        return "gaussian" if any(map(is_number, values)) or _is_text_of_numbers(column) else "categorical"
+    if _are_many(numeric := sum(map(_looks_numeric, values)), len(column.factors.codes)):
+        raise column.error_about_value(
+            unreadable[0],
+            f"which is not a number, though {numeric} of its {len(values)} distinct values look like numbers. "
+            f"Convert the column, or make such values missing. {OR_DECLARE}",
+        )
+    return "categorical"
+
+
+def refuse_numeric_categories(name: Hashable, categories: Categories) -> None:
+    """Raise if a column that its first rows made categorical has since turned out to hold numbers."""
+    values = categories.values
+    if _are_mostly_numeric(values) and _are_many(numeric := sum(map(_looks_numeric, values)), math.inf):
+        raise ValueError(
+            f"Column {name!r} began as categories, but by now {numeric} of its {len(values)} distinct values look "
+            f"like numbers. Declare it as 'gaussian' in `columns`, and fit anew. {OR_DECLARE}."
+        )
+
+
+def _are_mostly_numeric(values: Sequence[Any]) -> bool:
+    """Return whether at most three of the values, or a tenth of them, are words, and none is a padded code."""
+    words_allowed = max(3, len(values) // 10)
+    for value in values:
+        if isinstance(value, str) and ZERO_PADDED.fullmatch(value):
+            return False
+        words_allowed -= not (_looks_numeric(value) or _is_marker(value))
+        if words_allowed < 0:
+            return False
+    return True
+
+
+def _is_text_of_numbers(column: Column) -> bool:
+    """Return whether a column of nothing but numbers' text and markers has too many values to be categories."""
+    numbers = set(filter(None, column.typed_numbers))
+    rows = len(column.factors.codes)
+    has_symbols = any(number.has_symbol for number in numbers)
+    if has_symbols and 2 * len(numbers) >= rows:  # amounts that hardly repeat, however few
+        return True
+    if has_symbols or any(map(_is_marker, column.distinct)):
+        return len(numbers) >= MANY_BESIDE_SYMBOLS or _are_many(len(numbers), rows)
+    return _are_many(len(numbers), rows)
+
+
+def _are_many(distinct_numbers: int, rows: float) -> bool:
+    return distinct_numbers >= MANY_NUMBERS or distinct_numbers >= max(MANY_IN_FEW_ROWS, rows / 2)
+
+
+def _looks_numeric(value: Any) -> bool:
+    return looks_numeric(value) if isinstance(value, str) else is_number(value)
+
+
+def _is_marker(value: Any) -> bool:
+    return isinstance(value, str) and is_missing_marker(value)

@@ -1,0 +1,89 @@
+"""A column's categories, and how other spellings of them are matched."""
+
+import datetime
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._util.cached import cached_property
+from .cells import Category, as_category, plain_number
+from .characters import standardize
+
+UNKNOWN = -1  # the code of a value that is left out
+PANDAS_DURATION = re.compile(r"(-?\d{1,9}) days \+?(\d\d):(\d\d):(\d\d(?:\.\d+)?)")
+
+
+@dataclass(frozen=True)
+class Categories:
+    """Numbers and then text, sorted. A category's code is its position.
+
+    None may come last. It is the gap, in a column where being absent is a category too.
+    """
+
+    values: tuple[Category | None, ...]
+
+    @classmethod
+    def of(cls, values: Iterable[Category | None]) -> "Categories":
+        """Sort the values and drop their repeats."""
+        distinct = dict.fromkeys(values)
+        return cls(tuple(sorted(distinct, key=lambda value: (value is None, isinstance(value, str), value))))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def codes(self) -> dict[Category | None, int]:
+        """The code of each category."""
+        return {value: code for code, value in enumerate(self.values)}
+
+    @cached_property
+    def _loose_codes(self) -> dict[Category, int]:
+        """Codes by loose spelling. A spelling that fits several categories is unknown."""
+        codes: dict[Category, int] = {}
+        for code, value in enumerate(self.values):
+            if value is not None:
+                spelling = loose_spelling(value)
+                codes[spelling] = UNKNOWN if spelling in codes else code
+        if self.values == (True, None):  # where training had True or nothing, False means nothing
+            codes[False] = self.codes[None]
+        return codes
+
+    @cached_property
+    def are_all_words(self) -> bool:
+        """Whether there are categories, and none of them is a number, its text or a boolean."""
+        present = [value for value in self.values if value is not None]
+        return bool(present) and all(isinstance(value, str) and plain_number(value) is None for value in present)
+
+    def code(self, value: Any) -> int:
+        """Return the code of a cell's category, or else of the only one that it matches loosely, or else UNKNOWN."""
+        if type(value) is str and value in self.codes:
+            return self.codes[value]
+        category = as_category(value)
+        if category is None or category in self.codes:
+            return self.codes.get(category, UNKNOWN)
+        return self._loose_codes.get(loose_spelling(category), UNKNOWN)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.values,)
+
+
+def caseless(text: str) -> str:
+    """Return a text without its differences of case, width and spacing."""
+    return " ".join((text.lower() if text.isascii() else standardize(text, fold_case=True)).split())
+
+
+def loose_spelling(category: Category) -> Category:
+    """Return what a category has in common with its other spellings: "02" with 2, and "FREE" with "free"."""
+    if not isinstance(category, str):
+        # A container may widen float32(0.1) to 0.10000000149011612.
+        is_narrow = isinstance(category, float) and abs(category) < 1e38 and float(np.float32(category)) == category
+        return float(str(np.float32(category))) if is_narrow else category
+    if (number := plain_number(category)) is not None:
+        return number
+    if duration := PANDAS_DURATION.fullmatch(category):  # Python writes the same duration another way
+        days, hours, minutes, seconds = map(float, duration.groups())
+        return str(datetime.timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds))
+    return caseless(category)

@@ -1,0 +1,116 @@
+"""How a fitted model turns the cells of one of its columns into the numbers that it scores.
+
+Each encoder reads a whole column, and one cell for the compiled reader of rows. For a cell that is bad, or that the
+rest of its column could give another meaning, `cell` returns None, and the rows are read again as columns.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+
+from .._types import Array
+from .categories import UNKNOWN, Categories
+from .cells import Category, CellError, as_number, is_number, typed_as_number, unwrap
+from .column import ArrayColumn, Column
+from .number_text import DecimalMark, read_number
+from .rules import FINITE, Rule
+
+INFINITE = "which is infinite. Clip it, or make it missing with None or NaN"
+
+
+@dataclass(frozen=True)
+class NumberEncoder:
+    """Reads numbers, with NaN for missing values."""
+
+    decimal_mark: DecimalMark | None = None  # as the training rows' text showed it
+    rule: Rule = FINITE
+    complaint: str = INFINITE  # about a finite number that breaks the rule
+    codes: ClassVar[None] = None
+
+    def column(self, column: Column) -> Array:
+        """Return the column's numbers, or raise the error about the first that is not allowed."""
+        numbers = column.numbers(self.decimal_mark)
+        if self.rule == FINITE:
+            are_bad = np.isinf(numbers) if numbers.dtype.kind == "f" else np.False_
+        else:
+            are_bad = self.rule.broken_by(numbers.astype(np.float64, copy=False)) & ~np.isnan(numbers)
+        if are_bad.any():
+            row = int(are_bad.argmax())
+            raise column.error_about_row(row, INFINITE if np.isinf(numbers[row]) else self.complaint)
+        return numbers
+
+    def cell(self, value: Any) -> float | None:
+        """Return one cell's number, or None to have its column read."""
+        try:
+            value = unwrap(value)
+            typed = read_number(value) if isinstance(value, str) else None
+            if typed is None:
+                number = as_number(value, None)
+            elif typed.mark in (None, self.decimal_mark or "."):
+                number = typed_as_number(value, typed, self.decimal_mark)
+            else:
+                return None
+        except CellError:
+            return None
+        return number if math.isnan(number) or self.rule.allows(number) else None
+
+    def shown(self, number: float) -> Any:
+        """Return an encoded value as an explanation shows it."""
+        return number
+
+
+@dataclass(frozen=True)
+class CategoryEncoder:
+    """Reads category codes, with UNKNOWN for the values that are left out."""
+
+    categories: Categories
+    numbers: NumberEncoder | None = None  # reads the cells first, in a column of numbers that is scored by category
+
+    @property
+    def codes(self) -> dict[Category | None, int]:
+        """The values whose codes are known without a further look."""
+        return self.categories.codes
+
+    def column(self, column: Column) -> Array:
+        """Return the column's codes."""
+        if self.numbers is not None:
+            column = ArrayColumn(column.name, self.numbers.column(column))
+        codes = column.map_distinct(self.categories.code)
+        if UNKNOWN in codes:
+            refuse_codes_for_words(column, self.categories)
+        return np.array([*codes, self.categories.code(None)], np.int32).take(column.factors.codes)
+
+    def cell(self, value: Any) -> float | None:
+        """Return one cell's code, or None to have its column read."""
+        if self.numbers is not None and (value := self.numbers.cell(value)) is None:
+            return None
+        try:
+            code = self.categories.code(value)
+            return None if code == UNKNOWN and self.categories.are_all_words and _is_code(unwrap(value)) else code
+        except CellError:
+            return None
+
+    def shown(self, code: float) -> Category | None:
+        """Return an encoded value as an explanation shows it."""
+        category = self.categories.values[int(code)]
+        return "(absent)" if category is None else category
+
+
+Encoder: TypeAlias = NumberEncoder | CategoryEncoder
+
+
+def _is_code(value: Any) -> bool:
+    return is_number(value) or isinstance(value, bool)
+
+
+def refuse_codes_for_words(column: Column, categories: Categories) -> None:
+    """Raise if a column that held words now holds only numbers or booleans. Skipping them all would hide the fault."""
+    if not categories.are_all_words:
+        return
+    present = [position for position, value in enumerate(column.distinct) if value is not None]
+    if present and all(_is_code(column.distinct[position]) for position in present):
+        raise column.error_about_value(
+            present[0], f"but in training it held words such as {categories.values[0]!r}. Pass those, not their codes"
+        )

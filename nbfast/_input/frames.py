@@ -1,0 +1,131 @@
+"""The data frames of pandas, polars and Arrow, as tables."""
+
+from abc import abstractmethod
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from .._types import Array
+from .column import ArrayColumn, ArrowColumn, Column, PandasColumn, PolarsColumn
+from .libraries import arrow_column, is_instance
+from .matrix import ConvertedRows, Matrix
+from .table import Table
+
+NUMPY_NAMES = {"bool", "float32", "float64", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))}
+OTHER_NAMES = {"boolean": "bool", "float": "float32", "double": "float64"}
+
+
+class Frame(Table):
+    """A table whose library can hand over a block of numeric rows at once."""
+
+    @abstractmethod
+    def native_column(self, position: int) -> Any:
+        """Return a column in the library's own type."""
+
+    @abstractmethod
+    def type_names(self) -> set[str]:
+        """Return the library's names for the columns' types."""
+
+    @abstractmethod
+    def block(self, rows: slice, dtype: type) -> Array:
+        """Return some rows of numeric columns, with NaN for nulls. `dtype` is the float to use if types differ."""
+
+    def matrix(self) -> Matrix:
+        names = {name.lower().removesuffix("[pyarrow]") for name in self.type_names()}
+        names = {OTHER_NAMES.get(name, name) for name in names}
+        if not names <= NUMPY_NAMES:
+            return super().matrix()
+        is_float32 = "float32" in names and np.result_type(*names) == np.float32
+        dtype = np.float32 if is_float32 else np.float64
+        return ConvertedRows((self.rows, len(self.keys)), lambda rows: self.block(rows, dtype), is_float32)
+
+
+class PandasFrame(Frame):
+    """A pandas data frame."""
+
+    def __init__(self, frame: Any) -> None:
+        super().__init__(len(frame), frame.columns.tolist())
+        self.frame, self.has_unique_names = frame, frame.columns.is_unique
+        self.has_one_numpy_type = False
+
+    def native_column(self, position: int) -> Any:
+        key = self.keys[position]
+        by_name = type(key) is str and self.has_unique_names  # which takes half the time
+        return self.frame[key] if by_name else self.frame.iloc[:, position]
+
+    def column(self, position: int, name: Hashable) -> Column:
+        series = self.native_column(position)
+        if isinstance(series.dtype, np.dtype):
+            return ArrayColumn(name, series.to_numpy())
+        arrow = arrow_column(series)
+        return PandasColumn(name, series.array) if arrow is None else ArrowColumn(name, arrow)
+
+    def type_names(self) -> set[str]:
+        dtypes = set(self.frame.dtypes)
+        self.has_one_numpy_type = len(dtypes) == 1 and isinstance(next(iter(dtypes)), np.dtype)
+        return set(map(str, dtypes))
+
+    def block(self, rows: slice, dtype: type) -> Array:
+        part = self.frame if rows.stop - rows.start == self.rows else self.frame.iloc[rows]
+        # Left to itself, pandas makes objects of a mixture with booleans or nullable numbers.
+        return np.asarray(part.to_numpy() if self.has_one_numpy_type else part.to_numpy(dtype, na_value=np.nan))
+
+
+class PolarsFrame(Frame):
+    """A polars data frame."""
+
+    def __init__(self, frame: Any) -> None:
+        super().__init__(frame.height, frame.columns)
+        self.frame = frame
+
+    def native_column(self, position: int) -> Any:
+        return self.frame.to_series(position)
+
+    def column(self, position: int, name: Hashable) -> Column:
+        return PolarsColumn(name, self.native_column(position))
+
+    def type_names(self) -> set[str]:
+        return set(map(str, set(self.frame.dtypes)))
+
+    def block(self, rows: slice, dtype: type) -> Array:
+        return np.asarray(self.frame[rows].to_numpy())
+
+
+class ArrowFrame(Frame):
+    """A pyarrow table."""
+
+    def __init__(self, table: Any) -> None:
+        super().__init__(table.num_rows, table.column_names)
+        self.table = table
+
+    def native_column(self, position: int) -> Any:
+        return self.table.column(position)
+
+    def column(self, position: int, name: Hashable) -> Column:
+        return ArrowColumn(name, self.native_column(position))
+
+    def type_names(self) -> set[str]:
+        return set(map(str, set(self.table.schema.types)))
+
+    def block(self, rows: slice, dtype: type) -> Array:
+        return np.array([column.to_numpy() for column in self.table[rows].columns], dtype).T
+
+
+def as_frame(X: Any) -> Frame | None:
+    """Return X as a table if it is a data frame, and otherwise None."""
+    if is_instance(X, "pandas", "DataFrame"):
+        return PandasFrame(X)
+    if is_instance(X, "polars", "DataFrame"):
+        return PolarsFrame(X)
+    if is_instance(X, "polars", "Series") and hasattr(X.dtype, "fields"):
+        return PolarsFrame(X.struct.unnest())
+    if is_instance(X, "pyarrow", "Table", "RecordBatch", "RecordBatchReader"):
+        import pyarrow
+
+        return ArrowFrame(X if isinstance(X, pyarrow.Table) else pyarrow.table(X))
+    if hasattr(type(X), "columns"):  # as an array, it would lose its names
+        if hasattr(type(X), "collect") or hasattr(type(X), "compute"):
+            raise TypeError(f"X is a lazy {type(X).__name__}. Collect it first.")
+        raise TypeError(f"X is a {type(X).__module__}.{type(X).__name__}. Convert it to pandas, polars or Arrow.")
+    return None

@@ -1,0 +1,50 @@
+"""Recognizes other libraries' containers without importing the libraries."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+
+def is_instance(value: object, module: str, *class_names: str) -> bool:
+    """Return whether the value is of one of a module's classes. If the module is not loaded, it cannot be."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(value, tuple(getattr(loaded, name, ()) for name in class_names))
+
+
+def is_sparse(value: object) -> bool:
+    """Return whether the value is one of SciPy's sparse matrices or arrays."""
+    return is_instance(value, "scipy.sparse", "spmatrix", "sparray")
+
+
+def has_masked_values(value: Any) -> bool:
+    """Return whether the value is a NumPy masked array that masks something."""
+    return is_instance(value, "numpy.ma", "MaskedArray") and bool(np.ma.is_masked(value))
+
+
+def arrow_column(values: Any) -> Any:
+    """Return the Arrow array that the values are, or that pandas keeps them in. Return None for anything else."""
+    if is_instance(values, "pyarrow", "Array", "ChunkedArray"):
+        return values
+    if is_instance(getattr(values, "dtype", None), "pandas", "ArrowDtype"):
+        return getattr(values, "array", values).__arrow_array__()
+    return None
+
+
+def without_dictionary(column: Any) -> Any:
+    """Return an Arrow column with the values themselves in place of any dictionary's indices."""
+    return column.cast(column.type.value_type) if is_instance(column.type, "pyarrow", "DictionaryType") else column
+
+
+def with_nulls_kept(values: Any) -> Any:
+    """Return a column in a form that NumPy converts with NaN or None for its nulls.
+
+    Left to itself, NumPy drops a mask, and gives a null in an Arrow dictionary some other row's value.
+    """
+    if (arrow := arrow_column(values)) is not None:
+        return without_dictionary(arrow)
+    if has_masked_values(values):
+        return values.astype(object).filled(np.nan)
+    if is_instance(values, "polars", "Series") and str(values.dtype).endswith("Int128"):  # NumPy has no such type
+        return values.to_list()
+    return values

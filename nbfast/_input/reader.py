@@ -1,0 +1,129 @@
+"""The one way in for rows and columns: any container becomes a table, or a matrix of numbers."""
+
+import re
+import reprlib
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .frames import as_frame
+from .libraries import is_instance, is_sparse, with_nulls_kept
+from .matrix import Matrix, Sparse, check_shape, refuse_complex
+from .names import feature_names
+from .rows import is_sequence, named_row
+from .table import ArrayTable, DictTable, RecordTable, RowTable, Table
+
+STAND_IN_NAME = re.compile(r"_\d+")  # what a named tuple puts in place of a name that is no identifier
+
+
+def as_table(X: Any, *, one_row: bool = False) -> Table:
+    """Return a batch, or one row, as a table of columns of any type."""
+    if is_sparse(X):
+        raise TypeError("A table cannot be a sparse matrix. Pass X.toarray(), or use an estimator for counts.")
+    if isinstance(X, Mapping) and not one_row:
+        raise TypeError("X is one dict. Pass one row to predict_one, and many as a list of dicts or a data frame.")
+    table = _read_row(X) if one_row else _read_batch(X)
+    table.check_names_differ()
+    return table
+
+
+def as_matrix(X: Any, *, one_row: bool = False) -> Matrix:
+    """Return a batch, or one row, as a matrix of numbers, with its columns' names if it has any."""
+    if is_sparse(X):
+        shape = (1, *X.shape) if one_row and X.ndim == 1 else X.shape
+        check_shape(shape)
+        if one_row and shape[0] != 1:
+            raise _not_one_row(X)
+        return Sparse.of(X)
+    if isinstance(X, np.matrix):
+        raise TypeError("np.matrix is not supported. Pass np.asarray(X).")
+    table = _read_row(X) if one_row or isinstance(X, Mapping) else _read_batch(X)
+    matrix = table.matrix()
+    if not isinstance(table.keys, range) and not (isinstance(table, RowTable) and _has_stand_ins(table.keys)):
+        matrix.names = feature_names(table.keys)
+    return matrix
+
+
+def _has_stand_ins(keys: Sequence[Hashable]) -> bool:
+    return any(isinstance(key, str) and STAND_IN_NAME.fullmatch(key) for key in keys)
+
+
+def _read_batch(X: Any) -> Table:
+    if type(X) is np.ndarray or is_instance(X, "numpy.ma", "MaskedArray"):
+        return _from_array(X)
+    if (frame := as_frame(X)) is not None:
+        check_shape((len(frame), len(frame.keys)))
+        return frame
+    if isinstance(X, Iterator) or (isinstance(X, Sequence) and not isinstance(X, str | bytes | memoryview)):
+        return _from_rows(list(X))
+    return _from_array(np.asarray(X))
+
+
+def _read_row(x: Any) -> Table:
+    """Read a row, or a batch that has only one."""
+    if isinstance(x, Mapping) or is_sequence(x) or named_row(x) is not None:
+        is_batch = isinstance(x, list | tuple) and len(x) == 1 and is_sequence(x[0])
+        return _from_rows(list(x) if is_batch else [x])
+    if len(getattr(x, "shape", ())) != 2 or x.shape[0] != 1:
+        raise _not_one_row(x)
+    return _read_batch(x)
+
+
+def _not_one_row(x: Any) -> ValueError:
+    found = f"shape {x.shape}" if hasattr(x, "shape") else reprlib.repr(x)
+    return ValueError(f"Expected one row, but got {found}. predict and predict_proba take many rows.")
+
+
+def _from_array(array: Any) -> Table:
+    if array.ndim == 1 and array.dtype.names:
+        check_shape((len(array), len(array.dtype.names)))
+        return RecordTable(array)
+    if array.ndim == 1 and array.size and array.dtype.hasobject and named_row(array[0]) is not None:
+        return _from_rows(list(array))
+    refuse_complex(array)
+    check_shape(array.shape)
+    return ArrayTable(array)
+
+
+def _from_rows(rows: list[Any]) -> Table:
+    """Read a list of rows, which are all of the first one's kind."""
+    if not rows:
+        check_shape((0, 0))
+    if isinstance(rows[0], Mapping):
+        for number, row in enumerate(rows):
+            if not (type(row) is dict or isinstance(row, Mapping)):
+                raise ValueError(f"Row {number} of X is {reprlib.repr(row)}, but row 0 is a dict.")
+        return DictTable(rows)
+    if (first := named_row(rows[0])) is not None:
+        check_shape((len(rows), len(first.keys)))
+        return RowTable([_cells_by_name(row, number, first.keys) for number, row in enumerate(rows)], first.keys)
+    if not is_sequence(rows[0]):
+        check_shape((len(rows),))
+    width = len(rows[0])
+    check_shape((len(rows), width))
+    if not (set(map(type, rows)) <= {list, tuple} and set(map(len, rows)) == {width}):
+        rows = [_cells_by_position(row, number, width) for number, row in enumerate(rows)]
+    return RowTable(rows, range(width))
+
+
+def _cells_by_name(row: Any, number: int, keys: Sequence[Hashable]) -> Sequence[Any]:
+    """Return a named row's cells in the order of the first row's keys."""
+    named = named_row(row)
+    if named is not None and named.keys == keys:
+        return named.cells
+    if named is None or len(named.keys) != len(keys) or set(named.keys) != set(keys):
+        raise ValueError(f"Row {number} of X is {reprlib.repr(row)}, but row 0 has the names {reprlib.repr(keys)}.")
+    cells = dict(zip(*named, strict=True))
+    return [cells[key] for key in keys]
+
+
+def _cells_by_position(row: Any, number: int, width: int) -> Any:
+    """Return the cells of a row that must have no names, as the first row has none."""
+    if not is_sequence(row) or len(row) != width or (type(row) is not np.ndarray and named_row(row) is not None):
+        raise ValueError(
+            f"Row {number} of X is {reprlib.repr(row)}, but row 0 is a sequence of {width} values without names. "
+            "Rows must all be of one kind and one length."
+        )
+    cells = with_nulls_kept(row)
+    return cells if isinstance(cells, Sequence) else np.asarray(cells)
