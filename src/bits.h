@@ -1,4 +1,8 @@
-/* Two instructions that C has no portable name for. */
+/* Gives portable names to two instructions that C lacks.
+ *
+ * prefetch    starts loading the cache line at an address, and never faults
+ * lowest_bit  returns the position of the lowest set bit of a number that is not 0
+ */
 #ifndef NBFAST_BITS_H
 #define NBFAST_BITS_H
 

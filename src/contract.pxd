@@ -1,19 +1,28 @@
-# What the core and the kernels share. The core checks every size and owns all memory;
-# the kernels check the values that they read, and neither allocate nor raise.
+# Declares the constants, structs and small functions that the core and the kernels share.
+#
+# The core checks every size and owns all memory. The kernels check the values that they read, and neither allocate
+# nor raise. Both use these terms:
+#
+#   lane    the place of one double in a SIMD vector
+#   panel   PANEL rows that are scored together, one in each lane
+#   code    the number of a category within its feature
+#   slot    the row of a look-up table that belongs to one code of one feature
+#   entry   an index and a value of a row
+#   screen  a float32 copy of a model, which decides the labels that are not close
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memset
 
 
 cdef enum:
-    WIDEST = 8  # lanes of the widest vector: buffers and counting tables are padded to it
-    PANEL = 32  # rows scored together
-    PANEL_FEATURES = 128  # features of a panel that are converted and prefetched at once
-    PANEL_CLASSES = 4096  # with more classes a panel's scores would outgrow the second cache
-    PICKED = 16  # codes in one list of `Tables.picks`
-    CODE_LIMIT = 16  # of small codes
-    CODE_PLANES = CODE_LIMIT // 8 + CODE_LIMIT  # of their records: the counters, then one for each code
-    ALL_READ = -1  # a kernel's result; any other is the first row of a block that holds bad input
+    WIDEST = 8  # the lanes of the widest vector, to which buffers and counting tables are padded
+    PANEL = 32  # the rows that are scored together
+    PANEL_FEATURES = 128  # the features of a panel that are converted and prefetched at once
+    PANEL_CLASSES = 4096  # With more classes, a panel's scores would outgrow the L2 cache.
+    SHORT_LIST = 16  # the codes in one list of `Tables.short_lists`
+    CODE_LIMIT = 16  # Small codes are those under this limit.
+    CODE_PLANES = CODE_LIMIT // 8 + CODE_LIMIT  # Their records have planes of counters, then one for each code.
+    ALL_READ = -1  # A kernel returns this, or else the first row of a block that holds bad input.
 
 cdef enum Dtype:
     FLOAT64, FLOAT32, INT64, INT32, INT16, INT8, UINT64, UINT32, UINT16, UINT8, BOOL
@@ -22,44 +31,46 @@ cdef struct Matrix:
     Py_ssize_t rows, columns
     Dtype dtype
     const char* data
-    Py_ssize_t row_step, column_step  # in bytes; a CSR matrix has no row step
-    # CSR only
+    Py_ssize_t row_step, column_step  # Steps are in bytes. A CSR matrix has no row step.
+    # The other fields are for CSR only.
     const void* indptr  # NULL in a dense matrix
     const void* indices
     Py_ssize_t stored
     bint wide_indices
 
-cdef struct Rule:  # the values that a model accepts
+cdef struct Rule:  # A rule says which values a model accepts.
     double low, high
     bint whole
     bint binarize
     double threshold
-    bint checked  # if not, any value passes, and the kernel guards itself
-    bint linear  # the values only multiply and add up, so a sparse row's repeats may stay apart
+    bint checked  # If this is false, any value passes, and the kernel guards itself.
+    bint linear  # Values are only multiplied and added, so a sparse row's repeated indices need no merging.
 
-cdef enum Family:
+cdef enum Family:  # A family is a kind of term; kernels/terms.pxd has the formulas.
     GAUSSIAN, LINEAR, LOOKUP
     MIXED  # all three, on a row with missing values
     NETWORK  # look-ups by pairs of features
-    UNDO_ZEROS  # takes back the Gaussian terms of zeros that a sparse row replaces
+    UNDO_ZEROS  # the opposite of the Gaussian terms of the zeros that a sparse row's entries replace
     GAUSSIAN_PAIRS, LINEAR_PAIRS  # a screen's terms, for two features at once in float32
 
-cdef struct Slots:  # arrays by feature, which go on with the first features again so that a vector can span two rows
-    const double* first
-    const double* last_code  # a code above this takes the blank slot
-    const double* last_accepted  # a code above this is refused
+# Each array has a value for each feature and then repeats the first features, so that a vector can span two rows.
+cdef struct Slots:
+    const double* first  # the slot of code 0
+    const double* last_code  # A code above this takes the blank slot.
+    const double* last_accepted  # A code above this is refused.
     double blank
 
-cdef struct Term:  # a table of a child's codes for each code of a parent
+cdef struct Term:  # A term has a table of a child's codes for each code of a parent.
     int32_t child
-    int32_t parent  # the feature past the last stands for none, and its code is 0
-    int32_t first, pitch  # slots
+    int32_t parent  # The feature past the last stands for no parent, and its code is 0.
+    int32_t first, pitch  # the term's first slot, and its number of slots for each code of the parent
 
 cdef struct Network:
-    const int32_t* sizes  # of each feature; the code equal to it is missing
-    Py_ssize_t binned  # so many features come first, and are cut at their size - 1 edges
+    const int32_t* sizes  # These count each feature's codes. A code equal to the size means a missing value.
+    Py_ssize_t binned  # The first `binned` features are numbers, each cut into bins at size - 1 edges.
     const double* edges
-    const Term* terms  # `shared` of them, then `groups` groups of as many, each beginning with its own feature
+    # The `shared` terms come first. Then come `groups` groups of `groups` terms, each beginning with its own feature.
+    const Term* terms
     Py_ssize_t shared, groups
     double temperature
 
@@ -69,29 +80,30 @@ cdef struct Tables:
     Py_ssize_t classes, features
     const double* weights  # (features, classes) means or weights, or (slots + 1, classes) ending in a blank row
     const double* scales  # (features, classes), Gaussian only
-    const double* centres  # NULL, or taken from x first, as they were from the means
+    const double* centres  # NULL, or offsets to subtract from x, which are already subtracted from the means
     const double* bias
     const double* prior  # the scores of a row that is impossible under every class
-    bint has_impossible  # some linear weight is -inf, so zeros must not be multiplied
+    bint has_impossible  # Some linear weight is -inf, so zeros must not be multiplied.
     # A sparse row starts from the score of an all-zero row, and swaps the terms of its non-zeros.
-    # Pinned features, whose term at zero is too large to take back exactly, are left out of it and always scored.
+    # A feature whose term at zero is too large to take back exactly is left out of `zero_bias`, and is always scored.
     const double* zero_bias
-    const int32_t* pinned
-    Py_ssize_t pinned_count
+    const int32_t* always_scored
+    Py_ssize_t always_scored_count
     Slots slots  # look-up and mixed only
-    const double* picks  # NULL, or a look-up's weights again as (features, classes, PICKED); see pick.pxi
+    # A look-up may have its weights again as (features, classes, SHORT_LIST); see kernels/short_lists.pxd.
+    const double* short_lists  # NULL if it does not
     # A mixed row is Gaussian, Poisson and categorical features, in that order. Its table has their means, their
     # log rates, and then slots. The one slot of a numeric feature holds the part of its term that is free of x.
     Py_ssize_t gaussians, numbers
-    Network network  # whose groups start from `zero_bias`
+    Network network  # The sum of each of its groups starts from `zero_bias`.
     const Tables* screen  # NULL, or the same model in float32, which decides most labels of dense rows
-    double stretch, slack  # of a screen: a class whose score is under stretch * the best - slack has surely lost
+    double stretch, slack  # In a screen, a class that scores under stretch * the best - slack has surely lost.
 
 cdef struct Row:
     const double* values
     const int32_t* index  # rows of the table; NULL for 0, 1, 2, ...
     Py_ssize_t length
-    const double* start
+    const double* start  # the score of each class before the row's terms
 
 cdef enum Mode:
     LABELS, PROBA, LOG_PROBA, JOINT
@@ -100,29 +112,29 @@ cdef struct Output:
     Mode mode
     char* data
     Py_ssize_t itemsize
-    const char* labels  # NULL asks for the classes' positions, as int32
+    const char* labels  # NULL asks for the classes' positions, as int32.
 
 cdef enum Statistic:
     SUMS, MOMENTS, CODES, MAXIMA, SMALL_CODES
 
-cdef struct Tally:
+cdef struct CountJob:
     Statistic statistic
     Rule rule
     const int32_t* labels
     const double* weights  # NULL for all ones
-    Py_ssize_t first_class, end_class  # rows of other classes are left to other threads
+    Py_ssize_t first_class, end_class  # Rows of other classes are left to other threads.
     # A class's record is WIDEST doubles that begin with its total weight, then planes of `pitch` doubles.
     double* records
     Py_ssize_t record_length, pitch
     Slots slots  # codes only
-    # Rows take turns among a power of two of tables, so that one need not wait for the sums of the row before.
+    # Rows take turns among the tables, whose number is a power of two, so that no row waits for the last one's sums.
     Py_ssize_t tables, table_length, first_turn
 
 cdef struct Workspace:
-    Py_ssize_t length  # entries in the longest row or block
+    Py_ssize_t length  # the entries in the longest row or block
     double* values
-    double* spare
-    int32_t* index  # as long in bytes as `values`, for dense rows
+    double* temporary
+    int32_t* index  # For dense rows, this has as many bytes as `values`.
     double* scores
     double* start
     double* panel
@@ -135,12 +147,12 @@ cdef struct HeldOutTexts:
     const double* values
     const int32_t* labels
     const double* weights
-    const double* alphas  # WIDEST of them
+    const double* alphas  # WIDEST smoothing constants
     bint is_complement
-    double* out  # zeros at first
+    double* out  # (rows, classes, WIDEST), which the caller fills with zeros
     double* scratch  # (classes, WIDEST)
 
-cdef struct Loss:  # rows come in blocks of WIDEST, which lie along the last axis
+cdef struct Loss:  # Rows come in blocks of WIDEST, which lie along the last axis.
     Py_ssize_t blocks, units, classes
     const double* terms  # (blocks, units, classes, WIDEST)
     const double* labels
@@ -152,13 +164,13 @@ cdef struct Loss:  # rows come in blocks of WIDEST, which lie along the last axi
 cdef struct Kernels:
     Py_ssize_t (*score)(const Tables*, const Matrix*, const Output*, const Workspace*) noexcept nogil
     void (*score_entries)(const Tables*, const Row*, const Output*, const Workspace*) noexcept nogil
-    Py_ssize_t (*count)(const Tally*, const Matrix*, const Workspace*) noexcept nogil
+    Py_ssize_t (*count)(const CountJob*, const Matrix*, const Workspace*) noexcept nogil
     void (*sum_logs)(const HeldOutTexts*) noexcept nogil
     void (*add_loss)(const Loss*) noexcept nogil
 
 
 cdef inline Py_ssize_t block_rows(const Matrix* X) noexcept nogil:
-    """Dense rows to convert at once: 16 kB, or whole cache lines of each column where columns are contiguous."""
+    """Return how many dense rows to convert at once: 16 kB, or whole cache lines of each contiguous column."""
     cdef Py_ssize_t rows = max(1, 2048 // X.columns)
     if is_column_major(X):
         rows = max(rows, min(PANEL, (1 << 17) // X.columns))
@@ -166,23 +178,26 @@ cdef inline Py_ssize_t block_rows(const Matrix* X) noexcept nogil:
 
 
 cdef inline bint is_column_major(const Matrix* X) noexcept nogil:
+    """Return whether a dense matrix is quicker to read down its columns than along its rows."""
     return X.rows > 1 and (X.columns == 1 or max(X.row_step, -X.row_step) < max(X.column_step, -X.column_step))
 
 
 cdef inline int32_t slot_of(Term term, int32_t child_code, int32_t parent_code) noexcept nogil:
+    """Return the slot that a network's term has for the given codes of its child and its parent."""
     return term.first + parent_code * term.pitch + child_code
 
 
 cdef inline Py_ssize_t row_start(const Matrix* X, Py_ssize_t row) noexcept nogil:
+    """Return the position of a CSR row's first entry."""
     return (<const int64_t*>X.indptr)[row] if X.wide_indices else (<const int32_t*>X.indptr)[row]
 
 
 cdef inline Py_ssize_t add_up_repeats(
     int32_t* index, double* values, Py_ssize_t n, int32_t* seen, bint is_bool
 ) noexcept nogil:
-    """Keep the first entry of each index, with the sum of its values. Returns how many are left.
+    """Merge the entries that share an index into the first of them, and return how many entries are left.
 
-    `seen` is room for a hash table of under 8 slots an entry. Its random address keys the hash.
+    `seen` is room for a hash table of under 8 slots for each entry. Its address, which is random, keys the hash.
     """
     cdef int bits = 2
     cdef Py_ssize_t kept = 0, i, slot, last_slot

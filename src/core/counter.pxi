@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t
 
-from contract cimport CODE_LIMIT, CODE_PLANES, WIDEST, Matrix, Statistic, Tally
+from contract cimport CODE_LIMIT, CODE_PLANES, WIDEST, CountJob, Matrix, Statistic
 
 SMALL_CODE_LIMIT, SMALL_CODE_PLANES = CODE_LIMIT, CODE_PLANES
 cdef dict STATISTICS = {
@@ -31,32 +31,32 @@ def count_into(
     cdef Matrix X
     cdef Scratch scratch
     cdef Py_ssize_t planes = 1, width, result
-    cdef Tally tally
-    tally.statistic, tally.rule, tally.weights = STATISTICS[statistic], view_rule(rule), NULL
-    tally.first_class, tally.end_class, tally.first_turn = first_class, end_class, first_row
-    tally.record_length, tally.pitch = records.shape[2], pitch
-    tally.tables, tally.table_length = records.shape[0], records.shape[1] * records.shape[2]
-    require(tally.tables > 0 and not tally.tables & (tally.tables - 1))
+    cdef CountJob job
+    job.statistic, job.rule, job.weights = STATISTICS[statistic], view_rule(rule), NULL
+    job.first_class, job.end_class, job.first_turn = first_class, end_class, first_row
+    job.record_length, job.pitch = records.shape[2], pitch
+    job.tables, job.table_length = records.shape[0], records.shape[1] * records.shape[2]
+    require(job.tables > 0 and not job.tables & (job.tables - 1))
     view_piece(piece, &X)
     width = X.columns
-    if tally.statistic == Statistic.MOMENTS:
-        require(tally.rule.checked and not tally.rule.whole and not tally.rule.binarize)
+    if job.statistic == Statistic.MOMENTS:
+        require(job.rule.checked and not job.rule.whole and not job.rule.binarize)
         planes = 4 if X.indptr else 3
-    elif tally.statistic == Statistic.SMALL_CODES:
-        require(not X.indptr and weights is None and tally.tables == 1)
-        require(tally.rule.checked and not tally.rule.binarize)
+    elif job.statistic == Statistic.SMALL_CODES:
+        require(not X.indptr and weights is None and job.tables == 1)
+        require(job.rule.checked and not job.rule.binarize)
         planes = CODE_PLANES
-    elif tally.statistic == Statistic.CODES:
-        require(layout is not None and layout.features == X.columns and tally.rule.low >= 0 and tally.rule.checked)
-        tally.slots, width = layout.slots, layout.width + 1
+    elif job.statistic == Statistic.CODES:
+        require(layout is not None and layout.features == X.columns and job.rule.low >= 0 and job.rule.checked)
+        job.slots, width = layout.slots, layout.width + 1
     require(width <= pitch <= records.shape[2] and pitch % WIDEST == 0 and records.shape[2] == WIDEST + planes * pitch)
     require(0 <= first_class < end_class <= records.shape[1] and labels.shape[0] == X.rows)
     if weights is not None:
         require(weights.shape[0] == X.rows)
-        tally.weights = &weights[0]
-    tally.labels, tally.records = &labels[0], &records[0, 0, 0]
+        job.weights = &weights[0]
+    job.labels, job.records = &labels[0], &records[0, 0, 0]
     open_scratch(&scratch, &X, 0, 0)
     with nogil:
-        result = kernels.count(&tally, &X, &scratch.work)
+        result = kernels.count(&job, &X, &scratch.work)
     close_scratch(&scratch)
     return result

@@ -43,7 +43,7 @@ def normal_biases(
     const double[:, ::1] means not None, const double[:, ::1] scales not None, const double[:] centres not None,
     const double[:] prior not None,
 ):
-    """`bias`, `zero_bias` and `pinned` of contract.pxd, from tables of (features, classes)."""
+    """`bias`, `zero_bias` and `always_scored` of contract.pxd, from tables of (features, classes)."""
     cdef Py_ssize_t features = means.shape[0], classes = means.shape[1], c, j
     require(scales.shape[0] == centres.shape[0] == features and scales.shape[1] == prior.shape[0] == classes)
     result = np.zeros((4, classes))

@@ -8,7 +8,7 @@ from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
 from libc.stdint cimport INT32_MAX, int32_t
 
-from contract cimport ALL_READ, PICKED, Dtype, Family, Matrix, Mode, Output, Tables
+from contract cimport ALL_READ, SHORT_LIST, Dtype, Family, Matrix, Mode, Output, Tables
 
 
 cdef extern from "numpy/arrayobject.h":
@@ -23,7 +23,7 @@ cdef enum:
     FEW_TEXTS = 1000
     FEW_CHARACTERS = 50_000  # in all: not worth a second thread
 
-PICK_LIST = PICKED
+PICK_LIST = SHORT_LIST
 cdef tuple MODES = ("labels", "proba", "log_proba", "joint")
 
 
@@ -74,7 +74,7 @@ cdef class Scorer:
             require(scales is not None or tables.rule.checked and (tables.rule.low >= 0 or tables.rule.binarize))
             if picks is not None:
                 require(scales is None)
-                tables.picks = self.hold(picks, (tables.features, tables.classes, PICKED))
+                tables.short_lists = self.hold(picks, (tables.features, tables.classes, SHORT_LIST))
         if network is not None:
             require(tables.family == Family.LINEAR and network.slots == rows and not has_impossible)
             tables.family, tables.features, tables.network = Family.NETWORK, network.features, network.network
@@ -90,7 +90,7 @@ cdef class Scorer:
         require(features.ndim == 1)
         require(features.size == 0 or 0 <= features.min() <= features.max() < tables.features)
         self.owners.append(features)
-        tables.pinned, tables.pinned_count = <const int32_t*>cnp.PyArray_DATA(features), features.size
+        tables.always_scored, tables.always_scored_count = <const int32_t*>cnp.PyArray_DATA(features), features.size
         self.brief_values, self.brief_rows = int(BRIEF / self.terms(1, 0)), int(BRIEF / self.terms(0, 1))
 
     cdef const double* hold(self, table, tuple shape) except NULL:
@@ -118,7 +118,7 @@ cdef class Scorer:
         require(not (X.indptr and self.tables.family in (Family.MIXED, Family.NETWORK)))
         if out.mode == Mode.LABELS and not X.indptr:
             self.add_screen()
-        open_scratch(&scratch, X, self.tables.classes, self.tables.pinned_count)
+        open_scratch(&scratch, X, self.tables.classes, self.tables.always_scored_count)
         if brief:
             result = kernels.score(&self.tables, X, out, &scratch.work)
         else:
@@ -212,7 +212,7 @@ cdef class Scorer:
         cdef Py_ssize_t groups = self.tables.network.groups
         if self.tables.family in (Family.MIXED, Family.NETWORK):  # these take a row's values one by one
             stored *= 6
-        return (stored + rows * (self.tables.pinned_count + 4 * groups * groups + 1)) * (self.tables.classes + 8)
+        return (stored + rows * (self.tables.always_scored_count + 4 * groups * groups + 1)) * (self.tables.classes + 8)
 
     def new_result(self, str mode not None, Py_ssize_t rows, bint from_float32):
         return self.allocate(<Mode>MODES.index(mode), rows, from_float32)

@@ -36,38 +36,40 @@ cdef inline Py_ssize_t longest_row(const Matrix* X) noexcept nogil:
     return min(longest, INT32_MAX // 4)
 
 
-cdef inline int open_scratch(Scratch* scratch, const Matrix* X, Py_ssize_t classes, Py_ssize_t pinned) except -1 nogil:
+cdef inline int open_scratch(
+    Scratch* scratch, const Matrix* X, Py_ssize_t classes, Py_ssize_t always_scored_count
+) except -1 nogil:
     cdef Workspace* work = &scratch.work
     cdef bint in_panels = X.rows >= PANEL and 0 < classes <= PANEL_CLASSES
-    cdef Py_ssize_t values, spare, index
+    cdef Py_ssize_t values, temporary, index
     if X.indptr:
-        work.length = longest_row(X) + pinned
+        work.length = longest_row(X) + always_scored_count
         values = padded(2 * work.length)  # a look-up makes two entries of one
-        index, spare = padded(work.length), 4 * work.length  # the hash table has under 8 slots an entry
+        index, temporary = padded(work.length), 4 * work.length  # the hash table has under 8 slots an entry
     else:
         work.length = X.columns if X.rows == 1 else block_rows(X) * X.columns
         if in_panels:
             work.length = max(work.length, PANEL * min(padded(X.columns), PANEL_FEATURES))
-        values, index, spare = padded(work.length), padded(work.length), 2 * work.length  # as does a mixed row
-    return lay_out_scratch(scratch, values, spare, index, classes, PANEL if in_panels else 1)
+        values, index, temporary = padded(work.length), padded(work.length), 2 * work.length  # as does a mixed row
+    return lay_out_scratch(scratch, values, temporary, index, classes, PANEL if in_panels else 1)
 
 
 cdef inline int lay_out_scratch(
-    Scratch* scratch, Py_ssize_t values, Py_ssize_t spare, Py_ssize_t index, Py_ssize_t classes, Py_ssize_t rows
+    Scratch* scratch, Py_ssize_t values, Py_ssize_t temporary, Py_ssize_t index, Py_ssize_t classes, Py_ssize_t rows
 ) except -1 nogil:
     cdef Workspace* work = &scratch.work
     cdef Py_ssize_t scores = padded(classes) * rows
-    spare = max(padded(spare), 2 * padded(classes))
-    cdef Py_ssize_t total = WIDEST + values + spare + index + padded(classes) + 2 * scores
+    temporary = max(padded(temporary), 2 * padded(classes))
+    cdef Py_ssize_t total = WIDEST + values + temporary + index + padded(classes) + 2 * scores
     scratch.heap = NULL
     if total > STACK_DOUBLES:
         scratch.heap = PyMem_RawMalloc(total * sizeof(double))
         if not scratch.heap:
             out_of_memory()
     work.values = <double*>((<uintptr_t>(scratch.heap if scratch.heap else scratch.stack) + 63) & ~<uintptr_t>63)
-    work.spare = work.values + values
-    work.index = <int32_t*>(work.spare + spare)
-    work.start = work.spare + spare + index
+    work.temporary = work.values + values
+    work.index = <int32_t*>(work.temporary + temporary)
+    work.start = work.temporary + temporary + index
     work.scores = work.start + padded(classes)
     work.panel = work.scores + scores
     return 0

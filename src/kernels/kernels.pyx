@@ -1,26 +1,20 @@
-"""The hot loops. This module is built once for each instruction set, and exports them as function pointers."""
+"""Export the hot loops as function pointers. This module is built once for each instruction set.
+
+The .pxd files beside this one are modules of inline functions. Cython allows no other functions in a .pxd file, and
+vector.h forces inlining, so the functions that must stay out of line, and their callers, are in the .pxi files.
+Each .pxi file uses only those that are included before it.
+"""
 
 from cpython.pycapsule cimport PyCapsule_New
 
 from contract cimport Kernels
 
-include "vector.pxi"
-include "lookahead.pxi"
-include "check.pxi"
-include "read_dense.pxi"
-include "read_panel.pxi"
-include "read_sparse.pxi"
-include "slots.pxi"
+include "read.pxi"
 include "count.pxi"
-include "small_codes.pxi"
-include "count_dense.pxi"
-include "count_sparse.pxi"
-include "terms.pxi"
 include "network.pxi"
 include "refine.pxi"
-include "ending.pxi"
+include "end_panel.pxi"
 include "rows.pxi"
-include "pick.pxi"
 include "panel.pxi"
 include "screen.pxi"
 include "score.pxi"

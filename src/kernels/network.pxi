@@ -2,16 +2,20 @@
 #
 #   score[c] = bias[c] + the shared terms + temperature * log(the mean over groups of exp(the group's terms))
 #
-# A group whose own feature is missing is left out.
+# A group is a set of terms that begins with the term of its own feature. It is left out if that feature is missing.
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from contract cimport Family, Network, Tables, Term, Workspace, slot_of
+from contract cimport Family, Network, Row, Tables, Term, Workspace, slot_of
+from terms cimport row_terms
+from vector cimport LANES, vadd, vec, vexp, vfma, vle, vload, vlog, vmax, vmin, vmul, vselect, vset, vstore, vsub
+
+# This file uses nothing from other .pxi files.
 
 
 cdef inline int32_t find_bin(const double* edges, Py_ssize_t n, double x) noexcept nogil:
-    """The number of edges below x, without a branch on x."""
+    """Return how many of n sorted edges lie below x, by a binary search without a branch on x."""
     cdef Py_ssize_t low = 0, half
     while n > 1:
         half = n // 2
@@ -24,6 +28,7 @@ cdef inline void sum_terms(
     const Tables* tables, const Term* terms, Py_ssize_t n, const int32_t* codes, int32_t* slots, const double* start,
     double* scores,
 ) noexcept nogil:
+    """Set `scores` to `start` plus the table rows that n terms select for a row's codes. `slots` is scratch."""
     cdef Py_ssize_t i
     for i in range(n):
         slots[i] = slot_of(terms[i], codes[terms[i].child], codes[terms[i].parent])
@@ -32,6 +37,7 @@ cdef inline void sum_terms(
 
 
 cdef void sum_network_row(const Tables* tables, const double* x, const Workspace* work, double* scores) noexcept nogil:
+    """Fill `scores` for one row of a network, where NaN or a code out of range is a missing value."""
     cdef const Network* network = &tables.network
     cdef Py_ssize_t pitch = (tables.classes + LANES - 1) // LANES * LANES, present = 0, _, j, c
     cdef int32_t* codes = work.index
@@ -47,10 +53,11 @@ cdef void sum_network_row(const Tables* tables, const double* x, const Workspace
             codes[j] = <int32_t>x[j] if 0 <= x[j] < network.sizes[j] else network.sizes[j]
     codes[tables.features] = 0
     sum_terms(tables, network.terms, network.shared, codes, slots, tables.bias, scores)
-    cdef double* bests = work.spare
-    cdef double* totals = work.spare + pitch  # of exp(a group's score - the best)
-    for c in range(pitch if network.groups else 0):
-        bests[c], totals[c] = -INFINITY, 0
+    cdef double* bests = work.temporary
+    cdef double* totals = work.temporary + pitch  # Each is the sum of exp(a group's score - the best so far).
+    if network.groups:
+        for c in range(pitch):
+            bests[c], totals[c] = -INFINITY, 0
     for _ in range(network.groups):
         if codes[terms.child] != network.sizes[terms.child]:
             present += 1
@@ -62,6 +69,7 @@ cdef void sum_network_row(const Tables* tables, const double* x, const Workspace
                 total = vload(totals + c * LANES)
                 vstore(totals + c * LANES, vselect(vle(score, best), vadd(total, odds), vfma(total, odds, vset(1))))
         terms += network.groups
-    for c in range(pitch // LANES if present else 0):
-        score = vadd(vload(bests + c * LANES), vlog(vmul(vload(totals + c * LANES), vset(1.0 / present))))
-        vstore(scores + c * LANES, vfma(score, vset(network.temperature), vload(scores + c * LANES)))
+    if present:
+        for c in range(pitch // LANES):
+            score = vadd(vload(bests + c * LANES), vlog(vmul(vload(totals + c * LANES), vset(1.0 / present))))
+            vstore(scores + c * LANES, vfma(score, vset(network.temperature), vload(scores + c * LANES)))

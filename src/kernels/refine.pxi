@@ -1,22 +1,27 @@
-# Rescores the rare row whose sums cannot be trusted: they overflowed, or are so large that rounding could hide
-# what separates the best classes. Classes are compared term by term, so equal terms cancel exactly.
+# Rescores the rare row whose sums are doubtful: they overflowed, or are so large that rounding could hide what
+# separates the best classes.
+#
+# The lead of class c over a rival is score[c] - score[rival]. It is summed term by term, so equal terms cancel exactly.
+# A contender is a class whose score is near enough to the best to need this.
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, fabs, isfinite, isnan
 from libc.string cimport memcpy
 
-from contract cimport Family, Tables
+from contract cimport Family, Row, Tables
+
+# This file uses nothing from other .pxi files.
 
 
 cdef extern from *:
     """
-    #define TRUSTED 131072.0 /* rounding in a score this large moves a probability by about 1e-11 */
+    #define TRUSTED 131072.0 /* Rounding in a score this large moves a probability by about 1e-11. */
     """
     const double TRUSTED
 
 
 cdef inline double best_of(const double* scores, Py_ssize_t classes, Py_ssize_t step) noexcept nogil:
-    """The largest score, or NaN if any is."""
+    """Return the largest of a row's scores, which lie `step` apart, or NaN if any of them is NaN."""
     cdef double best = -INFINITY
     cdef bint broken = False
     cdef Py_ssize_t c
@@ -27,11 +32,12 @@ cdef inline double best_of(const double* scores, Py_ssize_t classes, Py_ssize_t 
 
 
 cdef inline bint contends(double score, double best) noexcept nogil:
-    """Whether a class could have any probability to speak of, whatever the rounding did."""
+    """Return whether a class with this score could have more than a negligible probability, despite rounding."""
     return not isfinite(best) or score >= best - 50 - 1e-9 * fabs(best)
 
 
 cdef bint is_doubtful(const double* scores, Py_ssize_t classes, Py_ssize_t step) noexcept nogil:
+    """Return whether a row's best score is not finite, or is too large to trust while another class contends."""
     cdef double best = best_of(scores, classes, step)
     cdef Py_ssize_t contenders = 0, c
     if fabs(best) <= TRUSTED:
@@ -42,7 +48,7 @@ cdef bint is_doubtful(const double* scores, Py_ssize_t classes, Py_ssize_t step)
 
 
 cdef bint is_possible(const Tables* tables, const Row* row, Py_ssize_t c) noexcept nogil:
-    """Tells a probability of zero from a sum that overflowed."""
+    """Return whether class c gives the row a probability above zero, even if its score overflowed."""
     cdef Py_ssize_t i, at
     if row.start[c] == -INFINITY:
         return False
@@ -59,7 +65,7 @@ cdef bint is_possible(const Tables* tables, const Row* row, Py_ssize_t c) noexce
 cdef double scaled_lead(
     const Tables* tables, const Row* row, Py_ssize_t c, Py_ssize_t rival, double unit
 ) noexcept nogil:
-    """(c's terms - rival's terms) * unit^2"""
+    """Return (class c's terms - the rival's terms) * unit^2, where a small unit prevents overflow."""
     cdef const double* weights = tables.weights
     cdef const double* scales = tables.scales
     cdef double total = 0, x, ours, theirs, gap
@@ -79,7 +85,7 @@ cdef double scaled_lead(
 
 
 cdef double lead_over(const Tables* tables, const Row* row, Py_ssize_t c, Py_ssize_t rival) noexcept nogil:
-    """score[c] - score[rival], which may be infinite but is never NaN."""
+    """Return score[c] - score[rival] from the row's terms. The result may be infinite but is never NaN."""
     cdef double unit = 1, lead
     while unit > 0:
         lead = scaled_lead(tables, row, c, rival, unit)
@@ -90,14 +96,14 @@ cdef double lead_over(const Tables* tables, const Row* row, Py_ssize_t c, Py_ssi
 
 
 cdef void refine(const Tables* tables, const Row* row, double* scores, double* leads) noexcept nogil:
-    """Replace the scores by their differences from a leading class's, or by the prior if no class is possible."""
+    """Replace a row's scores by their differences from a leading class's, or by the prior if no class is possible."""
     cdef Py_ssize_t classes = tables.classes, leader = -1, _, c, top
     cdef double best = best_of(scores, classes, 1)
     for c in range(classes):
         if not contends(scores[c], best):
             leads[c] = scores[c] - best
         elif isfinite(scores[c]) or is_possible(tables, row, c):
-            leader, scores[c] = c, INFINITY  # marks a contender
+            leader, scores[c] = c, INFINITY  # An infinite score marks the class as a contender.
             continue
         else:
             leads[c] = -INFINITY

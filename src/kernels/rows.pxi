@@ -1,16 +1,29 @@
-# Sums the terms of rows one by one, with the classes in the vector lanes.
+# Sums the terms of rows one by one, with the classes in the vector lanes. terms.pxd has the formulas.
+#
+# A row's input becomes a `Row` of entries, which the caller keeps in case the scores need refining.
 
 from libc.stdint cimport int32_t
 
+from blocks cimport dense_block, reading_work
+from check cimport Check, check_for, conform
 from contract cimport PANEL, Family, Matrix, Row, Tables, Workspace, block_rows
+from entries cimport drop_zeros, swap_slots
+from lookahead cimport Lookahead, look_at_rows, tick
+from terms cimport CHAINS, lookup_rows, row_terms
+from vector cimport LANES
+
+# This file uses sum_network_row from network.pxi; as_rows, find_slots, read_entries, transpose from read.pxi.
 
 
 cdef void sum_mixed_row(
     const Tables* tables, double* x, const Workspace* work, Row* row, double* scores
 ) noexcept nogil:
-    """NaN, and a code that is out of range, is left out. `row` ends as the Gaussian part, which may need refining."""
+    """Fill `scores` for one row of Gaussian, Poisson and categorical features.
+
+    NaN, and a code that is out of range, add no term. `row` is set to the Gaussian part, which may need refining.
+    """
     cdef int32_t* index = work.index + tables.gaussians
-    cdef double* values = work.spare
+    cdef double* values = work.temporary
     cdef Py_ssize_t n = 0, present = 0, j
     cdef double value
     for j in range(tables.features):
@@ -35,11 +48,13 @@ cdef void sum_mixed_row(
 cdef inline void sum_values(
     const Tables* tables, double* x, const Workspace* work, Row* row, double* scores
 ) noexcept nogil:
+    """Fill `scores` for one checked dense row of any family but LOOKUP, and describe its entries in `row`."""
     cdef const double* centres = tables.centres
     cdef Py_ssize_t j
     row[0] = Row(values=x, index=NULL, length=tables.features, start=tables.bias)
-    for j in range(tables.gaussians if centres else 0):
-        x[j] -= centres[j]
+    if centres:
+        for j in range(tables.gaussians):
+            x[j] -= centres[j]
     if tables.family == Family.GAUSSIAN:
         row_terms(Family.GAUSSIAN, False, tables, row, scores)
     elif tables.family == Family.MIXED:
@@ -59,7 +74,10 @@ cdef inline bint sum_dense_rows(
     const Tables* tables, Matrix block, const Workspace* work, Row* row, double* scores, Py_ssize_t pitch,
     Lookahead* ahead,
 ) noexcept nogil:
-    """Fill a row of `pitch` scores for each of the block's. `row` ends as the last."""
+    """Fill `pitch` scores for each row of a dense block. Return False for bad input.
+
+    For a block of one row, `row` describes its entries afterwards.
+    """
     cdef Py_ssize_t n = block.columns, i = 0
     cdef const double* x
     cdef Check check
@@ -88,19 +106,24 @@ cdef inline bint sum_dense_rows(
 cdef bint sum_sparse_row(
     const Tables* tables, const Matrix* X, Py_ssize_t at, const Workspace* work, Row* row, double* scores
 ) noexcept nogil:
-    cdef Py_ssize_t pinned = tables.pinned_count
-    cdef Py_ssize_t n = read_entries(X, at, &tables.rule, tables.pinned, pinned, work)
+    """Fill `scores` for row `at` of a CSR matrix, and describe its entries in `row`. Return False for bad input."""
+    cdef Py_ssize_t always_scored_count = tables.always_scored_count
+    cdef Py_ssize_t n = read_entries(X, at, &tables.rule, tables.always_scored, always_scored_count, work)
     cdef Row replaced
     cdef Py_ssize_t i
     if n >= 0 and tables.family == Family.LOOKUP:
-        n = swap_slots(&tables.slots, work.values, work.index, n, pinned)
+        n = swap_slots(&tables.slots, work.values, work.index, n, always_scored_count)
     if n < 0:
         return False
     row[0] = Row(values=work.values, index=work.index, length=n, start=tables.zero_bias)
     if tables.family == Family.GAUSSIAN:
-        for i in range(pinned if tables.centres else 0):  # only pinned features have a centre
-            work.values[i] -= tables.centres[work.index[i]]
-        replaced = Row(values=work.values, index=work.index + pinned, length=n - pinned, start=tables.zero_bias)
+        if tables.centres:
+            for i in range(always_scored_count):  # Only these features have a centre.
+                work.values[i] -= tables.centres[work.index[i]]
+        replaced = Row(
+            values=work.values, index=work.index + always_scored_count, length=n - always_scored_count,
+            start=tables.zero_bias,
+        )
         row_terms(Family.UNDO_ZEROS, True, tables, &replaced, work.start)
         row.start = work.start
         row_terms(Family.GAUSSIAN, True, tables, row, scores)
@@ -112,7 +135,7 @@ cdef bint sum_sparse_row(
 cdef bint sum_panel_by_rows(
     const Tables* tables, const Matrix* X, Py_ssize_t first, const Workspace* work
 ) noexcept nogil:
-    """Fill `work.panel` where each row visits other parts of the table."""
+    """Fill `work.panel` row by row, for rows that each use other parts of the table. Return False for bad input."""
     cdef Py_ssize_t pitch = (tables.classes + LANES - 1) // LANES * LANES, done = 0
     cdef Py_ssize_t rows = 1 if X.indptr else block_rows(X)
     cdef Matrix block

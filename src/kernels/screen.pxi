@@ -1,22 +1,35 @@
-# Decides labels from float32 scores, at half the work. A row is decided only if one class leads by more than rounding
-# could explain, so its label is the one that float64 gives. core/screen.pxi has the tables and the proof of the bound.
-# Bad input leaves a row undecided, and is refused when the row is redone.
+# Decides labels from float32 scores, at half the work of float64. Such a float32 copy of a model is a screen.
+#
+#   A row is decided if the second best score <= stretch * the best score - slack.
+#
+# The best class then leads by more than rounding could explain, so the label is the one that float64 gives.
+# core/screen.pxi builds the tables and proves the bound. Bad input leaves a row undecided, and is refused when the row
+# is redone in float64.
 
 from libc.math cimport INFINITY
 from libc.stdint cimport UINT32_MAX, int32_t, uint32_t
 
-from contract cimport PANEL, Dtype, Family, Matrix, Output, Tables, Workspace
+from blocks cimport dense_block
+from check cimport Check, check_for, conformed, has_passed
+from contract cimport PANEL, Dtype, Family, Matrix, Output, Row, Tables, Workspace
+from ending cimport write_labels
+from terms cimport row_terms
+from vector cimport (
+    LANES, load_some, pjoin, vall, vand, vec, vfma, vle, vload, vmask, vmax, vmin, vselect, vset, vstore, vstore_int,
+)
+
+# This file uses sum_panel from panel.pxi; as_rows from read.pxi.
 
 
 cdef extern from *:
     """
-    #define LEAST_SCREENED -1e30 /* far above any sum that overflowed float32 */
+    #define LEAST_SCREENED -1e30 /* This is far above any sum that overflowed float32. */
     """
     const double LEAST_SCREENED
 
 
 cdef inline vec load_pairs(Check* check, const double* x, Py_ssize_t n) noexcept nogil:
-    """As many of a row's next n values as fill a vector."""
+    """Load and check at most 2 * LANES of the next n values, and return them as pairs of floats."""
     cdef vec first = conformed(check, load_some(x, n))
     return pjoin(first, conformed(check, load_some(x + LANES, n - LANES)))
 
@@ -24,17 +37,18 @@ cdef inline vec load_pairs(Check* check, const double* x, Py_ssize_t n) noexcept
 cdef inline bint screen_row(
     const Tables* screen, const Matrix* X, Py_ssize_t at, const Output* out, const Workspace* work
 ) noexcept nogil:
-    """Write the row's label, or return False."""
+    """Score row `at` in float32 and write its label. Return whether the label is certain."""
     cdef const double* x = <const double*>(X.data + at * X.row_step)
-    cdef Row row = Row(values=work.spare, index=NULL, length=screen.features, start=screen.bias)
+    cdef Row row = Row(values=work.temporary, index=NULL, length=screen.features, start=screen.bias)
     cdef Py_ssize_t n = X.columns, j = 0, c
     cdef int32_t winner = 0
     cdef double best = -INFINITY, second = -INFINITY, score
     cdef Check check = check_for(&screen.rule, X.dtype)
-    if X.dtype != Dtype.FLOAT64 or X.column_step != sizeof(double):  # the commonest row skips even making a block
+    # A contiguous float64 row, which is the commonest kind, is read in place without making a block.
+    if X.dtype != Dtype.FLOAT64 or X.column_step != sizeof(double):
         x = as_rows(dense_block(X, at, 1, 0, n), &check, work, NULL)
     while j < n:
-        vstore(work.spare + j // 2, load_pairs(&check, x + j, n - j))
+        vstore(work.temporary + j // 2, load_pairs(&check, x + j, n - j))
         j += 2 * LANES
     if screen.family == Family.GAUSSIAN_PAIRS:
         row_terms(Family.GAUSSIAN_PAIRS, False, screen, &row, work.scores)
@@ -51,7 +65,7 @@ cdef inline bint screen_row(
 cdef uint32_t screen_panel(
     const Tables* screen, const Matrix* X, Py_ssize_t first, const Output* out, const Workspace* work
 ) noexcept nogil:
-    """Write PANEL labels. Returns a bit for each row that is undecided."""
+    """Score PANEL rows in float32 and write their labels. Return a bit for each row that is undecided."""
     cdef int32_t winners[PANEL]
     cdef uint32_t undecided = 0
     cdef Py_ssize_t row = 0, c, lane
@@ -79,7 +93,7 @@ cdef uint32_t screen_panel(
 
 
 cdef inline bint is_few(uint32_t rows) noexcept nogil:
-    """Whether redoing these rows alone is quicker than redoing their panel."""
+    """Return whether so few rows have their bit set that redoing them alone is quicker than redoing the panel."""
     cdef int _
     for _ in range(PANEL // 4):
         rows &= rows - 1

@@ -1,15 +1,27 @@
-# The two loops behind the choices that a fit makes by leave-one-out.
+# Runs the two loops behind the choices that a fit makes by leave-one-out.
+#
+# `sum_logs` scores each text without its own counts, for WIDEST smoothing constants that lie in the lanes:
+#
+#   out[row, c, a] = the sum over the row's entries of x * log(table[j, c] - the row's own part + alphas[a])
+#
+# Where x is 1, the factors are multiplied together and share one logarithm.
+#
+# `add_loss` sums the log loss of softmax(offsets + weights . terms) over rows, which lie in the lanes. A unit is a part
+# of the score that has a weight of its own. `Loss.sums` gets the gradient, the Hessian's diagonal and then the loss.
 
 from libc.math cimport INFINITY
 
 from contract cimport WIDEST, HeldOutTexts, Loss
+from lookahead cimport prefetch_span
+from vector cimport (
+    LANES, vabs, vadd, vdiv, vec, vexp, vfma, vfnma, vle, vload, vlog, vmax, vmul, vselect, vset, vstore, vsub,
+)
+
+# This file uses nothing from other .pxi files.
 
 
 cdef void sum_logs(const HeldOutTexts* job) noexcept nogil:
-    """out[row, c, a] = the sum over a row's entries of x * log(table[j, c] - the row's own part + alphas[a])
-
-    The alphas lie in the lanes. Where x is 1, factors are multiplied and share one logarithm.
-    """
+    """Add up the logarithms of each text's smoothed counts, leaving the text itself out, for each class and alpha."""
     cdef Py_ssize_t classes = job.classes, row, lane, c, i, factors, label
     cdef double* products = job.scratch
     cdef double* totals
@@ -37,7 +49,7 @@ cdef void sum_logs(const HeldOutTexts* job) noexcept nogil:
                     else:
                         add_to(totals + c * WIDEST, vset(x), vlog(smoothed))
                 factors += x == 1
-                if factors == 16 or i + 1 == job.bounds[row + 1]:  # safe for factors from 1e-19 to 1e19
+                if factors == 16 or i + 1 == job.bounds[row + 1]:  # 16 factors from 1e-19 to 1e19 fit a double.
                     factors = 0
                     for c in range(classes):
                         add_to(totals + c * WIDEST, vset(1), vlog(vload(products + c * LANES)))
@@ -45,16 +57,19 @@ cdef void sum_logs(const HeldOutTexts* job) noexcept nogil:
 
 
 cdef inline void add_to(double* total, vec weight, vec value) noexcept nogil:
+    """Add weight * value to the vector stored at `total`."""
     vstore(total, vfma(weight, value, vload(total)))
 
 
 cdef inline vec is_label(vec labels, Py_ssize_t c) noexcept nogil:
+    """Return 1 in each lane whose label is class c, and 0 in the others."""
     return vselect(vle(vabs(vsub(labels, vset(<double>c))), vset(0)), vset(1), vset(0))
 
 
 cdef inline void add_lanes(
     const Loss* job, const double* terms, vec labels, vec row_weights, double* sums
 ) noexcept nogil:
+    """Add the log loss of LANES rows to `sums`, with its gradient and the diagonal of its Hessian."""
     cdef Py_ssize_t classes = job.classes, size = job.units + classes, c, j
     cdef double* chances = job.scratch
     cdef double* errors = job.scratch + classes * LANES
@@ -91,7 +106,7 @@ cdef inline void add_lanes(
 
 
 cdef void add_loss(const Loss* job) noexcept nogil:
-    """The log loss of softmax(offsets + weights . terms), with its gradient and its Hessian's diagonal."""
+    """Add the log loss of all the job's rows to `job.sums`, with its gradient and the diagonal of its Hessian."""
     cdef Py_ssize_t block, lane, at
     for block in range(job.blocks):
         for lane in range(WIDEST // LANES):

@@ -1,4 +1,4 @@
-/* Vectors of LANES doubles: the only code that differs between instruction sets.
+/* Defines vectors of LANES doubles. This is the only code that differs between instruction sets.
  *
  * vec      LANES doubles; loads and stores need no alignment
  * vmask    the result of a comparison, false for NaN
@@ -226,7 +226,7 @@ static CYTHON_INLINE vec vmax(vec a, vec b) { return a > b ? a : b; }
 static CYTHON_INLINE vec vmin(vec a, vec b) { return a < b ? a : b; }
 typedef struct { float first, second; } pvec;
 typedef union { double number; uint64_t bits; pvec pair; } vbits;
-/* By bits, as a branch on data would mispredict. */
+/* This selects with bit operations, because a branch on the data would be mispredicted. */
 static CYTHON_INLINE vec vselect(vmask m, vec a, vec b) {
     return (vbits){.bits = (vbits){b}.bits ^ (((vbits){a}.bits ^ (vbits){b}.bits) & (0 - (uint64_t)m))}.number;
 }

@@ -1,19 +1,25 @@
-# Copies a strip of PANEL dense rows to (features, PANEL), checking it on the way.
-# For a screen, each two neighbouring features become one pair of floats.
+# Copies a strip, a few neighbouring features of a panel's dense rows, to (features, PANEL), and checks it on the way.
+#
+# A square is LANES rows by LANES lanes, which is transposed in registers. With `in_pairs`, for a screen, each two
+# neighbouring features become one pair of floats in one lane.
 
-from contract cimport PANEL, Dtype, Matrix, Workspace, is_column_major
+from check cimport Check, conform_vectors, conformed
+from contract cimport PANEL
+from lookahead cimport Lookahead, tick
+from vector cimport LANES, load_some, pjoin, pzip, vec, vload, vstore, vtranspose
 
 
 cdef enum:
-    READING_WORK = 3  # for a value, where a Gaussian term is 1
+    READING_WORK = 3  # the units of work to read one value, where a Gaussian term is 1
 
-cdef struct Source:  # a block as contiguous runs of lanes, each a row or each a column
+cdef struct Source:  # A block is given as contiguous runs of lanes, `pitch` apart, that are all rows or all columns.
     const double* x
     Py_ssize_t pitch
     bint by_column
 
 
 cdef inline void load_square(Check* check, const double* x, Py_ssize_t pitch, Py_ssize_t n, vec* square) noexcept nogil:
+    """Load and check the first n values of each of LANES rows, one row to a vector."""
     cdef int lane
     for lane in range(LANES):
         square[lane] = load_some(x + lane * pitch, n)
@@ -23,6 +29,7 @@ cdef inline void load_square(Check* check, const double* x, Py_ssize_t pitch, Py
 cdef inline void read_square(
     bint in_pairs, Check* check, const double* x, Py_ssize_t pitch, Py_ssize_t n, double* out, Lookahead* ahead
 ) noexcept nogil:
+    """Check n features of LANES rows, and store them in a strip with one feature, or pair, to a vector."""
     cdef vec square[LANES]
     cdef vec following[LANES]
     cdef int lane
@@ -40,6 +47,7 @@ cdef inline void read_square(
 cdef inline void read_rows(
     bint in_pairs, Check* check, const double* x, Py_ssize_t pitch, Py_ssize_t features, double* out, Lookahead* ahead
 ) noexcept nogil:
+    """Check `features` features of a row-major panel and copy them to a strip, transposing square by square."""
     cdef Py_ssize_t step = LANES << in_pairs, _, j
     for _ in range(PANEL // LANES):
         j = 0
@@ -54,33 +62,23 @@ cdef inline void read_rows(
 cdef inline void read_columns(
     bint in_pairs, Check* check, const double* x, Py_ssize_t pitch, Py_ssize_t features, double* out, Lookahead* ahead
 ) noexcept nogil:
+    """Check `features` features of a column-major panel and copy them to a strip."""
     cdef Py_ssize_t j = 0, group
     cdef vec value
     while j < features:
         tick(ahead, READING_WORK * PANEL << in_pairs)
         for group in range(PANEL // LANES):
             value = conformed(check, vload(x + j * pitch + group * LANES))
-            if in_pairs:  # an odd last feature pairs with itself, at a weight of 0
+            if in_pairs:  # An odd last feature is paired with itself, and the copy has a weight of 0.
                 value = pzip(value, conformed(check, vload(x + min(j + 1, features - 1) * pitch + group * LANES)))
             vstore(out + group * LANES, value)
         j, out = j + 1 + in_pairs, out + PANEL
 
 
-cdef inline Source source_of(Matrix block, Check* check, const Workspace* work) noexcept nogil:
-    """In place or in `work.spare`. The values may still be int64, so read them through the check."""
-    cdef bint by_column = is_column_major(&block)
-    if by_column:
-        block = transposed(block)
-    if fills_a_lane(block.dtype) and block.column_step == 8:
-        check.from_int64 = block.dtype == Dtype.INT64
-        return Source(x=<const double*>block.data, pitch=block.row_step // 8, by_column=by_column)
-    widen(&block, work.spare)
-    return Source(x=work.spare, pitch=block.columns, by_column=by_column)
-
-
 cdef inline void read_strip(
     bint in_pairs, Check* check, Source source, Py_ssize_t first, Py_ssize_t features, double* out, Lookahead* ahead
 ) noexcept nogil:
+    """Check `features` features of a panel, starting at `first`, and copy them to `out`, (features, PANEL)."""
     if source.by_column:
         read_columns(in_pairs, check, source.x + first * source.pitch, source.pitch, features, out, ahead)
     else:

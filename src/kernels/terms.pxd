@@ -1,36 +1,46 @@
-# score[c] = start[c] + the sum over a row's entries of one term:
+# Sums the terms of a row or of a panel. score[c] = start[c] + the sum of one term for each of the row's entries:
 #
-#   GAUSSIAN  -((x - mean[j, c]) * scale[j, c])^2, with scale = 1 / sqrt(2 variance). Subtracting first never cancels
+#   GAUSSIAN  -((x - mean[j, c]) * scale[j, c])^2, with scale = 1 / sqrt(2 variance)
 #   LINEAR    x * weight[j, c]
 #   LOOKUP    weight[slot of (j, x), c]
 #
-# A screen's sums are taken from start[c] instead. Each of its entries is two features, and its terms are float32:
+# The mean is subtracted before squaring, so no large squares cancel. A screen subtracts its sum from start[c] instead.
+# Each of its entries is two features, and its terms are float32:
 #
 #   GAUSSIAN_PAIRS  (x * scale[j, c] + weight[j, c])^2
 #   LINEAR_PAIRS    x * weight[j, c]
 #
-# Tables are feature-major and unpadded. One row has its classes in the vector lanes; a panel has its rows there.
-# Both add the same float64 terms in the same order, so they agree to the bit.
+# Tables are feature-major and unpadded. One row has its classes in the vector lanes, and a panel has its rows there.
+# Both add the same float64 terms in the same order, so they agree to the bit. A chain is one vector of running sums,
+# and a tile is the group of classes whose sums are in registers together.
 
 from libc.stdint cimport int32_t
 
 from contract cimport PANEL, Family, Row, Tables
+from lookahead cimport Lookahead, tick
+from vector cimport (
+    LANES, TILE, as_floats, as_lanes, padd, pfma, psum, pvec, vadd, vec, vfma, vfnma, vload, vload_tail, vmul, vset,
+    vstore, vsub, vtail, vtail_of,
+)
 
 
 cdef enum:
-    CHAINS = 4  # independent sums along the lanes' axis, to hide the latency of a multiply-add
-    SEGMENT = 16  # dense terms are summed in runs of this many, which a CPU can overlap
+    CHAINS = 4  # So many independent sums along the lanes' axis hide the latency of a multiply-add.
+    SEGMENT = 16  # Dense terms are summed in runs of this many, which a CPU can overlap.
 
-cdef struct Sum:  # a family uses one of the two; casting a single one in a loop makes GCC copy it at every step
+# A family uses only one of the two fields. With a single field and casts, GCC copies it at every step of a loop.
+cdef struct Sum:
     vec doubles
     pvec floats
 
 
 cdef inline void clear(Sum* total) noexcept nogil:
+    """Set a running sum to zero."""
     total.doubles, total.floats = vset(0), as_floats(vset(0))
 
 
 cdef inline void add_term(Family family, Sum* total, vec x, vec weight, vec scale) noexcept nogil:
+    """Add one term of the given family to a running sum, in each lane."""
     cdef vec distance
     cdef pvec distances
     if family == Family.GAUSSIAN:
@@ -51,31 +61,37 @@ cdef inline void add_term(Family family, Sum* total, vec x, vec weight, vec scal
 
 
 cdef inline bint has_scales(Family family) noexcept nogil:
+    """Return whether a family's terms use `Tables.scales`."""
     return family in (Family.GAUSSIAN, Family.UNDO_ZEROS, Family.GAUSSIAN_PAIRS)
 
 
 cdef inline bint has_pairs(Family family) noexcept nogil:
+    """Return whether a family belongs to a screen, whose lanes each hold a pair of floats."""
     return family in (Family.GAUSSIAN_PAIRS, Family.LINEAR_PAIRS)
 
 
 cdef inline vec add_sum(Family family, vec total, const Sum* more) noexcept nogil:
+    """Return `total` plus a running sum, added as pairs of floats for a screen and as doubles otherwise."""
     return as_lanes(padd(as_floats(total), more.floats)) if has_pairs(family) else vadd(total, more.doubles)
 
 
 cdef inline vec as_score(Family family, vec total, vec start) noexcept nogil:
+    """Return the scores for a total of terms: start - total for a screen, and start + total otherwise."""
     return vsub(start, psum(as_floats(total))) if has_pairs(family) else vadd(total, start)
 
 
 cdef inline vec load_classes(const double* source, int chain, int chains, vtail tail) noexcept nogil:
+    """Load vector number `chain` out of `chains` vectors of classes, of which the last is cut to `tail`."""
     return vload_tail(source + chain * LANES, tail) if chain == chains - 1 else vload(source + chain * LANES)
 
 
 cdef inline void row_tile(
     Family family, bint indexed, int chains, const Tables* tables, const Row* row, Py_ssize_t first, double* scores
 ) noexcept nogil:
+    """Fill one row's scores for `chains` vectors of classes, starting at class `first`."""
     cdef vec totals[CHAINS]
     cdef Sum sums[CHAINS]
-    cdef pvec resting[CHAINS]  # a screen may add in any order, so two sums take turns and halve the wait
+    cdef pvec resting[CHAINS]  # A screen may add in any order, so two sums take turns to halve the latency.
     cdef vec x = vset(0), scale = vset(0)
     cdef Py_ssize_t classes = tables.classes, begin = 0, end, i, at
     cdef vtail tail = vtail_of(min(LANES, classes - first - (chains - 1) * LANES))
@@ -109,7 +125,7 @@ cdef inline void row_tile(
 cdef inline void row_terms(
     Family family, bint indexed, const Tables* tables, const Row* row, double* scores
 ) noexcept nogil:
-    """Score one row. `scores` has room for a whole last vector."""
+    """Fill `scores`, which has room for a whole last vector, with one row's start plus its terms."""
     cdef Py_ssize_t first = 0, left
     while first < tables.classes:
         left = tables.classes - first
@@ -125,6 +141,7 @@ cdef inline void row_terms(
 
 
 cdef inline Py_ssize_t terms_work(Family family, Py_ssize_t terms) noexcept nogil:
+    """Return the units of work in so many terms, where a Gaussian term is 1 and a linear term is a half."""
     return terms // 2 if family in (Family.LINEAR, Family.LINEAR_PAIRS) else terms
 
 
@@ -132,6 +149,7 @@ cdef inline void panel_tile(
     Family family, int tile, const Tables* tables, Py_ssize_t at, const double* x, Py_ssize_t features, double* scores,
     Lookahead* ahead,
 ) noexcept nogil:
+    """Add the terms of CHAINS vectors of rows to the scores of `tile` classes, whose weights start at `at`."""
     cdef Sum sums[TILE][CHAINS]
     cdef vec weight, scale = vset(0)
     cdef double* total
@@ -160,6 +178,7 @@ cdef inline void segment_terms(
     Family family, const Tables* tables, const double* x, Py_ssize_t first_feature, Py_ssize_t features, double* scores,
     Lookahead* ahead,
 ) noexcept nogil:
+    """Add the terms of at most SEGMENT features to a panel's scores, a tile of classes at a time."""
     cdef Py_ssize_t c = 0, row, at, tile
     while c < tables.classes:
         tile = TILE if tables.classes - c >= TILE else min(2, tables.classes - c)
