@@ -44,17 +44,25 @@ foreach name, flags : instruction_sets
   )
 endforeach
 
-py.extension_module(
-  '_core', 'src/core/core.pyx',
-  cython_args: ['--module-name', 'nbfast._core'],
-  include_directories: ['src', 'src/core'],
-  dependencies: numpy,
-  subdir: 'nbfast', install: true,
-)
+# These are built for the oldest CPU.
+core_modules = [
+  'analyzer', 'arrow', 'counting', 'dispatch', 'labels', 'network', 'normals', 'predictor', 'row_reader', 'scorer',
+  'screen', 'slots', 'stop_words', 'tables', 'texts', 'tokenizer', 'tuning', 'vocabulary',
+]
+foreach name : core_modules
+  py.extension_module(
+    name, 'src/nbfast/_core' / name + '.pyx',
+    cython_args: ['--module-name', 'nbfast._core.' + name],
+    include_directories: ['src', 'src/nbfast/_core'],
+    dependencies: numpy,
+    subdir: 'nbfast/_core', install: true,
+  )
+endforeach
 
-caches = []
-foreach package : ['', '_arrays', '_columns', '_util', '_engine', '_files', '_input', '_tabular', '_text']
-  caches += package / '__pycache__'
+caches = ['__pycache__']
+layers = ['_core', '_util', '_input', '_storage', '_statistics', '_plan', '_columns', '_tuning', '_estimators', '_io']
+foreach layer : layers
+  caches += layer / '__pycache__'
 endforeach
 install_subdir(
   'nbfast',

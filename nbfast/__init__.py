@@ -2,28 +2,28 @@
 
 from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-if _find_spec("nbfast._core") is None:
+if _find_spec("nbfast._kernels_baseline") is None:
     raise ImportError(
         f"{__path__[0]} is nbfast's source folder, which holds no compiled kernels. Install the package with "
         "`pip install .`, then start Python from another folder or with `python -P`. To work on the source in "
         "place, see docs/contributing.md."
     )
 
-from ._arrays.bernoulli import BernoulliNB
-from ._arrays.categorical import CategoricalNB
-from ._arrays.gaussian import GaussianNB
-from ._arrays.multinomial import ComplementNB, MultinomialNB
-from ._convert import from_sklearn
-from ._engine import threadpoolctl_hook as _threadpoolctl_hook
-from ._engine.runtime import runtime_info, set_num_threads
-from ._explanation import Explanation
-from ._load import load
-from ._merge import merge
-from ._sklearn import NotFittedError
-from ._tabular.auto import AutoNB
-from ._tabular.mixed import MixedNB
-from ._text.estimator import TextNB
+from ._estimators.auto import AutoNB
+from ._estimators.bernoulli import BernoulliNB
+from ._estimators.categorical import CategoricalNB
+from ._estimators.gaussian import GaussianNB
+from ._estimators.mixed import MixedNB
+from ._estimators.multinomial import ComplementNB, MultinomialNB
+from ._estimators.text import TextNB
+from ._io.conversion import from_sklearn
+from ._io.loading import load
+from ._io.merging import merge
+from ._plan.explanation import Explanation
+from ._util.errors import NotFittedError
+from ._util.runtime import runtime_info, set_num_threads
 
 __version__ = "0.1.0"
 __all__ = [
@@ -44,10 +44,12 @@ __all__ = [
     "set_num_threads",
 ]
 
-_threadpoolctl_hook.install()
+if _TYPE_CHECKING:
+    from . import dask as dask
+else:
 
-
-def __getattr__(name: str) -> object:
-    if name == "dask":  # imported at first use, as Dask is an extra
-        return _import_module("nbfast.dask")
-    raise AttributeError(f"module 'nbfast' has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        """Import `nbfast.dask` at its first use, as Dask is an extra."""
+        if name == "dask":
+            return _import_module("nbfast.dask")
+        raise AttributeError(f"module 'nbfast' has no attribute {name!r}")

@@ -1,9 +1,6 @@
 """Fitting and prediction on Dask arrays and data frames. The `dask` extra installs what this needs."""
 
 import copy
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -13,12 +10,15 @@ try:
 except ImportError as error:
     raise ImportError('nbfast.dask needs Dask: pip install "dask[array,dataframe]"') from error
 
-from ._estimator import IncrementalNB, NaiveBayes
-from ._input.labels import encode_classes
-from ._merge import Estimator, add_models
-from ._model import Model
-from ._partitions import beside, in_order_of_rows, partitions
-from ._tabular.mixed import MixedNB
+from ._estimators.base import AnyEstimator, NaiveBayes
+from ._estimators.incremental import IncrementalNB
+from ._estimators.mixed import MixedNB
+from ._estimators.model import AnyModel
+from ._input.classes import encode_classes
+from ._io.merging import Estimator, add_models, install_with
+from ._io.partitions import in_order_of_rows, paired_partitions
+from ._statistics.base import Statistics
+from ._util.types import Foreign, Parameters
 
 __all__ = ["fit", "predict", "predict_proba"]
 
@@ -27,85 +27,141 @@ FAN_IN = 4  # models added by one task
 LEFT_TO_THE_END = {"priors": None, "class_prior": None, "force_alpha": True}
 
 
-def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Estimator:
-    """Fit the estimator on every partition of X, and return it.
+def fit(estimator: Estimator, X: Foreign, y: Foreign, sample_weight: Foreign = None) -> Estimator:
+    """Fit an estimator on data that need not fit in memory.
 
     Each partition gives statistics, which are added as a tree. The model is that of `partial_fit` on all the rows.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Any but `AutoNB`. It is fitted in place.
+    X : Dask array, data frame or series
+    y : Dask array or series, or array-like
+        Best a column of the same frame as X. Labels that cannot safely be paired with their rows raise `ValueError`.
+    sample_weight : float, or as `y`, optional
+
+    Returns
+    -------
+    estimator
+        The one that was passed.
+
+    Examples
+    --------
+    >>> X = dask.array.from_array([[1.0], [2.0], [8.0], [9.0]], chunks=2)
+    >>> nbfast.dask.fit(nbfast.GaussianNB(), X, ["low", "low", "high", "high"]).theta_.tolist()
+    [[8.5], [1.5]]
     """
     _check_estimator(estimator)
     if not isinstance(estimator, IncrementalNB):
         raise ValueError(f"The statistics of {type(estimator).__name__} do not add up. Fit it on a sample in memory.")
-    X, parameters = _by_rows(X), estimator._parameters()
-    counter = _Counter(estimator._model_type, parameters | LEFT_TO_THE_END)
-    parts = list(zip(partitions(X), beside(y, X, "y"), beside(sample_weight, X, "sample_weight"), strict=True))
-    count, add = dask.delayed(_count), dask.delayed(_add)
-    first_part = _first_part(counter, parts) if isinstance(estimator, MixedNB) else None
-    shared = dask.delayed(_Counter(counter.model_type, counter.parameters, first_part), traverse=False)
-    models = [count(shared, number, *part) for number, part in enumerate(parts)]
+    parameters = estimator._parameters()
+    parts = paired_partitions(_by_rows(X), y=y, sample_weight=sample_weight)
+    counter = _Counter(type(estimator), parameters | LEFT_TO_THE_END)
+    if isinstance(estimator, MixedNB):
+        counter = counter.guided_by_first(parts)
+    models = counter.delayed_models(parts)
     while len(models) > 1:
-        models = [add(*models[start : start + FAN_IN]) for start in range(0, len(models), FAN_IN)]
+        models = [dask.delayed(_add)(*models[start : start + FAN_IN]) for start in range(0, len(models), FAN_IN)]
     model = models[0].compute()
-    if model is None or not model.class_count_.any():
+    if model is None or not model.statistics.weights.any():
         raise ValueError("X has no rows, or every sample weight is zero, so there is nothing to fit.")
-    model.check_partitions(first_part, parameters)
-    estimator._install(model.with_parameters(parameters))
+    install_with(estimator, model, parameters)
     return estimator
 
 
-def predict(estimator: NaiveBayes, X: Any) -> Any:
-    """Lazy labels: a Dask array for an array, and a series for a data frame or a series."""
+def predict(estimator: AnyEstimator, X: Foreign) -> Foreign:
+    """Predict the label of each row, lazily.
+
+    Parameters
+    ----------
+    estimator : fitted estimator
+        A later fit does not change the result.
+    X : Dask array, data frame or series
+
+    Returns
+    -------
+    Dask array or series
+        An array for an array, and otherwise a series with the index of X.
+
+    Examples
+    --------
+    >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+    >>> nbfast.dask.predict(model, dask.array.from_array([[0, 1], [1, 0]], chunks=1)).compute().tolist()
+    ['b', 'a']
+    """
     return _lazily(estimator, X, "predict")
 
 
-def predict_proba(estimator: NaiveBayes, X: Any) -> Any:
-    """Lazy probabilities: a Dask array for an array, and otherwise a data frame with a column for each class."""
+def predict_proba(estimator: AnyEstimator, X: Foreign) -> Foreign:
+    """Predict the probability of each class for each row, lazily.
+
+    Parameters
+    ----------
+    estimator, X
+        As in `predict`.
+
+    Returns
+    -------
+    Dask array or data frame
+        An array for an array, and otherwise a data frame with a column for each class.
+
+    Examples
+    --------
+    >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+    >>> nbfast.dask.predict_proba(model, dask.array.from_array([[0, 1]])).compute().round(2).tolist()
+    [[0.2, 0.8]]
+    """
     return _lazily(estimator, X, "predict_proba")
 
 
 class _Counter:
-    """Dask would look inside a plain dict of parameters for tasks."""
+    """What each partition is counted with. It is an object because Dask would look inside a dict for tasks."""
 
-    def __init__(
-        self, model_type: type[Model[Any, Any]], parameters: Mapping[str, Any], first_part: Any = None
-    ) -> None:
-        self.model_type, self.parameters, self.first_part = model_type, parameters, first_part
+    def __init__(self, kind: type[AnyEstimator], parameters: Parameters, first_part: Statistics | None = None) -> None:
+        self.kind, self.parameters, self.first_part = kind, parameters, first_part
+
+    def delayed_models(self, parts: list[tuple[Foreign, ...]]) -> list[Foreign]:
+        """Return the delayed model of each partition."""
+        shared = dask.delayed(self, traverse=False)
+        return [dask.delayed(_count)(shared, number, *part) for number, part in enumerate(parts)]
+
+    def guided_by_first(self, parts: list[tuple[Foreign, ...]]) -> "_Counter":
+        """Count the first partition that has rows, and return a counter that reads all columns as that one was read."""
+        for delayed in self.delayed_models(parts):
+            if (model := delayed.compute()) is not None:
+                return _Counter(self.kind, self.parameters, model.statistics)
+        return self
 
 
-def _first_part(counter: _Counter, parts: list[tuple[Any, Any, Any]]) -> Model[Any, Any] | None:
-    """Return the model of the first partition that has rows."""
-    for number, part in enumerate(parts):
-        model: Model[Any, Any] | None = dask.delayed(_count)(
-            dask.delayed(counter, traverse=False), number, *part
-        ).compute()
-        if model is not None:
-            return model
-    return None
-
-
-def _count(counter: _Counter, number: int, X: Any, y: Any, sample_weight: Any) -> Model[Any, Any] | None:
+def _count(counter: _Counter, number: int, X: Foreign, y: Foreign, sample_weight: Foreign) -> AnyModel | None:
+    """Return the model of one partition, or None if it is empty."""
     if not X.shape[0] and not len(y):
         return None
+    kind = counter.kind
     try:
-        y, sample_weight = in_order_of_rows(y, X, "y"), in_order_of_rows(sample_weight, X, "sample_weight")
-        classes, labels = encode_classes(y)
-        batch = counter.model_type.batch(counter.model_type.read(X), labels, sample_weight, len(classes))
-        batch = replace(batch, is_whole=False, first_part=counter.first_part)
-        return counter.model_type.of(batch, classes, counter.parameters, None)
+        classes, labels = encode_classes(in_order_of_rows(y, X, "y"))
+        weights = in_order_of_rows(sample_weight, X, "sample_weight")
+        batch = kind._batch(kind._read(X), labels, weights, len(classes), is_whole=False, first_part=counter.first_part)
+        return kind._model_of(batch, classes, counter.parameters, None)
     except ValueError as error:
         raise ValueError(f"In partition {number}: {error}") from None
 
 
-def _add(*models: Model[Any, Any] | None) -> Model[Any, Any] | None:
+def _add(*models: AnyModel | None) -> AnyModel | None:
+    """Return the sum of the partitions' models, or None if all were empty."""
     present = [model for model in models if model is not None]
     return add_models(present) if present else None
 
 
 def _check_estimator(estimator: object) -> None:
+    """Raise unless the argument is one of nbfast's estimators."""
     if not isinstance(estimator, NaiveBayes):
         raise ValueError(f"Expected one of nbfast's estimators, such as GaussianNB(), not {estimator!r}.")
 
 
-def _by_rows(X: Any) -> Any:
+def _by_rows(X: Foreign) -> Foreign:
+    """Return a Dask collection whose partitions hold whole rows."""
     if isinstance(X, da.Array):
         return X.rechunk({1: -1}) if X.ndim == 2 and X.numblocks[1] > 1 else X
     if not hasattr(X, "map_partitions") or not hasattr(X, "_meta"):
@@ -113,7 +169,8 @@ def _by_rows(X: Any) -> Any:
     return X
 
 
-def _lazily(estimator: NaiveBayes, X: Any, method: str) -> Any:
+def _lazily(estimator: AnyEstimator, X: Foreign, method: str) -> Foreign:
+    """Return the lazy result of one of the estimator's methods on each partition."""
     _check_estimator(estimator)
     estimator._fitted_model()
     X, frozen = _by_rows(X), copy.copy(estimator)  # a later refit must not change a result that is yet to be computed
@@ -127,7 +184,8 @@ def _lazily(estimator: NaiveBayes, X: Any, method: str) -> Any:
     )
 
 
-def _predict(X: Any, estimator: NaiveBayes, method: str) -> Any:
+def _predict(X: Foreign, estimator: AnyEstimator, method: str) -> Foreign:
+    """Call one of the estimator's methods on a partition, which may be empty, and keep any index."""
     classes = estimator.classes_
     if X.shape[0]:
         result = getattr(estimator, method)(X)

@@ -48,7 +48,7 @@ cdef struct Rule:  # A rule says which values a model accepts.
 
 cdef enum Family:  # A family is a kind of term; kernels/terms.pxd has the formulas.
     GAUSSIAN, LINEAR, LOOKUP
-    MIXED  # all three, on a row with missing values
+    MIXED  # any number of blocks of the other families, on a row with missing values
     NETWORK  # look-ups by pairs of features
     UNDO_ZEROS  # the opposite of the Gaussian terms of the zeros that a sparse row's entries replace
     GAUSSIAN_PAIRS, LINEAR_PAIRS  # a screen's terms, for two features at once in float32
@@ -89,12 +89,14 @@ cdef struct Tables:
     const double* zero_bias
     const int32_t* always_scored
     Py_ssize_t always_scored_count
-    Slots slots  # look-up and mixed only
+    Slots slots  # look-up only
     # A look-up may have its weights again as (features, classes, SHORT_LIST); see kernels/short_lists.pxd.
     const double* short_lists  # NULL if it does not
-    # A mixed row is Gaussian, Poisson and categorical features, in that order. Its table has their means, their
-    # log rates, and then slots. The one slot of a numeric feature holds the part of its term that is free of x.
-    Py_ssize_t gaussians, numbers
+    const Tables* blocks  # mixed only; any Gaussian ones come last
+    Py_ssize_t block_count
+    # These two are for a block of a mixed row. Each present value adds its feature's constants to the scores.
+    Py_ssize_t first_feature
+    const double* constants  # (features, classes), Gaussian and linear only
     Network network  # The sum of each of its groups starts from `zero_bias`.
     const Tables* screen  # NULL, or the same model in float32, which decides most labels of dense rows
     double stretch, slack  # In a screen, a class that scores under stretch * the best - slack has surely lost.

@@ -15,7 +15,7 @@ from test_explain import assert_adds_up
 
 import nbfast
 from nbfast import AutoNB, MixedNB, _core
-from nbfast._tabular.network import Marginals, Network, Rows
+from nbfast._statistics.network import Marginals, Network, Rows
 
 X, Y = twins.people(3000)
 NEW, NEW_Y = twins.people(1500, seed=1)

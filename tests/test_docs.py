@@ -1,13 +1,20 @@
 """Runs the examples, and every Python snippet of the manual with the output that it shows."""
 
 import doctest
+import inspect
 import re
 import shutil
 import sys
 from pathlib import Path
 
+import dask.array
 import pytest
+import sklearn
 import twins
+import typed_usage
+
+import nbfast
+import nbfast.dask
 
 ROOT = Path(__file__).parent.parent
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if ">>>" in page.read_text("utf-8")]
@@ -20,6 +27,46 @@ def test_snippets(page, tmp_path, monkeypatch):
     test = doctest.DocTestParser().get_doctest(snippets, {}, page.name, str(page), 0)
     results = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(test)
     assert results.attempted and not results.failed
+
+
+def public_calls():
+    """Every public function and class, and each method once."""
+    found = {name: getattr(nbfast, name) for name in nbfast.__all__}
+    found |= {f"dask.{name}": getattr(nbfast.dask, name) for name in nbfast.dask.__all__}
+    for owner in [value for value in found.values() if inspect.isclass(value) and not issubclass(value, Exception)]:
+        methods = {name: getattr(owner, name) for name in dir(owner) if not name.startswith("_")}
+        found |= {name: method for name, method in methods.items() if callable(method)}
+    return found
+
+
+@pytest.mark.parametrize("name", public_calls())
+def test_docstrings_have_their_sections_and_a_true_example(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    call = public_calls()[name]
+    text = inspect.getdoc(call)
+    if not inspect.isclass(call):
+        assert "\nReturns\n-------\n" in text
+    if name not in ("Explanation", "NotFittedError"):  # users do not make these themselves
+        described = text.partition("\nParameters\n----------\n")[2].partition("\nExamples\n")[0]
+        assert all(
+            re.search(rf"\b{each}\b", described) for each in inspect.signature(call).parameters.keys() - {"self"}
+        )
+    test = doctest.DocTestParser().get_doctest(
+        text, {"nbfast": nbfast, "sklearn": sklearn, "dask": dask}, name, None, 0
+    )
+    results = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(test)
+    assert results.attempted and not results.failed
+
+
+def test_the_typed_program_runs_and_uses_every_public_name(tmp_path):
+    typed_usage.matrices(tmp_path), typed_usage.tables_and_texts(), typed_usage.on_dask(), typed_usage.runtime()
+    source = inspect.getsource(typed_usage)
+    assert [name for name in nbfast.__all__ if f"nbfast.{name}" not in source] == []
+
+
+def test_the_smoke_test_of_the_wheels(python):
+    tests = str(ROOT / "tests")
+    assert "works on Python" in python(f"import sys; sys.path.insert(0, {tests!r}); import smoke")
 
 
 def test_links_lead_somewhere():

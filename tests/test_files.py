@@ -14,7 +14,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from test_estimators import peak_bytes
 
 import nbfast
-from nbfast._files import container, models
+from nbfast._io.loading import from_bytes
+from nbfast._storage import container
 
 each_case = pytest.mark.parametrize("name", CASES)
 
@@ -143,7 +144,7 @@ def test_a_save_keeps_the_owner_and_syncs_the_directory(path, monkeypatch):
 
 
 def test_damaged_and_foreign_files(path):
-    whole = models.to_bytes(fitted("mixed")[0])
+    whole = fitted("mixed")[0]._to_bytes()
     for data, words in [
         (b"", "truncated"),
         (whole[:-1], "truncated"),
@@ -160,7 +161,7 @@ def test_damaged_and_foreign_files(path):
 
 def loads_soundly_or_not_at_all(document, tensors, X):
     try:
-        model = models.from_bytes(container.pack(document, tensors))
+        model = from_bytes(container.pack(document, tensors))
         chances = model.predict_proba(X[:40])
     except ValueError:
         return False
@@ -171,7 +172,7 @@ def loads_soundly_or_not_at_all(document, tensors, X):
 @each_case
 def test_inconsistent_files_with_a_good_checksum(name):
     model, X = fitted(name)
-    (document, tensors, _), loaded = container.unpack(models.to_bytes(model)), []
+    (document, tensors, _), loaded = container.unpack(model._to_bytes()), []
     for node, key in list(places(document)):
         kept = node[key]
         for node[key] in None, -1, 0, 2**31 - 3, 1e308, "x", [], [[1]], {}, {"float": "nan"}:
@@ -185,10 +186,10 @@ def test_inconsistent_files_with_a_good_checksum(name):
 
 
 def test_a_small_file_cannot_ask_for_a_large_model():
-    document, tensors, _ = container.unpack(models.to_bytes(fitted("categorical")[0]))
+    document, tensors, _ = container.unpack(fitted("categorical")[0]._to_bytes())
     document["parameters_at_fit"]["min_categories"] = 8_000_000
     with pytest.raises(ValueError, match="bits"):
-        models.from_bytes(container.pack(document, tensors))
+        from_bytes(container.pack(document, tensors))
 
 
 def test_a_pickle_is_the_same_on_every_instruction_set(isa):
@@ -201,12 +202,12 @@ def test_a_pickle_is_the_same_on_every_instruction_set(isa):
      *(("parameters_at_fit", name) for name in ("class_prior", "min_categories"))],
 )  # fmt: skip
 def test_one_long_string_among_many_is_not_multiplied(part, name):
-    document, tensors, _ = container.unpack(models.to_bytes(fitted("categorical")[0]))
+    document, tensors, _ = container.unpack(fitted("categorical")[0]._to_bytes())
     document[part][name] = ["x" * 20_000, *map(str, range(2000))]
     data = container.pack(document, tensors)
 
     def load():
         with pytest.raises(ValueError):
-            models.from_bytes(data)
+            from_bytes(data)
 
     assert peak_bytes(load) < 100 * len(data)

@@ -116,3 +116,26 @@ def test_a_marker_is_a_category_among_words():
 def test_the_models_of_matrices_read_the_same_grammar():
     typed, clean = pd.DataFrame({"amount": [f"${x:,.2f}" for x in AMOUNTS]}), pd.DataFrame({"amount": AMOUNTS})
     assert_array_equal(GaussianNB().fit(typed, Y).predict_proba(typed), GaussianNB().fit(clean, Y).predict_proba(clean))
+
+
+def test_the_models_of_matrices_refuse_decimal_commas():
+    """They would not remember the mark, and would read one row's "1.200" as 1.2."""
+    with pytest.raises(ValueError, match="'amount' is text with decimal commas"):
+        GaussianNB().fit(pd.DataFrame({"amount": ["190,5", "1.190,5"]}), [0, 1])
+
+
+def test_a_later_batch_cannot_overturn_the_mark():
+    model = MixedNB(columns={0: "gaussian"}).fit([["1.200"], ["1.300"]], [0, 0])
+    with pytest.raises(ValueError, match="Column 0 was read with decimal points"):
+        model.partial_fit([["1.400,50"]], [0])
+
+
+def test_points_that_may_group_thousands_are_named():
+    rows = [[f"{amount:,}".translate(GERMAN)] for amount in range(700, 1300, 10)]
+    with pytest.raises(ValueError, match=r"holds '1\.000' in row 30, in which the point may"):
+        MixedNB().fit(rows, Y)
+
+
+def test_a_few_prices_match_however_they_are_typed():
+    model = MixedNB().fit([["$5.00"], ["$10.00"]] * 9, [0, 1] * 9)
+    assert model.predict([["$10"], ["10.00"], [10]]).tolist() == [1, 1, 1]

@@ -14,7 +14,7 @@ from twins import FIVE, sample
 
 import nbfast
 from nbfast import _core
-from nbfast._engine.runtime import cgroup_quotas
+from nbfast._util.runtime import cgroup_quotas
 
 INFO = "import nbfast; print(nbfast.runtime_info()[{!r}])"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")

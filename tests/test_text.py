@@ -19,11 +19,11 @@ from twins import messages
 
 import nbfast
 from nbfast import TextNB
-from nbfast._engine.calibration import HeldOut, in_groups
-from nbfast._engine.counting import Batch
-from nbfast._text.model import _count
-from nbfast._text.settings import TextSettings
-from nbfast._text.tuning import ALPHAS, held_out_scores
+from nbfast._estimators.text_learning import weighted_corpus
+from nbfast._estimators.text_settings import TextSettings
+from nbfast._statistics.batch import Batch
+from nbfast._tuning.calibration import HeldOut, in_groups
+from nbfast._tuning.text import ALPHAS, held_out_scores
 
 TEXTS, Y = messages(300)
 NEW = [*messages(40, seed=1)[0], "", "unheard of"]
@@ -53,8 +53,10 @@ def test_uncalibrated_is_scikit_learns_pipeline(isa, model, weighting, options):
 def test_leave_one_out_equals_refitting(isa, model, weighting):
     texts, labels = TEXTS[:40], Y[:40].astype(np.int32)
     weights = np.full(40, 2.0) if model == "bernoulli" else np.random.default_rng(0).uniform(0.5, 3, 40)
-    settings = TextSettings.of(TextNB(model=model, weighting=weighting).get_params(), 3)
-    corpus, counts, _ = _count(Batch(texts, labels, weights, 3, "TextNB"), settings)
+    settings = TextSettings.of(TextNB(model=model, weighting=weighting).get_params(), np.arange(3))
+    batch = Batch(texts, labels, weights, 3, "TextNB")
+    corpus = weighted_corpus(batch, settings)[0]
+    counts = corpus.sums(batch)
     matrix = np.zeros((40, counts.features))
     matrix[np.repeat(np.arange(40), np.diff(corpus.bounds)), corpus.columns] = corpus.values
     rows = np.arange(1, 40, 3)

@@ -71,7 +71,7 @@ def test_composed_and_decomposed_text_is_the_same(text):
 
 
 def standard(text, lowercase):
-    text = unicodedata.normalize("NFKC", text)
+    text = unicodedata.normalize("NFKC", text.replace("™", " ™ ").replace("\u00b4", "'"))
     return unicodedata.normalize("NFKC", (text.casefold() if lowercase else text).replace("i\u0307", "i"))
 
 
@@ -102,6 +102,7 @@ def test_short_words_at_the_edge_of_a_block(word, start):
         ("हिन्दी भाषा।", "हिन्दी भाषा ।"),
         ("很好吃ok，カナ", "很 好 吃 ok , カ ナ"),
         ("น้ำดี", "น้\u0e4d า ดี"),
+        ("Acme™ don\u00b4t", "acme tm don ' t"),
         ("한국어 말", "한국어 말"),
         ("👍🏽👩\u200d🎨🇫🇷🇩🇪❤\ufe0fx", "👍🏽 👩 🎨 🇫🇷 🇩🇪 ❤ x"),
         ("\ufeffsoft\u00adware\u200bword\0a\ud800b", "softwareword a b"),

@@ -160,6 +160,12 @@ def test_a_prior_is_matched_by_label(kind, name, labels, tmp_path):
         kind(**{name: {"x": 0.5, "y": 0.25, "z": 0.25}}).fit(NUMBERS, y)
 
 
+def test_twins_in_a_prior_add_their_shares():
+    y = pd.Series(["a ", "b", "a", "a"])
+    model = MixedNB(class_prior=y.value_counts(normalize=True)).fit(NUMBERS[:4], y)
+    assert_allclose(np.exp(model.class_log_prior_), [0.75, 0.25])
+
+
 def test_other_labelled_numbers_are_matched_too():
     frame = pd.DataFrame(NUMBERS[:, :2], columns=["a", "b"])
     model = MultinomialNB(alpha=pd.Series({"b": 50, "a": 1})).fit(frame, CODES)

@@ -2,13 +2,12 @@
 
 import math
 import re
-from collections.abc import Hashable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from .._input.categories import Categories
 from .._input.cells import is_date, is_number
 from .._input.column import Column
-from .._input.number_text import is_missing_marker, looks_numeric
+from .._input.number_text import is_missing_marker, looks_grouped, looks_numeric, proven_marks
 
 # Text is taken for numbers from so many distinct ones on. With fewer, such as "2", "4" and "6", it is categories.
 MANY_NUMBERS = 20
@@ -36,7 +35,10 @@ def infer_kind(column: Column) -> str:
         if not (value is None or typed is not None or isinstance(value, bool) or is_number(value) or _is_marker(value))
     ]
     if not unreadable:
-        return "gaussian" if any(map(is_number, values)) or _is_text_of_numbers(column) else "categorical"
+        if not (any(map(is_number, values)) or _is_text_of_numbers(column)):
+            return "categorical"
+        _refuse_points_that_may_group(column)
+        return "gaussian"
     if _are_many(numeric := sum(map(_looks_numeric, values)), len(column.factors.codes)):
         raise column.error_about_value(
             unreadable[0],
@@ -46,17 +48,32 @@ def infer_kind(column: Column) -> str:
     return "categorical"
 
 
-def refuse_numeric_categories(name: Hashable, categories: Categories) -> None:
-    """Raise if a column that its first rows made categorical has since turned out to hold numbers."""
+def refuse_numeric_categories(categories: Categories) -> None:
+    """Raise if a column that its first rows made categorical has since turned out to hold numbers.
+
+    The message goes on from the column's name.
+    """
     values = categories.values
     if _are_mostly_numeric(values) and _are_many(numeric := sum(map(_looks_numeric, values)), math.inf):
         raise ValueError(
-            f"Column {name!r} began as categories, but by now {numeric} of its {len(values)} distinct values look "
+            f"began as categories, but by now {numeric} of its {len(values)} distinct values look "
             f"like numbers. Declare it as 'gaussian' in `columns`, and fit anew. {OR_DECLARE}."
         )
 
 
-def _are_mostly_numeric(values: Sequence[Any]) -> bool:
+def _refuse_points_that_may_group(column: Column) -> None:
+    """Raise for a column such as "950", "1.200", "12.500", which the default would turn into 950, 1.2 and 12.5."""
+    numbers = list(filter(None, column.typed_numbers))
+    doubtful = [number for number in numbers if number.has_two_readings]
+    if not proven_marks(numbers) and looks_grouped(doubtful, numbers):
+        raise column.error_about_value(
+            column.typed_numbers.index(doubtful[0]),
+            "in which the point may be a decimal one or may group thousands. Convert the column, "
+            "or declare it as 'gaussian' in `columns` to read decimal points",
+        )
+
+
+def _are_mostly_numeric(values: Sequence[object]) -> bool:
     """Return whether at most three of the values, or a tenth of them, are words, and none is a padded code."""
     words_allowed = max(3, len(values) // 10)
     for value in values:
@@ -81,12 +98,15 @@ def _is_text_of_numbers(column: Column) -> bool:
 
 
 def _are_many(distinct_numbers: int, rows: float) -> bool:
+    """Return whether so many distinct numbers, in so many rows, are too many to be categories."""
     return distinct_numbers >= MANY_NUMBERS or distinct_numbers >= max(MANY_IN_FEW_ROWS, rows / 2)
 
 
-def _looks_numeric(value: Any) -> bool:
+def _looks_numeric(value: object) -> bool:
+    """Return whether a value is a number, or text that is meant as one."""
     return looks_numeric(value) if isinstance(value, str) else is_number(value)
 
 
-def _is_marker(value: Any) -> bool:
+def _is_marker(value: object) -> bool:
+    """Return whether a value is text such as "?" that stands for a missing number."""
     return isinstance(value, str) and is_missing_marker(value)

@@ -5,9 +5,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from .._engine.numbers import n_log_n
 from .._input.categories import Categories, caseless
-from .._types import Array, Floats
+from .._util.numbers import n_log_n
+from .._util.types import Array, Floats
 
 FEWEST_ROWS = 3  # a spelling with less weight is a slip, whatever its labels
 Z_SCORE = 2.58  # chance alone parts two spellings once in 200 times

@@ -4,13 +4,14 @@ import datetime
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .._util.cached import cached_property
-from .cells import Category, as_category, plain_number
+from .._util.types import Unchecked
+from .cells import Category, as_category, plain_number, typed_as_number
 from .characters import standardize
+from .number_text import read_number
 
 UNKNOWN = -1  # the code of a value that is left out
 PANDAS_DURATION = re.compile(r"(-?\d{1,9}) days \+?(\d\d):(\d\d):(\d\d(?:\.\d+)?)")
@@ -34,6 +35,10 @@ class Categories:
     def __len__(self) -> int:
         return len(self.values)
 
+    def with_gap(self) -> "Categories":
+        """Return these categories, and the gap as one more."""
+        return Categories((*self.values, None))
+
     @cached_property
     def codes(self) -> dict[Category | None, int]:
         """The code of each category."""
@@ -55,9 +60,9 @@ class Categories:
     def are_all_words(self) -> bool:
         """Whether there are categories, and none of them is a number, its text or a boolean."""
         present = [value for value in self.values if value is not None]
-        return bool(present) and all(isinstance(value, str) and plain_number(value) is None for value in present)
+        return bool(present) and all(isinstance(loose_spelling(value), str) for value in present)
 
-    def code(self, value: Any) -> int:
+    def code(self, value: Unchecked) -> int:
         """Return the code of a cell's category, or else of the only one that it matches loosely, or else UNKNOWN."""
         if type(value) is str and value in self.codes:
             return self.codes[value]
@@ -66,7 +71,7 @@ class Categories:
             return self.codes.get(category, UNKNOWN)
         return self._loose_codes.get(loose_spelling(category), UNKNOWN)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.values,)
 
 
@@ -83,6 +88,9 @@ def loose_spelling(category: Category) -> Category:
         return float(str(np.float32(category))) if is_narrow else category
     if (number := plain_number(category)) is not None:
         return number
+    typed = read_number(category) if any(map(str.isdigit, category[:40])) else None
+    if typed is not None and typed.has_symbol and not typed.is_ambiguous:  # "$5.00" with "$5"
+        return typed_as_number(category, typed, None)
     if duration := PANDAS_DURATION.fullmatch(category):  # Python writes the same duration another way
         days, hours, minutes, seconds = map(float, duration.groups())
         return str(datetime.timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds))

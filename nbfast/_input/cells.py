@@ -7,10 +7,11 @@ from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
+from .._util.types import Unchecked
 from .characters import compose
 from .libraries import is_instance
 from .number_text import LONGEST_NUMBER, DecimalMark, TypedNumber, is_missing_marker, read_number
@@ -36,7 +37,7 @@ def is_null(value: object) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
 
 
-def unwrap(value: Any) -> Any:
+def unwrap(value: Unchecked) -> Unchecked:
     """Return a cell as a plain Python value, with text stripped. Return None if it is missing or blank."""
     if type(value) is str:
         return value.strip() or None
@@ -57,7 +58,7 @@ def unwrap(value: Any) -> Any:
     return value
 
 
-def _as_python(value: Any) -> Any:
+def _as_python(value: Unchecked) -> Unchecked:
     """Take a value out of the scalar types of enums, NumPy, pandas and Arrow."""
     if isinstance(value, Enum):
         value = value.value
@@ -84,7 +85,7 @@ def is_date(value: object) -> bool:
     return isinstance(value, datetime.date | datetime.time | datetime.timedelta) or type(value).__name__ == "Period"
 
 
-def as_number(value: Any, mark: DecimalMark | None) -> float:
+def as_number(value: Unchecked, mark: DecimalMark | None) -> float:
     """Return an unwrapped value as a number, or NaN if it is missing. `mark` is the decimal mark of its column."""
     if isinstance(value, str):
         return typed_as_number(value, read_number(value), mark)
@@ -104,7 +105,7 @@ def typed_as_number(text: str, typed: TypedNumber | None, mark: DecimalMark | No
         if is_missing_marker(text):
             return math.nan
         raise CellError("which is not a number. Write numbers as 1234.5, and missing values as None or NaN")
-    if typed.with_point is None or typed.with_comma is None or typed.with_point == typed.with_comma:
+    if typed.with_point is None or typed.with_comma is None or not typed.has_two_readings:
         return typed.with_point or typed.with_comma or 0.0
     if mark is None and typed.is_ambiguous:
         raise CellError(
@@ -114,7 +115,7 @@ def typed_as_number(text: str, typed: TypedNumber | None, mark: DecimalMark | No
     return typed.with_comma if mark == "," else typed.with_point
 
 
-def as_category(value: Any) -> Category | None:
+def as_category(value: Unchecked) -> Category | None:
     """Return the category that a cell names, or None if it is missing.
 
     A value and its text are one category. Other spellings of a number, such as "007", stay text.
@@ -131,7 +132,8 @@ def as_category(value: Any) -> Category | None:
     return _text_as_category(str(value))
 
 
-def _number_as_category(value: Any) -> Category:
+def _number_as_category(value: Unchecked) -> Category:
+    """Return a number as an int if it is whole, as a float if that is exact, and otherwise as text."""
     number = as_number(value, None)
     if not math.isfinite(number):
         return str(value)
@@ -142,6 +144,7 @@ def _number_as_category(value: Any) -> Category:
 
 
 def _text_as_category(text: str) -> Category:
+    """Return a text as the boolean or number that Python would write so, and otherwise as it is."""
     if len(text) <= 5 and text.lower() in TRUTHS:
         return TRUTHS[text.lower()]
     number = plain_number(text)

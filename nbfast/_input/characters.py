@@ -5,7 +5,7 @@ import unicodedata
 from array import array
 from typing import Literal
 
-# As in tokenizer.pxi.
+# As in tokenizer.pxd.
 SEPARATES, CONTINUES_WORD, ATTACHES, STANDS_ALONE, IS_HALF_FLAG = range(5)
 IS_ALNUM, IS_SPACE, IS_CAPITAL, MAY_CHANGE, FOLDS_WITH_CONTEXT = 8, 16, 32, 64, 128
 
@@ -54,7 +54,7 @@ def _folded_alone(character: str) -> str | None:
 
 
 def _flags(character: str) -> int:
-    """The last three mark the texts that the tokenizer cannot lower, standardize or fold by itself."""
+    """Return a character's flags. The last three mark texts that need Python to lower, standardize or fold them."""
     may_change = _may_combine(character) or standardize(character, fold_case=False) != character
     return (
         IS_ALNUM * (character.isalnum() or character == "_")
@@ -66,6 +66,7 @@ def _flags(character: str) -> int:
 
 
 def _role(character: str) -> int:
+    """Return what a character does to the token that it stands in."""
     code, category = ord(character), unicodedata.category(character)
     if category[0] == "M" or code in SKIN_TONES:
         return ATTACHES
@@ -79,7 +80,9 @@ def _role(character: str) -> int:
 
 def standardize(text: str, *, fold_case: bool) -> str:
     """Return the form that all ways of typing a text share: no ligatures, full-width forms or invisible characters."""
-    text = compose(INVISIBLE.sub("", text), "NFKC")
+    # NFKC would glue ™ to its word as letters, and make a mark of the acute accent that people type for an apostrophe.
+    text = INVISIBLE.sub("", text).replace("™", " ™ ").replace("\u00b4", "'")
+    text = compose(text, "NFKC")
     folded = text.casefold() if fold_case else text
     if "\u0307" in folded:
         folded = DOTTED_I.sub("i", folded)
@@ -106,4 +109,5 @@ def compose(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
 
 
 def _may_combine(character: str) -> bool:
+    """Return whether normalization may join a character to the one before it."""
     return unicodedata.category(character)[0] == "M" or any(ord(character) in codes for codes in COMBINING_LETTERS)

@@ -3,13 +3,13 @@
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from .. import _core
-from .._types import Array
 from .._util.cached import cached_property
+from .._util.types import Array, Foreign, Unchecked
 from .cells import Category, CellError, NestedCellError, as_category, as_number, typed_as_number, unwrap
 from .libraries import is_instance, without_dictionary
 from .number_text import DecimalMark, TypedNumber, proven_marks, read_number
@@ -23,7 +23,7 @@ class Factors(NamedTuple):
     """A column as its distinct values, and each row's position among them."""
 
     codes: Array  # -1 is missing, as some of the values may be too
-    values: list[Any]
+    values: list[Unchecked]
 
 
 class Column(ABC):
@@ -46,7 +46,7 @@ class Column(ABC):
         return self.factorize()
 
     @cached_property
-    def distinct(self) -> list[Any]:
+    def distinct(self) -> list[Unchecked]:
         """The distinct values as plain Python values, with None for a missing one."""
         return self.map_distinct(unwrap)
 
@@ -61,9 +61,16 @@ class Column(ABC):
         return [read_number(value) if isinstance(value, str) else None for value in self.distinct]
 
     def decimal_mark(self, learnt: DecimalMark | None = None) -> DecimalMark | None:
-        """Return the decimal mark that the column's text proves, or else the one that was learnt in training."""
-        marks = set() if self.type == "number" else proven_marks(list(filter(None, self.typed_numbers)))
-        return marks.pop() if len(marks) == 1 else learnt
+        """Return the decimal mark that the column's text proves, or else the one that was learnt in training.
+
+        With neither, it is the point if some value such as "1.200" is read that way for want of a reason not to.
+        """
+        numbers = [] if self.type == "number" else list(filter(None, self.typed_numbers))
+        marks = proven_marks(numbers)
+        if len(marks) == 1:
+            return marks.pop()
+        is_by_default = any(number.has_two_readings for number in numbers)
+        return learnt or ("." if is_by_default and not any(number.is_ambiguous for number in numbers) else None)
 
     def numbers(self, learnt_mark: DecimalMark | None = None) -> Array:
         """Return the column as numbers, with NaN for missing values."""
@@ -71,13 +78,16 @@ class Column(ABC):
             return self.raw_numbers()
         mark = self.decimal_mark(learnt_mark)
 
-        def convert(value: Any, typed: TypedNumber | None) -> float:
+        def convert(value: Unchecked, typed: TypedNumber | None) -> float:
+            """Return one distinct value as a number."""
             return typed_as_number(value, typed, mark) if isinstance(value, str) else as_number(value, mark)
 
         numbers = self.map_distinct(lambda pair: convert(*pair), zip(self.distinct, self.typed_numbers, strict=True))
         return np.array([*numbers, np.nan]).take(self.factors.codes)
 
-    def map_distinct(self, function: Callable[[Any], Result], inputs: Iterable[Any] | None = None) -> list[Result]:
+    def map_distinct(
+        self, function: Callable[[Unchecked], Result], inputs: Iterable[Unchecked] | None = None
+    ) -> list[Result]:
         """Call a function on each distinct value, or on the inputs that stand for them. Say where it fails."""
         results: list[Result] = []
         try:
@@ -97,7 +107,8 @@ class Column(ABC):
         return _cell_error(self.name, row, values[codes[row]], complaint)
 
 
-def _cell_error(name: Hashable, row: int, value: Any, complaint: object) -> ValueError:
+def _cell_error(name: Hashable, row: int, value: Unchecked, complaint: object) -> ValueError:
+    """Return the error about one cell."""
     is_time = isinstance(value, np.datetime64 | np.timedelta64) or hasattr(value, "isoformat")
     shown = repr(value) if is_time else reprlib.repr(value.item() if isinstance(value, np.generic) else value)
     error_type = NestedCellError if isinstance(complaint, NestedCellError) else ValueError
@@ -143,6 +154,7 @@ class ArrayColumn(Column):
         return Factors(codes, list(distinct) if distinct.dtype.char in "efMm" else distinct.tolist())
 
     def _refuse_nested_cell(self) -> None:
+        """Raise the error about the first cell that cannot be a category."""
         for row, value in enumerate(self.values):
             try:
                 hash(unwrap(value))
@@ -153,7 +165,7 @@ class ArrayColumn(Column):
 class PandasColumn(Column):
     """An extension array of pandas' own, which it can factorize without making Python objects."""
 
-    def __init__(self, name: Hashable, array: Any) -> None:
+    def __init__(self, name: Hashable, array: Foreign) -> None:
         self.name, self.array = name, array
         is_category = array.dtype.kind == "b" or array.dtype.name == "category"
         self.type = "category" if is_category else "number" if array.dtype.kind in "iuf" else "other"
@@ -172,7 +184,7 @@ class PandasColumn(Column):
 class ArrowColumn(Column):
     """A chunked Arrow array, from pyarrow or from pandas."""
 
-    def __init__(self, name: Hashable, array: Any) -> None:
+    def __init__(self, name: Hashable, array: Foreign) -> None:
         from pyarrow import types
 
         self.name, self.array = name, without_dictionary(array)
@@ -197,7 +209,7 @@ class ArrowColumn(Column):
 class PolarsColumn(Column):
     """A polars series."""
 
-    def __init__(self, name: Hashable, series: Any) -> None:
+    def __init__(self, name: Hashable, series: Foreign) -> None:
         import polars as pl
 
         self.name, self.series, dtype = name, series, series.dtype
@@ -221,7 +233,7 @@ class PolarsColumn(Column):
         return ArrayColumn(self.name, objects(series.to_list())).factors
 
 
-def _factorize_strings(column: Any) -> Factors | None:
+def _factorize_strings(column: Foreign) -> Factors | None:
     """Factorize a column in place, through Arrow's stream interface. Return None unless it holds strings."""
     if not hasattr(column, "__arrow_c_stream__"):
         return None
@@ -230,6 +242,6 @@ def _factorize_strings(column: Any) -> Factors | None:
     return None if values is None else Factors(codes, values)
 
 
-def objects(values: Iterable[Any]) -> Array:
+def objects(values: Iterable[Unchecked]) -> Array:
     """Return the values as a vector of Python objects, even if they are sequences themselves."""
     return np.fromiter(values, object)

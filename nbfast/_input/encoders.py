@@ -1,16 +1,13 @@
-"""How a fitted model turns the cells of one of its columns into the numbers that it scores.
-
-Each encoder reads a whole column, and one cell for the compiled reader of rows. For a cell that is bad, or that the
-rest of its column could give another meaning, `cell` returns None, and the rows are read again as columns.
-"""
+"""How a fitted model turns the cells of one of its columns into the numbers that it scores."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias
+from typing import final
 
 import numpy as np
 
-from .._types import Array
+from .._util.types import Array, Unchecked
 from .categories import UNKNOWN, Categories
 from .cells import Category, CellError, as_number, is_number, typed_as_number, unwrap
 from .column import ArrayColumn, Column
@@ -20,14 +17,43 @@ from .rules import FINITE, Rule
 INFINITE = "which is infinite. Clip it, or make it missing with None or NaN"
 
 
+class Encoder(ABC):
+    """Reads one column. A subclass needs only `column`; the rest lets the compiled reader of single rows take over."""
+
+    @abstractmethod
+    def column(self, column: Column) -> Array:
+        """Return the column as numbers with NaN for missing values, or as codes. Raise for a bad value."""
+
+    def cell(self, value: Unchecked) -> float | None:
+        """Return what `column` would give for one cell, or None to have the rows read again as columns.
+
+        None is the answer for a bad value, and for one whose meaning the rest of its column could change.
+        """
+        return None
+
+    @property
+    def plain_numbers(self) -> Rule | None:
+        """The numbers that are encoded as themselves, if any. The compiled reader takes these without a call."""
+        return None
+
+    @property
+    def codes(self) -> dict[Category | None, int] | None:
+        """The values whose codes are known, if any. The compiled reader takes these without a call."""
+        return None
+
+    def displayed(self, encoded: float) -> object:
+        """Return an encoded value as an explanation shows it."""
+        return encoded
+
+
+@final
 @dataclass(frozen=True)
-class NumberEncoder:
-    """Reads numbers, with NaN for missing values."""
+class NumberEncoder(Encoder):
+    """Reads numbers as they are. To transform them, write an encoder that holds one of these."""
 
     decimal_mark: DecimalMark | None = None  # as the training rows' text showed it
     rule: Rule = FINITE
     complaint: str = INFINITE  # about a finite number that breaks the rule
-    codes: ClassVar[None] = None
 
     def column(self, column: Column) -> Array:
         """Return the column's numbers, or raise the error about the first that is not allowed."""
@@ -41,7 +67,7 @@ class NumberEncoder:
             raise column.error_about_row(row, INFINITE if np.isinf(numbers[row]) else self.complaint)
         return numbers
 
-    def cell(self, value: Any) -> float | None:
+    def cell(self, value: Unchecked) -> float | None:
         """Return one cell's number, or None to have its column read."""
         try:
             value = unwrap(value)
@@ -56,33 +82,34 @@ class NumberEncoder:
             return None
         return number if math.isnan(number) or self.rule.allows(number) else None
 
-    def shown(self, number: float) -> Any:
-        """Return an encoded value as an explanation shows it."""
-        return number
+    @property
+    def plain_numbers(self) -> Rule:
+        return self.rule
 
 
+@final
 @dataclass(frozen=True)
-class CategoryEncoder:
+class CategoryEncoder(Encoder):
     """Reads category codes, with UNKNOWN for the values that are left out."""
 
     categories: Categories
-    numbers: NumberEncoder | None = None  # reads the cells first, in a column of numbers that is scored by category
+    numbers: Encoder | None = None  # reads the cells first, in a column of numbers that is scored by category
 
     @property
     def codes(self) -> dict[Category | None, int]:
-        """The values whose codes are known without a further look."""
-        return self.categories.codes
+        are_read_as_they_are = self.numbers is None or self.numbers.plain_numbers is not None
+        return self.categories.codes if are_read_as_they_are else {}
 
     def column(self, column: Column) -> Array:
         """Return the column's codes."""
         if self.numbers is not None:
             column = ArrayColumn(column.name, self.numbers.column(column))
         codes = column.map_distinct(self.categories.code)
-        if UNKNOWN in codes:
+        if codes.count(UNKNOWN) == len(codes) or None in self.categories.codes:
             refuse_codes_for_words(column, self.categories)
         return np.array([*codes, self.categories.code(None)], np.int32).take(column.factors.codes)
 
-    def cell(self, value: Any) -> float | None:
+    def cell(self, value: Unchecked) -> float | None:
         """Return one cell's code, or None to have its column read."""
         if self.numbers is not None and (value := self.numbers.cell(value)) is None:
             return None
@@ -92,16 +119,15 @@ class CategoryEncoder:
         except CellError:
             return None
 
-    def shown(self, code: float) -> Category | None:
-        """Return an encoded value as an explanation shows it."""
-        category = self.categories.values[int(code)]
-        return "(absent)" if category is None else category
+    def displayed(self, encoded: float) -> object:
+        category = None if encoded == UNKNOWN else self.categories.values[int(encoded)]
+        if category is None:
+            return "(absent)"
+        return category if self.numbers is None else self.numbers.displayed(float(category))
 
 
-Encoder: TypeAlias = NumberEncoder | CategoryEncoder
-
-
-def _is_code(value: Any) -> bool:
+def _is_code(value: object) -> bool:
+    """Return whether an unwrapped value could be a category's code."""
     return is_number(value) or isinstance(value, bool)
 
 

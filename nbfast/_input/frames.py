@@ -2,11 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 
-from .._types import Array
+from .._util.types import Array, Foreign
 from .column import ArrayColumn, ArrowColumn, Column, PandasColumn, PolarsColumn
 from .libraries import arrow_column, is_instance
 from .matrix import ConvertedRows, Matrix
@@ -20,7 +19,7 @@ class Frame(Table):
     """A table whose library can hand over a block of numeric rows at once."""
 
     @abstractmethod
-    def native_column(self, position: int) -> Any:
+    def native_column(self, position: int) -> Foreign:
         """Return a column in the library's own type."""
 
     @abstractmethod
@@ -44,12 +43,12 @@ class Frame(Table):
 class PandasFrame(Frame):
     """A pandas data frame."""
 
-    def __init__(self, frame: Any) -> None:
+    def __init__(self, frame: Foreign) -> None:
         super().__init__(len(frame), frame.columns.tolist())
         self.frame, self.has_unique_names = frame, frame.columns.is_unique
         self.has_one_numpy_type = False
 
-    def native_column(self, position: int) -> Any:
+    def native_column(self, position: int) -> Foreign:
         key = self.keys[position]
         by_name = type(key) is str and self.has_unique_names  # which takes half the time
         return self.frame[key] if by_name else self.frame.iloc[:, position]
@@ -75,11 +74,11 @@ class PandasFrame(Frame):
 class PolarsFrame(Frame):
     """A polars data frame."""
 
-    def __init__(self, frame: Any) -> None:
+    def __init__(self, frame: Foreign) -> None:
         super().__init__(frame.height, frame.columns)
         self.frame = frame
 
-    def native_column(self, position: int) -> Any:
+    def native_column(self, position: int) -> Foreign:
         return self.frame.to_series(position)
 
     def column(self, position: int, name: Hashable) -> Column:
@@ -95,11 +94,11 @@ class PolarsFrame(Frame):
 class ArrowFrame(Frame):
     """A pyarrow table."""
 
-    def __init__(self, table: Any) -> None:
+    def __init__(self, table: Foreign) -> None:
         super().__init__(table.num_rows, table.column_names)
         self.table = table
 
-    def native_column(self, position: int) -> Any:
+    def native_column(self, position: int) -> Foreign:
         return self.table.column(position)
 
     def column(self, position: int, name: Hashable) -> Column:
@@ -112,7 +111,7 @@ class ArrowFrame(Frame):
         return np.array([column.to_numpy() for column in self.table[rows].columns], dtype).T
 
 
-def as_frame(X: Any) -> Frame | None:
+def as_frame(X: Foreign) -> Frame | None:
     """Return X as a table if it is a data frame, and otherwise None."""
     if is_instance(X, "pandas", "DataFrame"):
         return PandasFrame(X)

@@ -1,28 +1,24 @@
-"""Labels as positions among the sorted classes, and sample weights."""
+"""Reads labels from any container, as the sorted distinct ones and a position among them for each row."""
 
 import reprlib
 from itertools import accumulate
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from .. import _core
-from .._engine.threads import map_tasks, slices, threads_for
-from .._sklearn import DataConversionWarning, also_sklearns, warn
-from .._types import Array, Codes, Floats
+from .._util.errors import DataConversionWarning, also_sklearns, warn
+from .._util.threads import map_tasks, slices, threads_for
+from .._util.types import Array, Codes, Foreign, Labels
 from .cells import is_null
-from .characters import compose
 from .libraries import has_masked_values, is_instance, is_sparse, with_nulls_kept
 
 LABELS_AT_ONCE = 1 << 16
-FEW_ROWS = 20  # in which every label may well be new
-INVISIBLE = " \ufeff\u200b"  # `str.strip` leaves a byte-order mark and a zero-width space
 MISSING_LABEL = "Input {name} contains NaN. Every row needs a label."
 
 
-def encode_labels(y: Any, name: str = "y") -> tuple[Array, Codes]:
-    """The sorted distinct labels, and each label's position among them."""
+def encode_labels(y: Labels, name: str = "y") -> tuple[Array, Codes]:
+    """Return the sorted distinct labels, and each label's position among them. `name` is for errors."""
     labels = _as_sliceable(y, name)
     codes = np.empty(len(labels), np.int32)
     chunks = slices(len(codes), LABELS_AT_ONCE)
@@ -30,6 +26,7 @@ def encode_labels(y: Any, name: str = "y") -> tuple[Array, Codes]:
         raise ValueError(f"{name} is empty.")
 
     def number(chunk: slice) -> Array | range:
+        """Number a chunk's labels as they first appear, and return the distinct ones."""
         part = labels[chunk]
         # As objects, or NumPy would turn the NaN in ["a", nan] into a label.
         part = np.array(part, object) if isinstance(part, list | tuple) else np.asarray(part)
@@ -60,8 +57,8 @@ def encode_labels(y: Any, name: str = "y") -> tuple[Array, Codes]:
     return classes, codes
 
 
-def _as_sliceable(y: Any, name: str) -> Any:
-    """A 1-D form of y whose slices NumPy can convert. A column of strings is not converted whole."""
+def _as_sliceable(y: Foreign, name: str) -> Foreign:
+    """Return a 1-D form of y whose slices NumPy can convert. A column of strings is not converted whole."""
     if y is None:
         raise ValueError("This classifier requires y to be passed, but the target y is None.")
     if is_sparse(y):
@@ -90,12 +87,14 @@ def _as_sliceable(y: Any, name: str) -> Any:
 
 
 class _BadLabelError(Exception):
+    """One of the distinct labels is bad. `encode_labels` finds its row and fills in the argument's name."""
+
     def __init__(self, position: int, complaint: str) -> None:
         self.position, self.complaint = position, complaint
 
 
 def _typed(labels: Array) -> Array:
-    """The labels in a dtype of fixed size, if each can name a class."""
+    """Return the labels in a dtype of fixed size, after checking that each can name a class."""
     if labels.dtype.hasobject:
         are_strings = isinstance(labels[0], str)
         for position, label in enumerate(labels):
@@ -116,118 +115,10 @@ def _typed(labels: Array) -> Array:
             )
     if labels.dtype.kind in "cV":
         raise _BadLabelError(0, f"Unknown label type: {{name}} holds {labels.dtype}. Complex data not supported.")
-    if labels.dtype.kind in "fmM":
-        for position in np.flatnonzero(np.isnan(labels))[:1]:
-            raise _BadLabelError(int(position), MISSING_LABEL)
-    if labels.dtype.kind == "f":
-        for position in np.flatnonzero(np.isinf(labels) | (labels != np.floor(labels)))[:1]:
-            complaint = f"Unknown label type: continuous. {{name}} holds {labels[position]}, which is no class label."
-            raise _BadLabelError(int(position), complaint)
+    if labels.dtype.kind in "fmM" and (are_missing := np.isnan(labels)).any():
+        raise _BadLabelError(int(are_missing.argmax()), MISSING_LABEL)
+    if labels.dtype.kind == "f" and (are_continuous := np.isinf(labels) | (labels != np.floor(labels))).any():
+        position = int(are_continuous.argmax())
+        complaint = f"Unknown label type: continuous. {{name}} holds {labels[position]}, which is no class label."
+        raise _BadLabelError(position, complaint)
     return labels
-
-
-def plain(labels: Array) -> list[Any]:
-    """As Python values. Times stay NumPy's, as `tolist` makes integers of some."""
-    return list(labels if labels.dtype.kind in "mM" else labels.tolist())
-
-
-def label_type(labels: Array) -> str:
-    """Labels of different types are never equal. All numbers are one type."""
-    return "f" if labels.dtype.kind in "biu" else labels.dtype.kind
-
-
-def positions_in(classes: Array, labels: Array | list[Any]) -> Codes:
-    """Return where each label stands in `classes`, or else where its twin does, or -1.
-
-    Numbers match by value, and never match strings.
-    """
-    known = {label: position for position, label in enumerate(plain(classes))}
-    if not isinstance(labels, list):
-        labels = plain(labels)
-    elif classes.dtype.kind == "M":  # pandas' own times do not hash as NumPy's
-        labels = [label.to_datetime64().astype(classes.dtype) if hasattr(label, "asm8") else label for label in labels]
-    positions = [known.get(label, -1) for label in labels]
-    if -1 in positions and classes.dtype.kind == "U":
-        twins = {_tidy(label): position for label, position in known.items()}
-        positions = [known.get(label, twins.get(_tidy(label), -1)) for label in labels]
-    return np.array(positions, np.int32)
-
-
-def _tidy(label: Any) -> Any:
-    """Labels are twins if they differ only by outer spaces or Unicode composition, which nobody sees."""
-    return compose(label.strip(INVISIBLE).strip()) if isinstance(label, str) else label
-
-
-def has_twins(classes: Array) -> bool:
-    """Return whether any two of the classes differ only by outer spaces or Unicode composition."""
-    return classes.dtype.kind == "U" and len(set(map(_tidy, classes.tolist()))) < len(classes)
-
-
-def without_twins(classes: Array, rows: Array) -> Array:
-    """Return the classes with each set of twins as one, under the spelling that has the most rows."""
-    labels, chosen = classes.tolist(), {}
-    for label, _ in sorted(zip(labels, rows, strict=True), key=lambda pair: (pair[1], pair[0] == _tidy(pair[0]))):
-        chosen[_tidy(label)] = label
-    return np.array(sorted(chosen.values()))
-
-
-def encode_classes(y: Any, name: str = "y") -> tuple[Array, Codes]:
-    """Return the classes that some labels name, with twins as one class, and each label's position among them."""
-    found, codes = encode_labels(y, name)
-    if not has_twins(found):
-        return found, codes
-    classes = without_twins(found, np.bincount(codes))
-    _core.renumber(codes, positions_in(classes, found))
-    return classes, codes
-
-
-def warn_of_case_twins(classes: Array) -> None:
-    """Warn of classes that differ only by case. They stay apart, since case may be what is being classified."""
-    first: dict[str, str] = {}
-    for label in classes.tolist() if classes.dtype.kind == "U" else []:
-        if (twin := first.setdefault(_tidy(label).casefold(), label)) != label:
-            warn(f"The labels {twin!r} and {label!r} differ only by case. To make them one class, spell them alike.")
-            return
-
-
-def warn_of_identifiers(classes: int, rows: int) -> None:
-    """Warn if the labels hardly repeat."""
-    if rows > FEW_ROWS and 2 * classes > rows:
-        warn(
-            f"y has {classes:,} distinct labels in {rows:,} rows, so it looks like an identifier or a measurement, "
-            "and not like classes. Is it the right column?"
-        )
-
-
-def warn_of_other_order(X: Any, column: Any, name: str) -> None:
-    """Warn if pandas' indexes show that a column has the rows of X in another order."""
-    if is_instance(column, "pandas", "Series", "DataFrame") and is_instance(X, "pandas", "Series", "DataFrame"):
-        ours, theirs = X.index, column.index
-        if not ours.equals(theirs) and ours.nlevels == theirs.nlevels and ours.isin(theirs).all():
-            warn(
-                f"X and {name} have the same index in different orders. Rows are paired by position. "
-                f"To pair them by index, pass {name}.loc[X.index]."
-            )
-
-
-def as_weights(sample_weight: Any, rows: int) -> Floats | None:
-    if sample_weight is None:
-        return None
-    try:
-        weights = np.asarray(with_nulls_kept(sample_weight))
-        if weights.dtype.kind in "cmM":
-            raise TypeError(f"got {weights.dtype}")
-        weights = np.full(rows, weights, float) if weights.ndim == 0 else np.require(weights, float, ["C", "A", "E"])
-    except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"sample_weight must hold numbers: {error}") from None
-    if weights.shape != (rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows.")
-    if not (weights.min() >= 0 and weights.max() < np.inf):
-        row = int(np.argmin((weights >= 0) & (weights < np.inf)))
-        raise ValueError(f"sample_weight must be finite and not negative, but is {weights[row]} at row {row}.")
-    return weights
-
-
-def check_length(labels: Codes, rows: int) -> None:
-    if len(labels) != rows:
-        raise ValueError(f"X and y have inconsistent numbers of samples: {rows} rows and {len(labels)} labels.")

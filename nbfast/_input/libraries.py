@@ -1,9 +1,10 @@
 """Recognizes other libraries' containers without importing the libraries."""
 
 import sys
-from typing import Any
 
 import numpy as np
+
+from .._util.types import Foreign
 
 
 def is_instance(value: object, module: str, *class_names: str) -> bool:
@@ -17,26 +18,26 @@ def is_sparse(value: object) -> bool:
     return is_instance(value, "scipy.sparse", "spmatrix", "sparray")
 
 
-def has_masked_values(value: Any) -> bool:
+def has_masked_values(value: Foreign) -> bool:
     """Return whether the value is a NumPy masked array that masks something."""
     return is_instance(value, "numpy.ma", "MaskedArray") and bool(np.ma.is_masked(value))
 
 
-def arrow_column(values: Any) -> Any:
+def arrow_column(values: Foreign) -> Foreign:
     """Return the Arrow array that the values are, or that pandas keeps them in. Return None for anything else."""
     if is_instance(values, "pyarrow", "Array", "ChunkedArray"):
         return values
     if is_instance(getattr(values, "dtype", None), "pandas", "ArrowDtype"):
-        return getattr(values, "array", values).__arrow_array__()
+        return (values.array if hasattr(values, "array") else values).__arrow_array__()
     return None
 
 
-def without_dictionary(column: Any) -> Any:
+def without_dictionary(column: Foreign) -> Foreign:
     """Return an Arrow column with the values themselves in place of any dictionary's indices."""
     return column.cast(column.type.value_type) if is_instance(column.type, "pyarrow", "DictionaryType") else column
 
 
-def with_nulls_kept(values: Any) -> Any:
+def with_nulls_kept(values: Foreign) -> Foreign:
     """Return a column in a form that NumPy converts with NaN or None for its nulls.
 
     Left to itself, NumPy drops a mask, and gives a null in an Arrow dictionary some other row's value.

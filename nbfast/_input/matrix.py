@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
 from .. import _core
-from .._types import Array, Floats, Piece
+from .._util.types import Array, Floats, Foreign, Piece
 from .rules import Rule
 
 CONVERTED_CELLS = 1 << 18  # 2 MB of float64 at a time
@@ -27,29 +27,32 @@ class Matrix(ABC):
 
     @abstractmethod
     def pieces(self, start: int, stop: int, most_values: int) -> Iterator[tuple[slice, Piece]]:
-        """The given rows, in pieces of at least one row and otherwise at most so many values."""
+        """Yield some rows in pieces that the kernels read, each of one row or of at most so many values."""
 
     @abstractmethod
     def cells(self, start: int) -> Iterator[tuple[Array, Array, Floats]]:
-        """Blocks of rows, columns and values from a row on, slowly, to find what a kernel refused."""
+        """Yield blocks of (rows, columns, values) from a row on. It is slow, and serves errors and explanations."""
 
     def first_row(self, *, with_zeros: bool) -> tuple[Array, Floats]:
-        """Its columns and values."""
+        """Return the columns and values of the first row."""
         _, columns, values = next(self.cells(0))
         if with_zeros:
             return np.arange(self.shape[1]), np.bincount(columns, values, self.shape[1]).astype(np.float64)
         return columns[values != 0], values[values != 0]
 
     def place(self, row: int, column: int) -> str:
+        """Return a cell's place in the words of an error."""
         return f"row {row}, column {self.column_name(column)}"
 
     def column_name(self, column: int) -> str:
+        """Return a column's name in the words of an error."""
         return str(column) if self.names is None else repr(self.names[column])
 
     def find(self, start: int, wanted: Callable[[Array, Floats], Array]) -> tuple[int, int, float] | None:
-        """The row, column and value of the first cell from a row on for which `wanted(columns, values)` holds."""
+        """Return the row, column and value of the first cell from a row on for which `wanted` holds, if any."""
         for rows, columns, values in self.cells(start):
-            for at in np.flatnonzero(wanted(columns, values))[:1]:
+            if (matches := wanted(columns, values)).any():
+                at = matches.argmax()
                 return int(rows[at]), int(columns[at]), float(values[at])
         return None
 
@@ -99,12 +102,15 @@ class StackedColumns(ConvertedRows):
 
     def __init__(self, columns: list[Array]) -> None:
         def block(rows: slice) -> Array:
+            """Stack some rows."""
             return np.array([column[rows] for column in columns], np.float64).T
 
         super().__init__((len(columns[0]), len(columns)), block, is_float32=False)
 
 
 class Sparse(Matrix):
+    """A CSR matrix. The kernels check its indices as they read them."""
+
     is_sparse = True
 
     def __init__(self, data: Array, indices: Array, indptr: Array, width: int) -> None:
@@ -114,8 +120,8 @@ class Sparse(Matrix):
         self.shape, self.stored, self.is_float32 = (len(indptr) - 1, width), len(data), data.dtype == np.float32
 
     @classmethod
-    def of(cls, matrix: Any) -> "Sparse":
-        """From any of SciPy's formats. A vector is one row."""
+    def of(cls, matrix: Foreign) -> "Sparse":
+        """Take a matrix in any of SciPy's formats. A vector is one row."""
         if matrix.format != "csr":
             matrix = _checked_copy(matrix).tocsr()
         _core.csr_types.add(type(matrix))
@@ -142,14 +148,17 @@ class Sparse(Matrix):
         width = self.shape[1]
         for block, _ in self.pieces(start, self.shape[0], CONVERTED_CELLS // 8):
             first, bounds = block.start, self.indptr[block.start : block.stop + 1].astype(np.int64)
-            for row in np.flatnonzero((bounds[:-1] < 0) | (bounds[:-1] > bounds[1:]) | (bounds[1:] > self.stored))[:1]:
+            are_damaged = (bounds[:-1] < 0) | (bounds[:-1] > bounds[1:]) | (bounds[1:] > self.stored)
+            if are_damaged.any():
+                row = are_damaged.argmax()
                 raise ValueError(
                     f"The sparse matrix X is damaged: indptr puts row {first + row} at {bounds[row]} to "
                     f"{bounds[row + 1]}, of {self.stored} stored values."
                 )
             rows = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
             columns, values = self.indices[bounds[0] : bounds[-1]], self.data[bounds[0] : bounds[-1]]
-            for at in np.flatnonzero((columns < 0) | (columns >= width))[:1]:
+            if (are_outside := (columns < 0) | (columns >= width)).any():
+                at = are_outside.argmax()
                 raise ValueError(
                     f"The sparse matrix X has the column index {columns[at]} in row {first + rows[at]}, "
                     f"out of range for {width} columns."
@@ -159,8 +168,8 @@ class Sparse(Matrix):
             yield first + cells // width, cells % width, np.minimum(sums, 1) if values.dtype == bool else sums
 
 
-def _checked_copy(matrix: Any) -> Any:
-    """SciPy's conversions trust the indices, and write out of bounds if they are wrong."""
+def _checked_copy(matrix: Foreign) -> Foreign:
+    """Return a copy whose indices are sound. SciPy's conversions write out of bounds if they are not."""
     try:
         matrix = matrix.copy()  # checks a COO matrix
         if matrix.format in ("csc", "bsr"):
@@ -175,17 +184,20 @@ def _checked_copy(matrix: Any) -> Any:
 
 
 def refuse_complex(array: Array) -> None:
+    """Raise if an array holds complex numbers."""
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported: X must hold real numbers.")
 
 
 def _check_real(array: Array) -> None:
+    """Raise unless an array holds real numbers."""
     refuse_complex(array)
     if array.dtype.kind in "mMV":
         raise ValueError(f"X must hold numbers, not {array.dtype}.")
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
+    """Raise unless a shape has two axes, with at least one row and one column."""
     if len(shape) != 2:
         raise ValueError(
             f"Expected a 2D array, got shape {shape}. Reshape your data with X.reshape(-1, 1) if it has one feature, "

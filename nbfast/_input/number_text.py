@@ -51,6 +51,11 @@ class TypedNumber(NamedTuple):
     is_ambiguous: bool = False  # so that it needs its column's mark. "1.234" does not: by default a point is decimal
 
     @property
+    def has_two_readings(self) -> bool:
+        """Whether the text is a different number under each mark."""
+        return self.mark is None and self.with_point != self.with_comma
+
+    @property
     def mark(self) -> DecimalMark | None:
         """The decimal mark that this text proves, by being a number under no other."""
         return "." if self.with_comma is None else "," if self.with_point is None else None
@@ -96,6 +101,7 @@ def _read_decorated(text: str) -> TypedNumber | None:
 
 
 def _value(match: re.Match[str] | None, sign: int) -> float | None:
+    """Return the number whose digits a pattern has matched, or None if it has not."""
     if match is None:
         return None
     whole, fraction, exponent = match.groups("")
@@ -110,23 +116,24 @@ def is_missing_marker(text: str) -> bool:
 def proven_marks(numbers: Sequence[TypedNumber]) -> set[DecimalMark]:
     """Return the decimal marks that a column's distinct numbers show to be in use: none, one, or both."""
     marks = {mark for number in numbers if (mark := number.mark) is not None}
-    return marks or _mark_beside_whole_numbers(numbers)
+    grouped = [number for number in numbers if number.is_ambiguous]
+    if marks or not looks_grouped(grouped, numbers):
+        return marks
+    return {"." if abs(number.with_point or 0) > abs(number.with_comma or 0) else "," for number in grouped}
 
 
-def _mark_beside_whole_numbers(numbers: Sequence[TypedNumber]) -> set[DecimalMark]:
-    """Settle a column such as "950", "1,234", "12,500", in which no one value proves the mark.
+def looks_grouped(doubtful: Sequence[TypedNumber], numbers: Sequence[TypedNumber]) -> bool:
+    """Return whether the mark in some doubtful numbers groups thousands, as in the column "950", "1,234", "12,500".
 
     A format with three decimals would have written "950,000". One that drops final zeros would have written "12,5",
-    and among many numbers would have had some to drop. So the comma groups thousands.
+    and among many numbers would have had some to drop.
     """
-    readings = [(abs(number.with_point or 0), abs(number.with_comma or 0)) for number in numbers]
-    whole = [point for point, comma in readings if point == comma and point]
-    grouped = [pair for pair, number in zip(readings, numbers, strict=True) if number.is_ambiguous]
-    if not whole or max(whole) >= 1000:
-        return set()
-    if len(grouped) < MANY_GROUPED_NUMBERS and all(max(pair) % 10 for pair in grouped):
-        return set()
-    return {"." if point > comma else "," for point, comma in grouped}
+    whole = [
+        abs(number.with_point) for number in numbers if number.with_point and number.with_point == number.with_comma
+    ]
+    thousands = [max(abs(number.with_point or 0), abs(number.with_comma or 0)) for number in doubtful]
+    has_final_zero = any(value % 10 == 0 for value in thousands)
+    return bool(whole) and max(whole) < 1000 and (has_final_zero or len(thousands) >= MANY_GROUPED_NUMBERS)
 
 
 # Also what is meant as a number though the grammar refuses it: a bound such as "<5", or a number with a unit.

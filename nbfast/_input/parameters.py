@@ -3,40 +3,46 @@
 import reprlib
 from collections.abc import Collection, Mapping
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
-from .._types import Array, Floats
-from .labels import plain, positions_in
+from .._util.types import Array, Floats, Unchecked
+from .classes import plain, positions_in
 from .libraries import is_instance, with_nulls_kept
 
 
 def invalid(name: str, expected: str, value: object) -> ValueError:
+    """Return the error for a parameter that is not what was expected."""
     return ValueError(f"The {name!r} parameter must be {expected}. Got {reprlib.repr(value)} instead.")
 
 
-def non_negative(name: str, value: Any) -> float:
-    number: Any = value.item() if isinstance(value, np.generic) else value
+def non_negative(name: str, value: Unchecked) -> float:
+    """Check a finite number that is 0 or more."""
+    number: Unchecked = value.item() if isinstance(value, np.generic) else value
     if not (isinstance(value, Real) and 0 <= number <= 1e300):
         raise invalid(name, "a finite number, 0 or more", value)
     return float(number)
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: Unchecked) -> bool:
+    """Check a boolean."""
     if not isinstance(value, bool | np.bool_):
         raise invalid(name, "True or False", value)
     return bool(value)
 
 
-def choice(name: str, value: Any, choices: Collection[str]) -> str:
+def choice(name: str, value: Unchecked, choices: Collection[str]) -> str:
+    """Check a string that must be one of a few."""
     if not isinstance(value, str) or value not in choices:
         raise invalid(name, "one of " + ", ".join(map(repr, choices)), value)
     return value
 
 
-def number_array(value: Any) -> Array | None:
-    """A copy, or None if it holds anything else. NumPy would pad each item of a list to its longest string."""
+def number_array(value: Unchecked) -> Array | None:
+    """Return a copy of an array of numbers, or None if it holds anything else.
+
+    A list is first read as objects, because NumPy would pad each of its items to the longest string.
+    """
     value = with_nulls_kept(value)
     try:
         array = np.array(value) if hasattr(value, "__array__") else np.array(value, object)
@@ -48,7 +54,8 @@ def number_array(value: Any) -> Array | None:
     return array if array.dtype.kind in "biuf" else None
 
 
-def vector(name: str, value: Any) -> Floats:
+def vector(name: str, value: Unchecked) -> Floats:
+    """Check a list of finite numbers."""
     numbers = number_array(value)
     if numbers is None or numbers.ndim != 1 or not np.isfinite(numbers).all():
         raise invalid(name, "a list of finite numbers", value)
@@ -60,7 +67,7 @@ def is_labelled(value: object) -> bool:
     return isinstance(value, Mapping) or is_instance(value, "pandas", "Series")
 
 
-def in_order_of(keys: Array | range, name: str, value: Any) -> Any:
+def in_order_of(keys: Array | range, name: str, value: Unchecked) -> Unchecked:
     """Return the numbers of a dict or a series in the order of the classes or features that label them.
 
     A series that is indexed by 0, 1, 2 and so on goes by position unless those are the keys. Other values pass through.
@@ -72,6 +79,8 @@ def in_order_of(keys: Array | range, name: str, value: Any) -> Any:
     positions = positions_in(keys, labels)
     if sorted(positions.tolist()) == list(range(len(keys))):
         return [numbers[at] for at in np.argsort(positions)]
+    if set(positions.tolist()) == set(range(len(keys))) and len(set(labels)) == len(labels):  # twins add their shares
+        return np.bincount(positions, vector(name, numbers))
     if not isinstance(value, Mapping) and labels == list(range(len(labels))):
         return numbers
     raise ValueError(
@@ -79,7 +88,8 @@ def in_order_of(keys: Array | range, name: str, value: Any) -> Any:
     )
 
 
-def priors(name: str, value: Any, labels: Array) -> Floats | None:
+def priors(name: str, value: Unchecked, labels: Array) -> Floats | None:
+    """Check a prior, which may be None, and return it in the order of the classes' labels."""
     if value is None:
         return None
     numbers, classes = vector(name, in_order_of(labels, name, value)), len(labels)

@@ -3,10 +3,10 @@
 import re
 import reprlib
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
+from .._util.types import Foreign
 from .frames import as_frame
 from .libraries import is_instance, is_sparse, with_nulls_kept
 from .matrix import Matrix, Sparse, check_shape, refuse_complex
@@ -17,7 +17,7 @@ from .table import ArrayTable, DictTable, RecordTable, RowTable, Table
 STAND_IN_NAME = re.compile(r"_\d+")  # what a named tuple puts in place of a name that is no identifier
 
 
-def as_table(X: Any, *, one_row: bool = False) -> Table:
+def as_table(X: Foreign, *, one_row: bool = False) -> Table:
     """Return a batch, or one row, as a table of columns of any type."""
     if is_sparse(X):
         raise TypeError("A table cannot be a sparse matrix. Pass X.toarray(), or use an estimator for counts.")
@@ -28,7 +28,7 @@ def as_table(X: Any, *, one_row: bool = False) -> Table:
     return table
 
 
-def as_matrix(X: Any, *, one_row: bool = False) -> Matrix:
+def as_matrix(X: Foreign, *, one_row: bool = False) -> Matrix:
     """Return a batch, or one row, as a matrix of numbers, with its columns' names if it has any."""
     if is_sparse(X):
         shape = (1, *X.shape) if one_row and X.ndim == 1 else X.shape
@@ -46,10 +46,12 @@ def as_matrix(X: Any, *, one_row: bool = False) -> Matrix:
 
 
 def _has_stand_ins(keys: Sequence[Hashable]) -> bool:
+    """Return whether a named tuple has replaced any of its names, so that they are not the columns' own."""
     return any(isinstance(key, str) and STAND_IN_NAME.fullmatch(key) for key in keys)
 
 
-def _read_batch(X: Any) -> Table:
+def _read_batch(X: Foreign) -> Table:
+    """Choose the table for a batch's container."""
     if type(X) is np.ndarray or is_instance(X, "numpy.ma", "MaskedArray"):
         return _from_array(X)
     if (frame := as_frame(X)) is not None:
@@ -60,7 +62,7 @@ def _read_batch(X: Any) -> Table:
     return _from_array(np.asarray(X))
 
 
-def _read_row(x: Any) -> Table:
+def _read_row(x: Foreign) -> Table:
     """Read a row, or a batch that has only one."""
     if isinstance(x, Mapping) or is_sequence(x) or named_row(x) is not None:
         is_batch = isinstance(x, list | tuple) and len(x) == 1 and is_sequence(x[0])
@@ -70,12 +72,14 @@ def _read_row(x: Any) -> Table:
     return _read_batch(x)
 
 
-def _not_one_row(x: Any) -> ValueError:
+def _not_one_row(x: Foreign) -> ValueError:
+    """Return the error for something that was passed as one row and is not."""
     found = f"shape {x.shape}" if hasattr(x, "shape") else reprlib.repr(x)
     return ValueError(f"Expected one row, but got {found}. predict and predict_proba take many rows.")
 
 
-def _from_array(array: Any) -> Table:
+def _from_array(array: Foreign) -> Table:
+    """Choose the table for a NumPy array."""
     if array.ndim == 1 and array.dtype.names:
         check_shape((len(array), len(array.dtype.names)))
         return RecordTable(array)
@@ -86,7 +90,7 @@ def _from_array(array: Any) -> Table:
     return ArrayTable(array)
 
 
-def _from_rows(rows: list[Any]) -> Table:
+def _from_rows(rows: list[Foreign]) -> Table:
     """Read a list of rows, which are all of the first one's kind."""
     if not rows:
         check_shape((0, 0))
@@ -107,7 +111,7 @@ def _from_rows(rows: list[Any]) -> Table:
     return RowTable(rows, range(width))
 
 
-def _cells_by_name(row: Any, number: int, keys: Sequence[Hashable]) -> Sequence[Any]:
+def _cells_by_name(row: Foreign, number: int, keys: Sequence[Hashable]) -> Sequence[Foreign]:
     """Return a named row's cells in the order of the first row's keys."""
     named = named_row(row)
     if named is not None and named.keys == keys:
@@ -118,7 +122,7 @@ def _cells_by_name(row: Any, number: int, keys: Sequence[Hashable]) -> Sequence[
     return [cells[key] for key in keys]
 
 
-def _cells_by_position(row: Any, number: int, width: int) -> Any:
+def _cells_by_position(row: Foreign, number: int, width: int) -> Foreign:
     """Return the cells of a row that must have no names, as the first row has none."""
     if not is_sequence(row) or len(row) != width or (type(row) is not np.ndarray and named_row(row) is not None):
         raise ValueError(

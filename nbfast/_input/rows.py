@@ -3,10 +3,11 @@
 import dataclasses
 from collections.abc import Hashable, Sequence
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from .._util.types import Foreign
 from .libraries import is_instance
 
 
@@ -14,10 +15,10 @@ class NamedRow(NamedTuple):
     """A row's names and its cells, in the same order."""
 
     keys: Sequence[Hashable]
-    cells: Sequence[Any]
+    cells: Sequence[Foreign]
 
 
-def named_row(row: Any) -> NamedRow | None:
+def named_row(row: Foreign) -> NamedRow | None:
     """Return the names and cells of a row that has names, or None."""
     if is_instance(row, "pandas", "Series"):
         return NamedRow(row.index.tolist(), row.to_numpy() if row.dtype == np.float32 else row.tolist())
@@ -32,7 +33,7 @@ def named_row(row: Any) -> NamedRow | None:
     return NamedRow(keys, [row[key] for key in keys])
 
 
-def _field_names(row: Any) -> list[str] | None:
+def _field_names(row: Foreign) -> list[str] | None:
     """Return the names of an object's fields, if it is of a kind that lists them."""
     kind = type(row)
     if dataclasses.is_dataclass(kind):
@@ -46,7 +47,7 @@ def _field_names(row: Any) -> list[str] | None:
     return next((list(getattr(owner, name)) for owner, name in owners if hasattr(owner, name)), None)
 
 
-def is_sequence(row: Any) -> bool:
+def is_sequence(row: Foreign) -> bool:
     """Return whether a row is a sequence of cells, or a vector."""
     if isinstance(row, str | bytes):
         return False

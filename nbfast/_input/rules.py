@@ -1,33 +1,34 @@
 """The values that each model accepts, and the words for one that it does not."""
 
-import sys
 from typing import NamedTuple
 
 import numpy as np
 
-from .._types import Array, Floats
-
-LARGEST = sys.float_info.max
+from .._util.numbers import LARGEST
+from .._util.types import Array, Floats
 
 
 class Rule(NamedTuple):
-    """The kernels check it as they read. With a threshold, they then read `x > threshold`."""
+    """The values that are allowed. The kernels check them as they read."""
 
     low: float = -LARGEST
     high: float = LARGEST
     whole: bool = False
-    threshold: float | None = None
-    checked: bool = True
-    linear: bool = False
+    threshold: float | None = None  # if given, the kernels read `x > threshold` in place of x
+    checked: bool = True  # if not, every value passes
+    linear: bool = False  # values only multiply and add up, so the repeats in a sparse row may stay apart
 
     def broken_by(self, values: Floats) -> Array:
+        """Return which of the values are not allowed."""
         broken: Array = ~((self.low <= values) & (values <= self.high))
         return broken | (values != np.floor(values)) if self.whole else broken
 
     def allows(self, value: float) -> bool:
+        """Return whether one value is allowed."""
         return self.low <= value <= self.high and (not self.whole or value == int(value))
 
     def complaint(self, value: float, place: str, estimator_name: str) -> str:
+        """Return the error message for a value that is not allowed, at a place such as "row 3, column 1"."""
         if np.isnan(value):
             return f"Input X contains NaN at {place}. {estimator_name} takes no missing values: fill or drop them."
         if np.isinf(value):

@@ -6,11 +6,10 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
-from typing import Any
 
 import numpy as np
 
-from .._types import Array
+from .._util.types import Array, Unchecked
 from .column import ArrayColumn, Column, objects
 from .libraries import has_masked_values
 from .matrix import Dense, Matrix, StackedColumns
@@ -35,7 +34,13 @@ class Table(ABC):
 
     def matrix(self) -> Matrix:
         """Return the whole table as numbers. Subclasses have quicker ways for columns that are numeric already."""
-        return StackedColumns([self.column(position, key).numbers() for position, key in enumerate(self.keys)])
+        columns = [self.column(position, key) for position, key in enumerate(self.keys)]
+        for column in columns:
+            if column.decimal_mark() == ",":  # nothing would remember the mark, and one row's "1.200" would be misread
+                raise ValueError(
+                    f"Column {column.name!r} is text with decimal commas. Convert it, or use MixedNB or AutoNB."
+                )
+        return StackedColumns([column.numbers() for column in columns])
 
     def select(
         self, keys: Sequence[Hashable], wanted: Iterable[int], estimator_name: str, optional: Collection[int] = ()
@@ -113,7 +118,7 @@ class RecordTable(Table):
 class RowTable(Table):
     """A list of sequences of one length."""
 
-    def __init__(self, rows: list[Sequence[Any]], keys: Sequence[Hashable]) -> None:
+    def __init__(self, rows: list[Sequence[Unchecked]], keys: Sequence[Hashable]) -> None:
         super().__init__(len(rows), keys)
         self.sequences = rows
 
@@ -122,7 +127,7 @@ class RowTable(Table):
 
     def matrix(self) -> Matrix:
         try:
-            array = np.asarray(self.sequences)
+            array: Array = np.asarray(self.sequences)
         except ValueError:  # a nested cell, which its column will name
             return super().matrix()
         return Dense(array) if array.ndim == 2 and array.dtype.kind in "biuf" else super().matrix()
@@ -131,8 +136,8 @@ class RowTable(Table):
 class DictTable(Table):
     """A list of mappings. Their keys have no order to rely on, and each may leave some out."""
 
-    def __init__(self, rows: list[Mapping[Hashable, Any]]) -> None:
-        keys: dict[Hashable, Any] = {}
+    def __init__(self, rows: list[Mapping[Hashable, Unchecked]]) -> None:
+        keys: dict[Hashable, Unchecked] = {}
         for row in rows:
             keys.update(row)
         super().__init__(len(rows), list(keys))
@@ -142,6 +147,7 @@ class DictTable(Table):
         return self._column_named(self.keys[position])
 
     def _column_named(self, key: Hashable) -> Column:
+        """Return the values under one key, with None where a row lacks it."""
         return ArrayColumn(key, objects([row.get(key) for row in self.dicts]))
 
     def matrix(self) -> Matrix:
@@ -160,7 +166,7 @@ class DictTable(Table):
         if absent := [key for key in required if key not in present]:
             raise self.absent_error(keys, absent, estimator_name)
         required_keys = frozenset(required)
-        for number, row in enumerate(self.dicts if required else []):
+        for number, row in enumerate(self.dicts):
             if len(row) < len(present) and not required_keys <= row.keys():
                 key = next(key for key in required if key not in row)
                 raise ValueError(f"Row {number} of X lacks the key {key!r}, which training always had. {ABSENT_ADVICE}")

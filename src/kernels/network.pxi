@@ -36,8 +36,10 @@ cdef inline void sum_terms(
     row_terms(Family.LOOKUP, True, tables, &row, scores)
 
 
-cdef void sum_network_row(const Tables* tables, const double* x, const Workspace* work, double* scores) noexcept nogil:
-    """Fill `scores` for one row of a network, where NaN or a code out of range is a missing value."""
+cdef void sum_network_row(
+    const Tables* tables, const double* x, const double* start, const Workspace* work, double* scores
+) noexcept nogil:
+    """Set `scores` to `start` plus a network's terms, where NaN or a code out of range is a missing value."""
     cdef const Network* network = &tables.network
     cdef Py_ssize_t pitch = (tables.classes + LANES - 1) // LANES * LANES, present = 0, _, j, c
     cdef int32_t* codes = work.index
@@ -52,7 +54,7 @@ cdef void sum_network_row(const Tables* tables, const double* x, const Workspace
         else:
             codes[j] = <int32_t>x[j] if 0 <= x[j] < network.sizes[j] else network.sizes[j]
     codes[tables.features] = 0
-    sum_terms(tables, network.terms, network.shared, codes, slots, tables.bias, scores)
+    sum_terms(tables, network.terms, network.shared, codes, slots, start, scores)
     cdef double* bests = work.temporary
     cdef double* totals = work.temporary + pitch  # Each is the sum of exp(a group's score - the best so far).
     if network.groups:

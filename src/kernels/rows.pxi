@@ -3,6 +3,7 @@
 # A row's input becomes a `Row` of entries, which the caller keeps in case the scores need refining.
 
 from libc.stdint cimport int32_t
+from libc.string cimport memcpy
 
 from blocks cimport dense_block, reading_work
 from check cimport Check, check_for, conform
@@ -15,34 +16,58 @@ from vector cimport LANES
 # This file uses sum_network_row from network.pxi; as_rows, find_slots, read_entries, transpose from read.pxi.
 
 
+cdef inline void add_lookup_block(
+    const Tables* block, const double* x, const double* start, const Workspace* work, double* scores
+) noexcept nogil:
+    """Set `scores` to `start` plus a look-up block's terms. NaN, and a code that is out of range, add none."""
+    cdef Py_ssize_t n = 0, j
+    for j in range(block.features):
+        if 0 <= x[j] <= block.slots.last_code[j]:
+            work.index[n] = <int32_t>(block.slots.first[j] + x[j])
+            n += 1
+    cdef Row row = Row(values=NULL, index=work.index, length=n, start=start)
+    row_terms(Family.LOOKUP, True, block, &row, scores)
+
+
+cdef inline void add_numeric_block(
+    const Tables* block, double* x, const double* start, const Workspace* work, Row* row, double* scores
+) noexcept nogil:
+    """Set `scores` to `start` plus a Gaussian or linear block's terms, and `row` to its entries. NaN adds none."""
+    cdef Tables constants
+    cdef Py_ssize_t n = 0, j
+    for j in range(block.features):
+        if x[j] == x[j]:
+            work.index[n], x[n] = <int32_t>j, x[j] - block.centres[j] if block.centres else x[j]
+            n += 1
+    constants.classes, constants.weights = block.classes, block.constants
+    row[0] = Row(values=x, index=work.index, length=n, start=start)
+    row_terms(Family.LOOKUP, True, &constants, row, work.start)
+    row.start = work.start
+    if block.family == Family.GAUSSIAN:
+        row_terms(Family.GAUSSIAN, True, block, row, scores)
+    else:
+        row.length = drop_zeros(x, work.index, 0, n)  # A weight may be -inf.
+        row_terms(Family.LINEAR, True, block, row, scores)
+
+
 cdef void sum_mixed_row(
     const Tables* tables, double* x, const Workspace* work, Row* row, double* scores
 ) noexcept nogil:
-    """Fill `scores` for one row of Gaussian, Poisson and categorical features.
-
-    NaN, and a code that is out of range, add no term. `row` is set to the Gaussian part, which may need refining.
-    """
-    cdef int32_t* index = work.index + tables.gaussians
-    cdef double* values = work.temporary
-    cdef Py_ssize_t n = 0, present = 0, j
-    cdef double value
-    for j in range(tables.features):
-        value = x[j]
-        if not (value == value if j < tables.numbers else 0 <= value <= tables.slots.last_code[j]):
-            continue
-        index[n] = <int32_t>(tables.numbers + tables.slots.first[j] + (0 if j < tables.numbers else value))
-        values[n] = 1
-        n += 1
-        if j < tables.gaussians:
-            work.index[present], x[present] = <int32_t>j, value
-            present += 1
-        elif j < tables.numbers and value != 0:
-            index[n], values[n] = <int32_t>j, value
-            n += 1
-    row[0] = Row(values=values, index=index, length=n, start=tables.bias)
-    row_terms(Family.LINEAR, True, tables, row, work.start)
-    row[0] = Row(values=x, index=work.index, length=present, start=work.start)
-    row_terms(Family.GAUSSIAN, True, tables, row, scores)
+    """Fill `scores` for one row, block after block. If the last is Gaussian, `row` is set to its entries."""
+    cdef const double* start = tables.bias
+    cdef const Tables* block
+    cdef Py_ssize_t i
+    if not tables.block_count:
+        memcpy(scores, start, tables.classes * sizeof(double))
+    for i in range(tables.block_count):
+        block = tables.blocks + i
+        if block.family == Family.LOOKUP:
+            add_lookup_block(block, x + block.first_feature, start, work, scores)
+        elif block.family == Family.NETWORK:
+            sum_network_row(block, x + block.first_feature, start, work, scores)
+        else:
+            add_numeric_block(block, x + block.first_feature, start, work, row, scores)
+        start = scores
 
 
 cdef inline void sum_values(
@@ -53,14 +78,14 @@ cdef inline void sum_values(
     cdef Py_ssize_t j
     row[0] = Row(values=x, index=NULL, length=tables.features, start=tables.bias)
     if centres:
-        for j in range(tables.gaussians):
+        for j in range(tables.features):
             x[j] -= centres[j]
     if tables.family == Family.GAUSSIAN:
         row_terms(Family.GAUSSIAN, False, tables, row, scores)
     elif tables.family == Family.MIXED:
         sum_mixed_row(tables, x, work, row, scores)
     elif tables.family == Family.NETWORK:
-        sum_network_row(tables, x, work, scores)
+        sum_network_row(tables, x, tables.bias, work, scores)
     elif tables.has_impossible:
         for j in range(tables.features):
             work.index[j] = <int32_t>j

@@ -19,14 +19,24 @@ from vector cimport CAN_PICK
 # screen.pxi.
 
 
+cdef inline const Tables* refined_block(const Tables* tables) noexcept nogil:
+    """Return the block whose entries a summed `Row` holds, if its terms can be too large to trust, and else NULL."""
+    if tables.family == Family.MIXED and tables.block_count:
+        tables = tables.blocks + tables.block_count - 1
+        return tables if tables.family == Family.GAUSSIAN else NULL
+    return tables if tables.family in (Family.GAUSSIAN, Family.LINEAR) else NULL
+
+
 cdef inline void finish_row(
     const Tables* tables, const Row* row, Py_ssize_t at, const Output* out, const Workspace* work
 ) noexcept nogil:
     """Write the output for row `at` from `work.scores`, refining the scores first if they are doubtful."""
     cdef double best = best_of(work.scores, tables.classes, 1)
+    cdef const Tables* refined
     if not fabs(best) <= TRUSTED and out.mode != Mode.JOINT and is_doubtful(work.scores, tables.classes, 1):
-        if tables.family not in (Family.LOOKUP, Family.NETWORK):
-            refine(tables, row, work.scores, work.temporary)
+        refined = refined_block(tables)
+        if refined:
+            refine(refined, row, work.scores, work.temporary)
         elif best == -INFINITY:  # A look-up adds only logarithms, which cannot overflow or swamp each other.
             memcpy(work.scores, tables.prior, tables.classes * sizeof(double))
         best = best_of(work.scores, tables.classes, 1)

@@ -15,13 +15,14 @@ import scipy.sparse as sp
 with atheris.instrument_imports(include=["nbfast"]):
     import nbfast
     from nbfast import _core
-    from nbfast._files import container, models
+    from nbfast._io.loading import from_bytes
+    from nbfast._storage import container
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 from cases import CASES, COUNTS, LABELS, fitted, places
 
 warnings.simplefilter("error", RuntimeWarning)
-FILES = [(models.to_bytes(fitted(name)[0]), CASES[name][1]) for name in CASES]
+FILES = [(fitted(name)[0]._to_bytes(), CASES[name][1]) for name in CASES]
 FIVE = [fitted(name)[0] for name in list(CASES)[:5]] + [nbfast.BernoulliNB(alpha=0).fit(COUNTS, LABELS)]
 ODD = [
     None,
@@ -66,7 +67,7 @@ def files(source):
         data[at : at + source.ConsumeIntInRange(0, 8)] = source.ConsumeBytes(source.ConsumeIntInRange(0, 8))
     with contextlib.suppress(ValueError), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
-        model = models.from_bytes(bytes(data))
+        model = from_bytes(bytes(data))
         assert np.allclose(model.predict_proba(X[:33]).sum(axis=1), 1)
         repr(model), str(model.explain(X[1])), getattr(model, "vocabulary_", None)
 

@@ -1,1 +1,0 @@
-"""The five estimators of scikit-learn, on numeric matrices."""

@@ -1,0 +1,68 @@
+"""What a kind of column is: one class that says what it accepts, what it counts, and how that is scored and shown."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple, Self
+
+from .._input.column import Column
+from .._input.encoders import Encoder
+from .._plan.block import Block
+from .._statistics.base import ClassChange
+from .._statistics.batch import Batch
+from .._util.types import Floats, Unchecked
+
+
+class Smoothing(NamedTuple):
+    """The parameters of `MixedNB` that turn a column's statistics into distributions."""
+
+    alpha: float
+    var_smoothing: float
+    ddof: float
+
+
+class Distribution(NamedTuple):
+    """One column's distribution in each class."""
+
+    encoder: Encoder  # reads the column at prediction
+    block: Block  # of one feature, which scores what the encoder gives
+    headings: list[object]  # of the table that people see in `tables_`, such as "mean" and "variance"
+    table: Floats  # (classes, headings)
+
+
+class ColumnKind(ABC):
+    """An instance is the statistics of one column. It is never changed once made.
+
+    To add a kind, derive from this class, or from `NumericKind` for numbers, and list it in kinds.py.
+    """
+
+    name: ClassVar[str]  # as users write it in `columns`
+
+    @classmethod
+    @abstractmethod
+    def count(cls, batch: Batch[Column], earlier: Self | None, *, is_declared: bool) -> Self:
+        """Return the statistics of the batch alone. `earlier` says how the earlier rows were read."""
+
+    @property
+    @abstractmethod
+    def weights(self) -> Floats:
+        """The weight of each class's rows that have a value in this column."""
+
+    @abstractmethod
+    def __add__(self, other: Self) -> Self:
+        """Return the statistics of the rows of both, which have the same classes. An error goes on from the name."""
+
+    @abstractmethod
+    def by_class(self, change: ClassChange) -> Self:
+        """Return the statistics with a change applied to each table that has a row for each class."""
+
+    @abstractmethod
+    def distribution(self, gaps: Floats, smoothing: Smoothing) -> Distribution:
+        """Estimate the column's distribution. `gaps` is the weight of each class's rows without a value."""
+
+    @abstractmethod
+    def stored(self) -> tuple[dict[str, object], Floats]:
+        """Return what is saved: any details as JSON, and a table with a row for each class."""
+
+    @classmethod
+    @abstractmethod
+    def restored(cls, details: Unchecked, table: Floats) -> Self:
+        """Return the statistics that `stored` described. Raise `ValueError` if no fit could have given them."""

@@ -1,0 +1,131 @@
+"""The statistics of a whole table: those of each column, by its kind."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .._input.column import Column
+from .._input.table import DictTable, Table, is_unnamed
+from .._statistics.base import ClassChange
+from .._statistics.batch import Batch
+from .._storage.values import Reader, Writer, check
+from .._util.numbers import LARGEST
+from .._util.types import Floats, Key, Unchecked
+from .inference import infer_kind
+from .kind import ColumnKind
+from .kinds import IGNORE, KINDS, declared_kinds
+
+
+@dataclass(frozen=True)
+class TableStatistics:
+    """What `MixedNB` keeps of its rows."""
+
+    weights: Floats
+    columns: dict[Key, ColumnKind | None]  # in the table's order. None is a column that is ignored
+
+    @property
+    def features(self) -> int:
+        """The number of columns, the ignored ones included."""
+        return len(self.columns)
+
+    @property
+    def keys(self) -> tuple[Key, ...]:
+        """The columns' names, or their positions if they have none."""
+        return tuple(self.columns)
+
+    @classmethod
+    def of(cls, batch: Batch[Table], declaration: Unchecked, earlier: Self | None) -> Self:
+        """Count the batch alone. Columns keep the kinds that they had `earlier`, and `declaration` is `columns`."""
+        table, before = batch.X, {} if earlier is None else earlier.columns
+        keys = tuple(table.keys) if earlier is None else _keys_after(earlier.keys, table)
+        declared = declared_kinds(declaration, keys, may_come_later=isinstance(table, DictTable) and not batch.is_whole)
+        was_ignored = {key for key, column in before.items() if column is None}
+        wanted = [j for j, key in enumerate(keys) if declared.get(j, IGNORE if key in was_ignored else None) != IGNORE]
+        counted: dict[Key, ColumnKind | None] = dict.fromkeys(keys)
+        for j, column in zip(wanted, table.select(keys, wanted, batch.estimator_name, set(wanted)), strict=True):
+            counted[keys[j]] = _count(batch.with_rows(column), declared.get(j), before.get(keys[j]))
+        return cls(batch.class_weights(), counted)
+
+    def gaps(self, column: ColumnKind) -> Floats:
+        """Return the weight of each class's rows that have no value in a column, without the residue of rounding."""
+        gaps = self.weights - column.weights
+        return np.where(gaps > 1e-10 * self.weights, gaps, 0)
+
+    def __add__(self, other: Self) -> Self:
+        """Add the columns by name. One that only one side has is missing from the other side's rows."""
+        columns = dict(self.columns)
+        for key, theirs in other.columns.items():
+            try:
+                columns[key] = _add(columns[key], theirs) if key in columns else theirs
+            except ValueError as error:
+                raise ValueError(f"Column {key!r} {error}") from None
+        return type(self)(self.weights + other.weights, columns)
+
+    def by_class(self, change: ClassChange) -> Self:
+        """Return the statistics with a change applied to each column's tables."""
+        columns = {key: None if column is None else column.by_class(change) for key, column in self.columns.items()}
+        return type(self)(change(self.weights), columns)
+
+    def write(self, writer: Writer) -> None:
+        """Hand over each column's details, and all their tables side by side as one, to be saved."""
+        described, tables = [], [np.zeros((len(self.weights), 0))]
+        for column in self.columns.values():
+            details, table = ({}, tables[0]) if column is None else column.stored()
+            described.append({"kind": kind_name(column), "width": table.shape[1], **details})
+            tables.append(table)
+        writer.details |= {"keys": writer.value(list(self.columns), "A column's name"), "columns": described}
+        writer.table("columns", np.hstack(tables))
+
+    @classmethod
+    def read(cls, reader: Reader, weights: Floats) -> Self:
+        """Take back what `write` saved."""
+        keys, described = read_keys(reader), reader.details["columns"]
+        widths = [details["width"] for details in described]
+        check(all(type(width) is int and width >= 0 for width in widths), "a column's width is no size")
+        whole = reader.table("columns", len(weights), sum(widths), low=-LARGEST)
+        columns: dict[Key, ColumnKind | None] = dict.fromkeys(keys)
+        for key, details, table in zip(keys, described, np.split(whole, np.cumsum(widths), axis=1), strict=False):
+            if details["kind"] != IGNORE:
+                columns[key] = KINDS[details["kind"]].restored(details, table)
+        return cls(weights, columns)
+
+
+def read_keys(reader: Reader) -> tuple[Key, ...]:
+    """Return the names of a stored table's columns, after checking that each has a known kind."""
+    keys, described = tuple(reader.value(reader.details["keys"])), reader.details["columns"]
+    check(len(set(keys)) == len(keys) == len(described), "the columns repeat, or lack kinds")
+    check(all(details["kind"] in (*KINDS, IGNORE) for details in described), "a column's kind is unknown")
+    return keys
+
+
+def kind_name(column: ColumnKind | None) -> str:
+    """Return a column's kind as users write it."""
+    return IGNORE if column is None else column.name
+
+
+def _keys_after(known: tuple[Key, ...], table: Table) -> tuple[Key, ...]:
+    """Return a model's keys after one more batch. Dicts add their new keys, unless the model's have no names."""
+    is_foreign = bool(known) and is_unnamed(known) and set(known).isdisjoint(table.keys)
+    return tuple(dict.fromkeys([*known, *table.keys])) if isinstance(table, DictTable) and not is_foreign else known
+
+
+def _count(batch: Batch[Column], declared: str | None, earlier: ColumnKind | None) -> ColumnKind:
+    """Count one column as the kind that is declared, or else that its first values gave it."""
+    is_settled = earlier is not None and earlier.weights.any()
+    kind = KINDS[declared or (kind_name(earlier) if is_settled else infer_kind(batch.X))]
+    return kind.count(batch, earlier if type(earlier) is kind else None, is_declared=declared is not None)
+
+
+def _add(ours: ColumnKind | None, theirs: ColumnKind | None) -> ColumnKind | None:
+    """Add the statistics of one column. An error's message goes on from the column's name."""
+    if ours is None and theirs is None:
+        return None
+    if ours is not None and theirs is not None:
+        if type(ours) is type(theirs):
+            return ours + theirs
+        if not (ours.weights.any() and theirs.weights.any()):  # the kind of a column without values means nothing
+            return theirs if theirs.weights.any() else ours
+    raise ValueError(
+        f"was {kind_name(ours)!r} and cannot become {kind_name(theirs)!r}. Declare it in `columns`, and fit anew."
+    )

@@ -1,0 +1,59 @@
+"""The compiled modules, whose sources are in src/nbfast/_core. They check sizes, and call the kernels.
+
+Nothing here explains bad input. A call reports that it met some, and the Python layer finds the words.
+"""
+
+from .analyzer import MOST_NGRAM_TOKENS, Analyzer
+from .arrow import number_strings
+from .counting import LANE_GROUP, SMALL_CODE_LIMIT, SMALL_CODE_PLANES, count_into, is_readable, pool_moments
+from .dispatch import available_isas, current_core, current_isa, leave_core, use_isa
+from .labels import copy_small, number_labels, renumber
+from .network import TermLayout, pair_information
+from .normals import POINT_MASS, SHARPEST, normal_scales
+from .predictor import Predictor, csr_types
+from .row_reader import RowReader
+from .scorer import Scorer
+from .slots import CodeLayout
+from .stop_words import StopWords
+from .tables import SHORT_LIST_LENGTH
+from .texts import index_texts, other_than_strings, running_lengths
+from .tuning import loss_sums, sum_logs
+from .vocabulary import Vocabulary
+
+__all__ = [
+    "LANE_GROUP",
+    "MOST_NGRAM_TOKENS",
+    "POINT_MASS",
+    "SHARPEST",
+    "SHORT_LIST_LENGTH",
+    "SMALL_CODE_LIMIT",
+    "SMALL_CODE_PLANES",
+    "Analyzer",
+    "CodeLayout",
+    "Predictor",
+    "RowReader",
+    "Scorer",
+    "StopWords",
+    "TermLayout",
+    "Vocabulary",
+    "available_isas",
+    "copy_small",
+    "count_into",
+    "csr_types",
+    "current_core",
+    "current_isa",
+    "index_texts",
+    "is_readable",
+    "leave_core",
+    "loss_sums",
+    "normal_scales",
+    "number_labels",
+    "number_strings",
+    "other_than_strings",
+    "pair_information",
+    "pool_moments",
+    "renumber",
+    "running_lengths",
+    "sum_logs",
+    "use_isa",
+]

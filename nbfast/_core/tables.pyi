@@ -1,0 +1,1 @@
+SHORT_LIST_LENGTH: int

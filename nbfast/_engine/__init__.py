@@ -1,1 +1,0 @@
-"""Counting and scoring on threads, and the statistics between them."""

@@ -1,0 +1,317 @@
+"""What every estimator does: read, count, build a plan, and swap the new model in with one assignment."""
+
+import copyreg
+import os
+import reprlib
+from abc import abstractmethod
+from collections.abc import Sequence, Sized
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Generic, Self, TypeAlias
+
+import numpy as np
+
+from .. import _core
+from .._input.classes import encode_classes, label_type, plain, positions_in, warn_of_case_twins, warn_of_identifiers
+from .._input.labels import encode_labels
+from .._input.pairing import as_weights, check_length, warn_of_other_orders
+from .._plan.explanation import Explanation
+from .._plan.plan import Plan
+from .._plan.reasons import explain
+from .._statistics.base import Statistics
+from .._statistics.batch import Batch
+from .._storage.container import write_atomically
+from .._storage.values import Reader, Writer
+from .._util.errors import not_fitted_error
+from .._util.numbers import check_finite
+from .._util.threads import slices
+from .._util.types import Array, Codes, Floats, Label, Labels, Mode, Parameters, Row, TableLike, Unchecked, Weights
+from .model import AnyModel, Fitted, Model, SettingsT, StatisticsT, other_labels
+from .saving import to_bytes
+from .sklearn_protocol import SklearnProtocol, defaults
+
+
+class ReadAtPrediction:
+    """A parameter that takes effect on a fitted model. As with any parameter, a bad value is refused at its use."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, estimator: "AnyEstimator | None", owner: type | None = None) -> Unchecked:
+        return self if estimator is None else vars(estimator).get(self.name)
+
+    def __set__(self, estimator: "AnyEstimator", value: Unchecked) -> None:
+        with estimator._lock:
+            vars(estimator)[self.name] = value
+            estimator._swap(estimator._model, None)
+
+
+class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, SettingsT]):
+    """A subclass supplies the five abstract methods. The prediction methods are compiled, in `Predictor`."""
+
+    classes_ = Fitted[Array](lambda model: model.classes, other_labels)
+    class_count_ = Fitted[Floats](lambda model: model.statistics.weights)
+
+    @staticmethod
+    @abstractmethod
+    def _read(X: TableLike) -> Sized:
+        """Return training rows in the form that `_learn` takes."""
+
+    @staticmethod
+    @abstractmethod
+    def _settings(parameters: Parameters, classes: Array, features: Array | range) -> SettingsT:
+        """Check the parameters against the classes and the features' names."""
+
+    @classmethod
+    @abstractmethod
+    def _learn(
+        cls, batch: Batch[Any], classes: Array, parameters: Parameters, earlier: Model[StatisticsT, SettingsT] | None
+    ) -> Model[StatisticsT, SettingsT]:
+        """Return the model of the batch and of any earlier rows."""
+
+    @classmethod
+    @abstractmethod
+    def _plan(cls, model: Model[StatisticsT, SettingsT], parameters: Parameters) -> Plan:
+        """Return the model's plan. `parameters` are as they are now, for the few that are read at prediction."""
+
+    @classmethod
+    @abstractmethod
+    def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> StatisticsT:
+        """Return the statistics in a file, given the parameters of their fit."""
+
+    @staticmethod
+    def _store(model: Model[StatisticsT, SettingsT], writer: Writer) -> None:
+        """Hand over the statistics, to be saved."""
+        model.statistics.write(writer)
+
+    def fit(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> Self:
+        """Learn from the rows of X, and forget any earlier fit.
+
+        Parameters
+        ----------
+        X : matrix, table or texts
+            The rows, in any container that this estimator takes.
+        y : array-like of shape (rows,)
+            Each row's label: strings, whole numbers, booleans or dates.
+        sample_weight : float or array-like of shape (rows,), optional
+            A weight of k counts as k copies of a row.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> nbfast.GaussianNB().fit([[1.0], [2.0], [9.0]], ["low", "low", "high"]).class_count_.tolist()
+        [1.0, 2.0]
+        """
+        rows = self._read(X)
+        classes, labels = encode_classes(y)
+        batch = self._batch(rows, labels, sample_weight, len(classes), is_whole=True)
+        if batch.weights is not None and not batch.weights.any():
+            raise ValueError("Every sample weight is zero, so there is nothing to fit.")
+        warn_of_other_orders(X, y=y, sample_weight=sample_weight)
+        warn_of_identifiers(len(classes), len(labels))
+        warn_of_case_twins(classes)
+        self._install(self._model_of(batch, classes, self._parameters(), None))
+        return self
+
+    def explain(self, x: Row, against: Label = None) -> Explanation:
+        """Say why one row gets its label.
+
+        Parameters
+        ----------
+        x : one row
+            In any form that `predict_one` takes.
+        against : label, optional
+            The class to compare the prediction with. By default, the runner-up.
+
+        Returns
+        -------
+        Explanation
+            The log-odds of the prediction against the other class, feature by feature.
+
+        Examples
+        --------
+        >>> model = nbfast.MixedNB().fit([{"plan": "free"}, {"plan": "team"}], ["left", "stayed"])
+        >>> model.explain({"plan": "free"})
+        left against stayed: log-odds +0.693
+          plan = free     +0.693  ++++++++++++++++++++
+          (baseline)      +0.000
+        """
+        scorer = self._compiled()
+        if len(scorer.labels) < 2:
+            raise ValueError("The model has one class, so there is nothing to explain it against.")
+        (scores,) = scorer.plan.source.score(scorer, x, "log_proba", one_row=True)
+        best, runner_up = np.argsort(-scores, kind="stable")[:2].tolist()
+        return explain(scorer.plan, x, best, runner_up if against is None else position_of(against, scorer.labels))
+
+    def score(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> float:
+        """Measure the accuracy on labelled rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`.
+
+        Returns
+        -------
+        float
+            The share of the rows, by weight, whose label is predicted.
+
+        Examples
+        --------
+        >>> nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).score([[2, 1], [2, 0]], ["a", "b"])
+        0.5
+        """
+        predicted, classes = np.asarray(self.predict(X)), self.classes_
+        found, labels = encode_labels(y)
+        check_length(labels, len(predicted))
+        if label_type(found) != label_type(classes):
+            raise ValueError(f"y holds {few(found)}, but the model predicts labels such as {plain(classes)[0]!r}.")
+        weights = as_weights(sample_weight, len(labels))
+        if weights is not None and not weights.any():
+            raise ValueError("Every sample weight is zero, so there is nothing to score.")
+        warn_of_other_orders(X, y=y, sample_weight=sample_weight)
+        if found.dtype.kind == "U":  # a label counts as its twin among the classes
+            positions = positions_in(classes, found)
+            found = np.where(positions < 0, found, classes[positions])
+        # In slices, because a copy of every row's label could be larger than X.
+        is_right = np.concatenate([found[labels[rows]] == predicted[rows] for rows in slices(len(labels), 1 << 14)])
+        return float(np.average(is_right, weights=weights))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file for `nbfast.load`. If the call fails or is killed, any earlier file stays whole.
+
+        Parameters
+        ----------
+        path : str or path-like
+
+        Returns
+        -------
+        None
+
+        Examples
+        --------
+        >>> nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).save("model.nbfast")
+        >>> nbfast.load("model.nbfast").predict_one([0, 1])
+        'b'
+        """
+        write_atomically(Path(path), self._to_bytes())
+
+    def _to_bytes(self) -> bytes:
+        """Return the content of the model's file."""
+        with self._lock:
+            model, parameters = self._fitted_model(), self._parameters()
+        if type(self) is not own_class(type(self)):
+            raise ValueError(f"{type(self).__name__} is a subclass, whose code a model file cannot hold. Use pickle.")
+        return to_bytes(self._name(), model, parameters, self._store)
+
+    @classmethod
+    def _name(cls) -> str:
+        """Return the name of nbfast's own class, also for a user's subclass."""
+        return own_class(cls).__name__
+
+    def _parameters(self) -> dict[str, Unchecked]:
+        """Return the parameters of nbfast's own class, which a subclass need not take in its constructor."""
+        return {name: getattr(self, name) for name in defaults(own_class(type(self)))}
+
+    @classmethod
+    def _batch(
+        cls,
+        rows: Sized,
+        labels: Codes,
+        sample_weight: Weights,
+        classes: int,
+        *,
+        is_whole: bool,
+        first_part: Statistics | None = None,
+    ) -> Batch[Sized]:
+        """Check the labels and the weights against the rows, and put the three together."""
+        check_length(labels, len(rows))
+        return Batch(rows, labels, as_weights(sample_weight, len(rows)), classes, cls._name(), is_whole, first_part)
+
+    @classmethod
+    def _model_of(
+        cls, batch: Batch[Sized], classes: Array, parameters: Parameters, earlier: AnyModel | None
+    ) -> Model[StatisticsT, SettingsT]:
+        """Call `_learn` without warnings of overflow. What has overflowed is refused here, or in the plan."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            model = cls._learn(batch, classes, parameters, earlier)
+            check_finite(model.statistics.weights.sum())
+        return model
+
+    def _install(self, model: AnyModel, parameters: Parameters | None = None) -> _core.Scorer:
+        """Compile a model and make it the estimator's. If that fails, the old one stays."""
+        with self._lock:
+            scorer = _core.Scorer(self._plan(model, parameters or self._parameters()))
+            self._swap(model, scorer)
+        return scorer
+
+    def _assign(self, attribute: Fitted[Any], value: Unchecked) -> None:
+        """Replace a fitted attribute."""
+        with self._lock:
+            if self._model is None:
+                raise not_fitted_error(f"{attribute.name} can be assigned only after a fit, which sets it.")
+            self._install(attribute.assigned_in(self._model, value))
+
+    def _fitted_model(self) -> Model[StatisticsT, SettingsT]:
+        """Return the model, or raise `NotFittedError`."""
+        model: Model[StatisticsT, SettingsT] | None = self._model
+        if model is None:
+            raise not_fitted_error(f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first.")
+        return model
+
+    def _compiled(self) -> _core.Scorer:
+        """Return the scorer, and build it first if a change of parameter has dropped it."""
+        if (scorer := self._scorer) is not None:
+            return scorer
+        with self._lock:
+            return self._scorer or self._install(self._fitted_model())
+
+    def _predict_batch(self, X: TableLike, mode: Mode) -> Array:
+        """Score a batch that the compiled entry points did not take."""
+        scorer = self._compiled()
+        return scorer.plan.source.score(scorer, X, mode, one_row=False)
+
+    def _predict_row(self, x: Row, mode: Mode) -> Label | dict[Label, float]:
+        """Score a row that the compiled entry points did not take."""
+        scorer = self._compiled()
+        result = scorer.plan.source.score(scorer, x, mode, one_row=True)
+        return plain(result)[0] if mode == "labels" else dict(zip(scorer.labels, result[0].tolist(), strict=True))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._model is not None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
+
+    def __getstate__(self) -> dict[str, Unchecked]:
+        return {**vars(self), "_model": self._model}
+
+    def __setstate__(self, state: dict[str, Unchecked]) -> None:
+        vars(self).update(state)
+        self._swap(vars(self).pop("_model"), None)
+        with suppress(ValueError):  # unfitted, or with a bad parameter that the first prediction will name
+            self._compiled()
+
+
+AnyEstimator: TypeAlias = NaiveBayes[Any, Any]
+
+
+def own_class(estimator_type: type) -> type:
+    """Return the one of nbfast's estimators that a class is, or derives from."""
+    return next(base for base in estimator_type.__mro__ if base.__module__.startswith("nbfast."))
+
+
+def position_of(label: Label, labels: Sequence[Label]) -> int:
+    """Return where a label that a user names stands among the classes."""
+    label = label.item() if isinstance(label, np.number | np.str_) else label
+    if label not in labels:
+        raise ValueError(f"{label!r} is not one of the classes {reprlib.repr(list(labels))}.")
+    return labels.index(label)
+
+
+def few(labels: Array) -> str:
+    """Return the first few labels, for an error message."""
+    return reprlib.repr(plain(labels[:7]))

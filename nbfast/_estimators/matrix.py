@@ -1,0 +1,95 @@
+"""What the five estimators for numeric matrices share."""
+
+import copy
+import reprlib
+from abc import abstractmethod
+from typing import TypeVar
+
+import numpy as np
+
+from .._input.matrix import Matrix
+from .._input.names import check_columns, feature_names
+from .._input.parameters import in_order_of
+from .._input.reader import as_matrix
+from .._statistics.base import AdditiveStatistics
+from .._statistics.batch import Batch
+from .._util.types import Array, Floats, Foreign, Parameters, TableLike, Unchecked
+from .incremental import IncrementalNB
+from .model import ANY_COUNT, AnyModel, Fitted, Model, SettingsT, same_numbers
+
+AdditiveT = TypeVar("AdditiveT", bound=AdditiveStatistics)
+
+
+def _other_names(attribute: Fitted[Array], model: AnyModel, value: Unchecked) -> Array | None:
+    """Check new names for the columns. None means that they have none."""
+    names = feature_names(list(value)) if np.iterable(value) and not isinstance(value, str) else None
+    if value is not None and (names is None or len(names) != model.statistics.features):
+        raise ValueError(f"feature_names_in_ must be {model.statistics.features} strings.")
+    return names
+
+
+class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
+    """An estimator that scikit-learn has too, under the same name."""
+
+    class_count_ = Fitted[Floats](lambda model: model.statistics.weights, ANY_COUNT)
+    n_features_in_ = Fitted[int](lambda model: model.statistics.features, same_numbers)
+    feature_names_in_ = Fitted[Array](lambda model: model.names, _other_names)
+
+    @staticmethod
+    @abstractmethod
+    def _count(batch: Batch[Matrix], settings: SettingsT) -> AdditiveT:
+        """Return the statistics of the batch alone."""
+
+    @staticmethod
+    def _read(X: TableLike) -> Matrix:
+        return as_matrix(X)
+
+    @classmethod
+    def _learn(
+        cls, batch: Batch[Matrix], classes: Array, parameters: Parameters, earlier: Model[AdditiveT, SettingsT] | None
+    ) -> Model[AdditiveT, SettingsT]:
+        X, names = batch.X, batch.X.names
+        if earlier is not None:
+            names = earlier.current_names
+            check_columns(X, names, earlier.statistics.features, cls._name())
+        settings = cls._settings(parameters, classes, range(X.shape[1]) if names is None else names)
+        counted = cls._count(batch, settings)
+        return Model(classes, counted if earlier is None else earlier.statistics + counted, settings, names)
+
+    @staticmethod
+    def _check_can_merge(first: Model[AdditiveT, SettingsT], other: Model[AdditiveT, SettingsT]) -> None:
+        ours, theirs = list(first.feature_keys), list(other.feature_keys)
+        if ours != theirs:
+            raise ValueError(
+                f"Cannot merge models with different columns: {reprlib.repr(ours)} and {reprlib.repr(theirs)}."
+            )
+
+    def to_sklearn(self) -> Foreign:
+        """Convert the model for tools that take only scikit-learn's own classes, such as skl2onnx.
+
+        Returns
+        -------
+        estimator
+            scikit-learn's estimator of the same name, fitted as this one is.
+
+        Examples
+        --------
+        >>> theirs = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).to_sklearn()
+        >>> type(theirs), theirs.predict([[0, 1]]).tolist()
+        (<class 'sklearn.naive_bayes.MultinomialNB'>, ['b'])
+        """
+        from sklearn import naive_bayes
+
+        with self._lock:
+            model, parameters = self._fitted_model(), self._parameters()
+        if parameters.pop("handle_unknown", "error") != "error":
+            raise ValueError("scikit-learn cannot reproduce handle_unknown='ignore'. Set it to 'error' first.")
+        for name, value in parameters.items():  # scikit-learn goes by position alone
+            parameters[name] = in_order_of(model.classes if "prior" in name else model.feature_keys, name, value)
+        theirs = getattr(naive_bayes, self._name())(**copy.deepcopy(parameters))
+        for name in dir(type(self)):
+            attribute = getattr(type(self), name, None)
+            is_theirs_too = isinstance(attribute, Fitted) and name != "feature_importances_"
+            if is_theirs_too and (value := getattr(type(self), name).for_users(model)) is not None:
+                setattr(theirs, name, copy.deepcopy(value))
+        return theirs

@@ -1,0 +1,205 @@
+"""The textbook classifier: a counted prior, and a distribution of its own kind for each column."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from .._columns.categorical import Categorical, check_cells
+from .._columns.kind import Distribution, Smoothing
+from .._columns.table_statistics import TableStatistics, kind_name
+from .._input import parameters as check
+from .._input.classes import plain
+from .._input.table import Table, is_unnamed
+from .._plan import importance
+from .._plan.block import Block
+from .._plan.plan import Plan
+from .._plan.table_source import TableFeature, TableSource
+from .._statistics.batch import Batch
+from .._storage.values import Reader
+from .._util.numbers import check_finite, log, shares
+from .._util.types import Array, Floats, Key, Label, Parameters, Prior, Unchecked
+from .incremental import IncrementalNB
+from .model import ANY_LOG, Fitted, Model, checked_prior
+from .notebook import distributions_html
+from .table import TableNB, refuse_blank_labels
+
+
+class MixedSettings(NamedTuple):
+    """The parameters of `MixedNB`, checked. `columns` is not among them, as the statistics know their own kinds."""
+
+    smoothing: Smoothing
+    prior_alpha: float
+    class_prior: Floats | None
+
+    def parameters(self) -> dict[str, Unchecked]:
+        """Return parameters that give these settings again."""
+        return self.smoothing._asdict() | {"prior_alpha": self.prior_alpha, "class_prior": self.class_prior}
+
+
+MixedModel: TypeAlias = Model[TableStatistics, MixedSettings]
+
+
+class _Estimated(NamedTuple):
+    """A column that is not ignored."""
+
+    key: Key
+    feature: TableFeature
+    distribution: Distribution
+
+
+def _estimated_columns(model: MixedModel) -> list[_Estimated]:
+    """Estimate the distribution of each column that is not ignored, in the table's order."""
+    statistics, estimated = model.statistics, []
+    categorical = [column for column in statistics.columns.values() if isinstance(column, Categorical)]
+    check_cells(sum(len(column.categories) for column in categorical), len(model.classes), "The columns have")
+    with np.errstate(over="ignore", invalid="ignore"):  # each kind refuses what has overflowed
+        for position, (key, column) in enumerate(statistics.columns.items()):
+            if column is None:
+                continue
+            gaps = statistics.gaps(column)
+            try:
+                distribution = column.distribution(gaps, model.settings.smoothing)
+            except ValueError as error:
+                raise ValueError(f"Column {key!r}: {error}") from None
+            feature = TableFeature(position, distribution.encoder, had_gaps=bool(gaps.any()))
+            estimated.append(_Estimated(key, feature, distribution))
+    return estimated
+
+
+def _log_prior(model: MixedModel) -> Floats:
+    """Return the log of the given prior, or else of the smoothed one."""
+    given = model.settings.class_prior
+    weights = model.statistics.weights + model.settings.prior_alpha if given is None else given
+    check_finite(weights.sum())
+    return log(shares(weights))
+
+
+def _kinds(model: MixedModel) -> dict[Key, str]:
+    """Return the kind of each column."""
+    return {key: kind_name(column) for key, column in model.statistics.columns.items()}
+
+
+def _tables(model: MixedModel) -> dict[Key, dict[Label, dict[Unchecked, float]]]:
+    """Return each column's table for people, by class."""
+    labels, tables = plain(model.current_classes), {}
+    for key, _, distribution in model.derived(_estimated_columns):
+        rows = [dict(zip(distribution.headings, row, strict=True)) for row in distribution.table.tolist()]
+        tables[key] = dict(zip(labels, rows, strict=True))
+    return tables
+
+
+def _importances(model: MixedModel) -> Floats:
+    """Return how much each column tells the classes apart, and 0 for an ignored one."""
+    distances, class_shares = np.zeros(model.statistics.features), shares(model.statistics.weights)
+    for _, feature, distribution in model.derived(_estimated_columns):
+        distances[feature.position] = distribution.block.distances(class_shares).sum()
+    return importance.normalized(distances)
+
+
+class MixedNB(TableNB[TableStatistics, MixedSettings], IncrementalNB[TableStatistics, MixedSettings]):
+    """Naive Bayes on a table of numbers and categories. Missing values and unknown categories are left out.
+
+    Parameters
+    ----------
+    columns : dict, optional
+        From a column's name or position to "gaussian", "categorical", "poisson" or "ignore". Of the other columns,
+        numbers are Gaussian, and strings, booleans and category types are categorical.
+    alpha : float, default 1.0
+        Added to the count of each category. A Poisson column gets as many extra rows at its overall mean.
+    prior_alpha : float, default 0.0
+        Added to the count of each class.
+    class_prior : array-like of shape (classes,), optional
+        Replaces the learnt prior, and is scaled to sum to 1.
+    var_smoothing : float, default 1e-9
+        This fraction of a column's overall variance is added to its variance in each class.
+    ddof : float, default 0
+        A variance's divisor is the class's weight less this. 1 gives the sample variance.
+
+    Attributes
+    ----------
+    classes_, class_count_, class_log_prior_ : arrays of shape (classes,)
+    column_kinds_ : dict
+        The kind of each column.
+    tables_ : dict
+        `tables_[column][label]` is `{category: probability}`, `{"mean": m, "variance": v}` or `{"rate": r}`.
+
+    Examples
+    --------
+    >>> rows = [{"age": 23, "plan": "free"}, {"age": 31, "plan": "free"}, {"age": 45, "plan": "team"}, {"age": 52}]
+    >>> model = nbfast.MixedNB().fit(rows, ["left", "left", "stayed", "stayed"])
+    >>> model.column_kinds_, model.predict_one({"age": "29", "plan": "Free"})
+    ({'age': 'gaussian', 'plan': 'categorical'}, 'left')
+    """
+
+    class_log_prior_ = Fitted[Floats](_log_prior, ANY_LOG)
+    column_kinds_ = Fitted[dict[Key, str]](_kinds)
+    tables_ = Fitted[dict[Key, dict[Label, dict[Unchecked, float]]]](_tables)
+    feature_importances_ = Fitted[Floats](_importances)
+
+    def __init__(
+        self,
+        *,
+        columns: Mapping[Key, str] | None = None,
+        alpha: float = 1.0,
+        prior_alpha: float = 0.0,
+        class_prior: Prior = None,
+        var_smoothing: float = 1e-9,
+        ddof: float = 0,
+    ) -> None:
+        self.columns = columns
+        self.alpha = alpha
+        self.prior_alpha = prior_alpha
+        self.class_prior = class_prior
+        self.var_smoothing = var_smoothing
+        self.ddof = ddof
+
+    @staticmethod
+    def _settings(parameters: Parameters, classes: Array, features: Array | range) -> MixedSettings:
+        smoothing = Smoothing(*(check.non_negative(name, parameters[name]) for name in Smoothing._fields))
+        prior_alpha = check.non_negative("prior_alpha", parameters["prior_alpha"])
+        return MixedSettings(smoothing, prior_alpha, check.priors("class_prior", parameters["class_prior"], classes))
+
+    @classmethod
+    def _learn(
+        cls, batch: Batch[Table], classes: Array, parameters: Parameters, earlier: MixedModel | None
+    ) -> MixedModel:
+        settings = cls._settings(parameters, classes, range(len(batch.X.keys)))
+        refuse_blank_labels(classes)
+        guide = batch.first_part if earlier is None else earlier.statistics
+        assert guide is None or isinstance(guide, TableStatistics)
+        counted = TableStatistics.of(batch, parameters["columns"], guide)
+        return Model(classes, counted if earlier is None else earlier.statistics + counted, settings)
+
+    @staticmethod
+    def _check_can_merge(first: MixedModel, other: MixedModel) -> None:
+        ours, theirs = first.statistics.keys, other.statistics.keys
+        if ours and theirs and set(ours) != set(theirs) and (is_unnamed(ours) or is_unnamed(theirs)):
+            raise ValueError("Cannot merge models with different columns, unless both have names for them.")
+
+    @classmethod
+    def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> TableStatistics:
+        return TableStatistics.read(reader, weights)
+
+    @classmethod
+    def _plan(cls, model: MixedModel, parameters: Parameters) -> Plan:
+        """Put the columns with one type of block side by side, so that their blocks can be joined."""
+        by_type: defaultdict[type[Block], list[_Estimated]] = defaultdict(list)
+        for column in model.derived(_estimated_columns):
+            by_type[type(column.distribution.block)].append(column)
+        blocks, features = [], []
+        for block_type, columns in by_type.items():
+            blocks += block_type.joined([column.distribution.block for column in columns])
+            features += [column.feature for column in columns]
+        prior = checked_prior(MixedNB.class_log_prior_.of(model))
+        source = TableSource(model.statistics.keys, tuple(features), cls._name())
+        return Plan(model.current_classes, prior, tuple(blocks), source, fallback=prior)
+
+    def _repr_html_(self) -> str | None:
+        """Return the fitted model's tables, for a notebook."""
+        if (model := self._model) is None:
+            return None
+        kinds, columns = _kinds(model), model.derived(_estimated_columns)
+        by_caption = {f"{key} ({kinds[key]})": distribution for key, _, distribution in columns}
+        return distributions_html(plain(model.current_classes), np.exp(MixedNB.class_log_prior_.of(model)), by_caption)

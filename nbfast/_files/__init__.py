@@ -1,1 +1,0 @@
-"""Model files. docs/file-format.md describes them."""

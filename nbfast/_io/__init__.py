@@ -1,0 +1,1 @@
+"""Models that come from elsewhere: files, other models, scikit-learn and Dask."""

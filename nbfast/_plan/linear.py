@@ -1,0 +1,126 @@
+"""The blocks whose terms are linear in x: counts of words, flags, and Poisson counts."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .._util.cached import cached_property
+from .._util.numbers import difference, log
+from .._util.types import Array, Floats
+from . import importance
+from .block import Block
+from .lookup import Lookup
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Block):
+    """term = x * weight + constant, where 0 * -inf is 0."""
+
+    kernel = "linear"
+
+    weights: Floats  # (features, classes)
+    constants: Floats | None = None  # (features, classes). Like the rest of a term, a missing value has none
+    has_impossible: bool = False  # some weight is -inf, which the kernels must know
+    offset: Floats | float = 0.0  # (classes,), added to every row. Only `Flags` sets it, to spare a table of constants
+
+    @property
+    def features(self) -> int:
+        return len(self.weights)
+
+    def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
+        per_unit = difference(self.weights[features, label], self.weights[features, against])
+        with np.errstate(over="ignore"):
+            odds: Floats = values * np.where(values == 0, 0, per_unit)
+        if self.constants is not None:
+            odds += self.constants[features, label] - self.constants[features, against]
+        return odds
+
+    def rules_out(self, features: Array, values: Floats) -> Array:
+        return np.asarray(np.isneginf(self.weights[features[values != 0]]).any(axis=0))
+
+    def distances(self, class_shares: Floats) -> Floats:
+        """Take the weights for the log-probabilities of words."""
+        return importance.of_outcomes(class_shares, np.exp(self.weights.T))
+
+
+@dataclass(frozen=True, eq=False)
+class Flags(Block):
+    """Features that are 1 or 0. term = log P(present) if x is 1, and log P(absent) if it is 0."""
+
+    odds: Floats  # (features, classes), log P(present) - log P(absent)
+    all_absent: Floats  # (classes,), the sum of log P(absent). It is not finite if any probability is 0 or 1
+
+    @property
+    def features(self) -> int:
+        return len(self.odds)
+
+    def _terms(self, features: Array | slice, values: Floats | float) -> Floats:
+        """Return the terms of some entries, (entries, classes)."""
+        signs = 1 - 2 * np.reshape(values, (-1, 1))
+        terms: Floats = -np.logaddexp(0, signs * self.odds[features])
+        return terms
+
+    def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
+        terms = self._terms(features, values)
+        return difference(terms[:, label], terms[:, against])
+
+    def rules_out(self, features: Array, values: Floats) -> Array:
+        certain = np.where(values == 1, -np.inf, np.inf)  # the odds under which the other value is certain
+        return np.asarray((self.odds[features] == certain[:, None]).any(axis=0))
+
+    def distances(self, class_shares: Floats) -> Floats:
+        absent, present = (np.exp(self._terms(slice(None), value).T) for value in (0, 1))
+        return importance.of_outcomes(class_shares, absent) + importance.of_outcomes(class_shares, present)
+
+    def for_kernels(self) -> Block:
+        """Add the odds of the present features to the score of an empty row. If some are infinite, look terms up."""
+        if np.isfinite(self.all_absent).all():
+            return Linear(self.odds, offset=self.all_absent)
+        table = np.zeros((2 * self.features + 1, len(self.all_absent)))
+        table[0:-1:2], table[1::2] = self._terms(slice(None), 0), self._terms(slice(None), 1)
+        return Lookup(table, np.full(self.features, 2), np.full(self.features, 2.0))
+
+
+@dataclass(frozen=True, eq=False)
+class Poisson(Block):
+    """Counts of events. term = x * log(rate) - rate - log(x!), less what is the same in every class."""
+
+    rates: Floats  # (features, classes)
+
+    @property
+    def features(self) -> int:
+        return len(self.rates)
+
+    @cached_property
+    def _linear(self) -> Linear:
+        """The terms relative to those of each feature's largest rate, so that equal rates cancel at any count."""
+        largest = self.rates.max(axis=1, keepdims=True)
+        weights = np.where(largest > 0, log(self.rates / np.where(largest > 0, largest, 1)), 0)
+        return Linear(weights, largest - self.rates, has_impossible=bool(np.isneginf(weights).any()))
+
+    def for_kernels(self) -> Block:
+        return self._linear
+
+    def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
+        return self._linear.log_odds(features, values, label, against)
+
+    def rules_out(self, features: Array, values: Floats) -> Array:
+        return self._linear.rules_out(features, values)
+
+    def distances(self, class_shares: Floats) -> Floats:
+        return importance.of_poissons(class_shares, self.rates.T)
+
+    def shared_terms(self, feature: int, values: Array) -> Floats | float:
+        rate = float(self.rates[feature].max())
+        if rate == 0:
+            return 0.0
+        counts, positions = np.unique(values, return_inverse=True)
+        terms = [0 if math.isnan(x) else x * math.log(rate) - rate - math.lgamma(x + 1) for x in counts.tolist()]
+        return np.array(terms, np.float64)[positions]
+
+    @classmethod
+    def joined(cls, blocks: Sequence[Self]) -> list[Self]:
+        return [cls(np.concatenate([block.rates for block in blocks]))]

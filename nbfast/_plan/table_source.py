@@ -1,0 +1,78 @@
+"""Feeds a plan with a table, whose columns are found by name and encoded one by one."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._input.encoders import Encoder
+from .._input.matrix import StackedColumns
+from .._input.reader import as_table
+from .._input.rules import ENCODED
+from .._input.table import Table, is_unnamed
+from .._util.types import Array, Key, Mode, Row, TableLike
+from .matrix_source import score_matrix
+from .plan import Entries, Plan, Source
+
+
+class TableFeature(NamedTuple):
+    """A column that a plan reads."""
+
+    position: int  # among all the columns of the training table
+    encoder: Encoder
+    had_gaps: bool  # in training, so that a dict may leave its key out
+
+
+@dataclass(frozen=True)
+class TableSource(Source):
+    """Some of a table's columns are the features. Any value may be missing."""
+
+    kind = "table"
+    rule = ENCODED
+
+    keys: tuple[Key, ...]  # of all the columns of the training table
+    features: tuple[TableFeature, ...]  # in the order that the blocks read them
+    estimator_name: str  # for error messages
+
+    @property
+    def names(self) -> list[Key]:
+        """The key of each feature."""
+        return [self.keys[feature.position] for feature in self.features]
+
+    def row_reader(self) -> _core.RowReader:
+        """Return the compiled reader of single dicts and lists."""
+        has_names = not is_unnamed(self.keys)
+        return _core.RowReader(
+            self.names,
+            [feature.position for feature in self.features],
+            len(self.keys),
+            [feature.encoder for feature in self.features],
+            [feature.had_gaps and has_names for feature in self.features],
+        )
+
+    def encode(self, table: Table) -> list[Array]:
+        """Return each feature's column as numbers or codes."""
+        positions = [feature.position for feature in self.features]
+        optional = {feature.position for feature in self.features if feature.had_gaps}
+        columns = table.select(self.keys, positions, self.estimator_name, optional)
+        return [feature.encoder.column(column) for feature, column in zip(self.features, columns, strict=True)]
+
+    def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode, *, one_row: bool) -> Array:
+        table = as_table(X, one_row=one_row)
+        columns = self.encode(table)
+        # The kernels need a column even where the plan reads none.
+        matrix = StackedColumns(columns or [np.full(len(table), np.nan)])
+        result = scorer.new_result(mode, len(table), False)
+        score_matrix(scorer, matrix, mode, result, lambda row: matrix.refuse(row, self.rule, self.estimator_name))
+        if mode == "joint":
+            for first, block in scorer.plan.placed_blocks():
+                for feature, column in enumerate(columns[first : first + block.features]):
+                    result += np.reshape(block.shared_terms(feature, column), (-1, 1))
+        return result
+
+    def entries(self, plan: Plan, x: Row) -> Entries:
+        values = np.array(self.encode(as_table(x, one_row=True)), np.float64).reshape(-1)
+        pairs = zip(self.features, values.tolist(), strict=True)
+        displayed = [None if np.isnan(value) else feature.encoder.displayed(value) for feature, value in pairs]
+        return Entries(np.arange(len(values)), values, self.names, displayed, plan.bias)

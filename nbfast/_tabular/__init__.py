@@ -1,1 +1,0 @@
-"""The estimators for tables of numbers and categories."""

@@ -1,0 +1,1 @@
+"""The choices that a fit makes from its own data: smoothing, calibration, bins and structure."""

@@ -1,0 +1,4 @@
+from contract cimport Kernels
+
+
+cdef const Kernels* kernels  # of the instruction set in use

@@ -1,0 +1,295 @@
+# The estimators' prediction methods. Common input is answered here, with no Python frame on the way;
+# the rest, and every error, goes to the `_predict_batch` and `_predict_row` of the Python subclass.
+
+import os
+from threading import RLock
+
+cimport cython
+cimport numpy as cnp
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
+
+from contract cimport Dtype, Matrix, Mode
+from nbfast._core.row_reader cimport is_sequence, read_number
+from nbfast._core.scorer cimport Scorer
+from nbfast._core.views cimport view_csr, view_dense
+
+from nbfast._core.scorer import MODES
+
+cnp.import_array()
+
+csr_types = set()  # filled as SciPy's CSR classes are met, since SciPy is never imported
+cdef set known_csr_types = csr_types
+cdef Py_ssize_t forks = 0  # between the first process and this one
+
+
+def count_fork():
+    """Note, in a child process, that it was forked."""
+    global forks
+    forks += 1
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=count_fork)
+
+
+cdef tuple csr_parts(source, Matrix* X, bint allow_1d):
+    """Describe a SciPy CSR matrix in X. Return what must outlive the view, or None for anything else."""
+    if type(source) not in known_csr_types:
+        return None
+    cdef tuple shape = source.shape
+    if len(shape) != 2 and not (allow_1d and len(shape) == 1):
+        return None
+    parts = (source.data, source.indices, source.indptr, shape[len(shape) - 1])
+    return parts if view_csr(parts, X) and X.rows == (shape[0] if len(shape) == 2 else 1) else None
+
+
+cdef inline bint read_numbers(source, double* out, Py_ssize_t n) except -1:
+    """Read a list or a tuple of n numbers. Return False for anything else."""
+    cdef Py_ssize_t j
+    if not is_sequence(source):
+        return False
+    with cython.critical_section(source):
+        if PySequence_Fast_GET_SIZE(source) != n:
+            return False
+        for j in range(n):
+            if not read_number(<object>PySequence_Fast_GET_ITEM(source, j), out + j):
+                return False
+    return True
+
+
+cdef inline bint read_values(Scorer scorer, row, double* out) except -1:
+    """Read one row of Python values. Return False to leave it to the Python subclass."""
+    cdef Py_ssize_t n = scorer.tables.features
+    return read_numbers(row, out, n) if scorer.reader is None else scorer.reader.read(row, out, n)
+
+
+cdef inline bint read_batch(Scorer scorer, tuple rows, double* out) except -1:
+    """Read a few rows of one type. Return False to leave them to the Python subclass."""
+    cdef Py_ssize_t i
+    for i in range(len(rows)):
+        if type(rows[i]) is not type(rows[0]) or not read_values(scorer, rows[i], out + i * scorer.tables.features):
+            return False
+    return True
+
+
+cdef object answer_values(Scorer scorer, source, Mode mode, bint as_batch):
+    """Return the result for a row of Python values, or for a few. Return None to leave them to the subclass."""
+    cdef Py_ssize_t n = scorer.tables.features, rows = len(source) if as_batch else 1
+    cdef Matrix X
+    X.rows, X.columns, X.stored, X.dtype = rows, n, rows * n, Dtype.FLOAT64
+    if rows != 1 and not (rows and scorer.is_small(&X)):
+        return None
+    cdef double* values = <double*>PyMem_Malloc(X.stored * sizeof(double))
+    if not values:
+        raise MemoryError
+    X.data, X.row_step, X.column_step, X.indptr = <const char*>values, n * sizeof(double), sizeof(double), NULL
+    try:
+        if not as_batch:
+            return scorer.answer_row(&X, None, mode) if read_values(scorer, source, values) else None
+        source = tuple(source)  # reading a cell may run code that changes a list
+        is_read = len(source) == rows and read_batch(scorer, source, values)
+        return scorer.answer_batch(&X, None, mode) if is_read else None
+    finally:
+        PyMem_Free(values)
+
+
+cdef class Predictor:
+    """Holds an estimator's model and scorer, and answers predictions from them."""
+
+    # Critical sections keep a swap of these safe where Python has no GIL, and cost nothing where it has.
+    cdef Scorer compiled
+    cdef object fitted
+    cdef object lock
+    cdef Py_ssize_t forks_at_lock
+
+    @property
+    def _lock(self):
+        """A forked child gets a new one, since the thread that held the parent's does not exist there."""
+        fresh = RLock() if self.lock is None or self.forks_at_lock != forks else None
+        with cython.critical_section(self):
+            if fresh is not None and (self.lock is None or self.forks_at_lock != forks):
+                self.lock, self.forks_at_lock = fresh, forks
+            return self.lock
+
+    cdef inline Scorer current(self):
+        """Return the scorer, or None."""
+        with cython.critical_section(self):
+            return self.compiled
+
+    @property
+    def _scorer(self):
+        return self.current()
+
+    @property
+    def _model(self):
+        with cython.critical_section(self):
+            return self.fitted
+
+    def _swap(self, model, Scorer scorer):
+        """Replace the model and its scorer in one step. The scorer may be None until the next prediction."""
+        with cython.critical_section(self):
+            self.fitted, self.compiled = model, scorer
+
+    @cython.boundscheck(True)
+    cdef inline object batch(self, source, Mode mode):
+        """Answer for a batch in any container."""
+        cdef Scorer scorer = self.current()
+        cdef Matrix X
+        result = None
+        if scorer is None:
+            pass
+        elif scorer.text is not None:
+            if is_sequence(source) and len(source) == 1 and isinstance(text := source[0], str):
+                result = scorer.answer_batch(NULL, text, mode)
+            elif is_sequence(source):
+                result = scorer.answer_texts(source, mode)
+        elif is_sequence(source):
+            # Python adds the terms that all classes share to the joint scores of a table.
+            if not scorer.has_names if scorer.reader is None else mode != Mode.JOINT:
+                result = answer_values(scorer, source, mode, True)
+        elif scorer.reader is None and not scorer.has_names:
+            if view_dense(source, 2, &X) or (_parts := csr_parts(source, &X, False)) is not None:
+                result = scorer.answer_batch(&X, None, mode)
+        return self._predict_batch(source, MODES[<int>mode]) if result is None else result
+
+    cdef inline object row(self, source, Mode mode):
+        """Answer for one row in any form."""
+        cdef Scorer scorer = self.current()
+        cdef Matrix X
+        result = None
+        if scorer is None:
+            pass
+        elif scorer.text is not None:
+            if isinstance(source, str):
+                result = scorer.answer_row(NULL, source, mode)
+        elif scorer.reader is not None or is_sequence(source):
+            result = answer_values(scorer, source, mode, False)
+        elif view_dense(source, 1, &X) or (_parts := csr_parts(source, &X, True)) is not None:
+            result = scorer.answer_row(&X, None, mode)
+        return self._predict_row(source, MODES[<int>mode]) if result is None else result
+
+    def predict(self, X):
+        """Predict the most probable label of each row. A tie goes to the first of `classes_`.
+
+        Parameters
+        ----------
+        X : matrix, table or texts
+            The rows, in any container that `fit` takes.
+
+        Returns
+        -------
+        array of shape (rows,)
+
+        Examples
+        --------
+        >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.predict([[0, 1], [2, 1]]).tolist()
+        ['b', 'a']
+        """
+        return self.batch(X, Mode.LABELS)
+
+    def predict_proba(self, X):
+        """Predict P(class | row) for each row.
+
+        Parameters
+        ----------
+        X : matrix, table or texts
+            The rows, in any container that `fit` takes.
+
+        Returns
+        -------
+        array of shape (rows, classes)
+            In the order of `classes_`.
+
+        Examples
+        --------
+        >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.predict_proba([[0, 1]]).round(2).tolist()
+        [[0.2, 0.8]]
+        """
+        return self.batch(X, Mode.PROBA)
+
+    def predict_log_proba(self, X):
+        """Predict log P(class | row) for each row. It keeps the digits of probabilities that would round to 0.
+
+        Parameters
+        ----------
+        X : matrix, table or texts
+            The rows, in any container that `fit` takes.
+
+        Returns
+        -------
+        array of shape (rows, classes)
+            In the order of `classes_`.
+
+        Examples
+        --------
+        >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.predict_log_proba([[0, 1]]).round(2).tolist()
+        [[-1.61, -0.22]]
+        """
+        return self.batch(X, Mode.LOG_PROBA)
+
+    def predict_joint_log_proba(self, X):
+        """Return log P(class) + log P(row | class) for each row, before it is normalized.
+
+        Parameters
+        ----------
+        X : matrix, table or texts
+            The rows, in any container that `fit` takes.
+
+        Returns
+        -------
+        array of shape (rows, classes)
+            In the order of `classes_`.
+
+        Examples
+        --------
+        >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.predict_joint_log_proba([[0, 1]]).round(2).tolist()
+        [[-2.3, -0.92]]
+        """
+        return self.batch(X, Mode.JOINT)
+
+    def predict_one(self, x):
+        """Predict the most probable label of one row. This is the quickest call.
+
+        Parameters
+        ----------
+        x : one row
+            A sequence or a vector, a dict or another row with names, or a string, as the estimator takes.
+
+        Returns
+        -------
+        label
+            A plain Python value.
+
+        Examples
+        --------
+        >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.predict_one([0, 1])
+        'b'
+        """
+        return self.row(x, Mode.LABELS)
+
+    def predict_proba_one(self, x):
+        """Predict the probability of each class for one row.
+
+        Parameters
+        ----------
+        x : one row
+            A sequence or a vector, a dict or another row with names, or a string, as the estimator takes.
+
+        Returns
+        -------
+        dict
+            From each label to its probability.
+
+        Examples
+        --------
+        >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> round(model.predict_proba_one([0, 1])["b"], 2)
+        0.8
+        """
+        return self.row(x, Mode.PROBA)

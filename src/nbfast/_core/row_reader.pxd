@@ -1,0 +1,43 @@
+# Reads Python's numbers into doubles. Each function returns False for what it does not understand.
+
+cimport cython
+from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
+from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_Check
+
+
+cdef struct Allowed:  # the numbers that a feature takes as they are
+    double low, high
+    bint whole
+
+
+@cython.final
+cdef class RowReader:
+    cdef tuple keys, positions, encoders, codes, optional, when_missing
+    cdef Py_ssize_t width
+    cdef bytearray memory
+    cdef Allowed* allowed
+
+    cdef bint read(self, source, double* out, Py_ssize_t n) except -1
+    cdef bint read_cell(self, Py_ssize_t j, value, double* out) except -1
+
+
+cdef inline bint is_sequence(source) noexcept:
+    """Return whether something is exactly a list or a tuple. A subclass may have names."""
+    return type(source) is list or type(source) is tuple
+
+
+cdef inline bint is_float(value) noexcept:
+    """Return what PyFloat_Check would, without walking the bases of an int before saying no."""
+    return type(value) is float or (not PyLong_Check(value) and PyFloat_Check(value))
+
+
+cdef inline bint read_number(value, double* out) except -1:
+    """Read a float or an int, without running any Python code."""
+    cdef int overflow = 0
+    if is_float(value):
+        out[0] = PyFloat_AS_DOUBLE(value)
+    elif PyLong_Check(value):
+        out[0] = <double>PyLong_AsLongLongAndOverflow(value, &overflow)
+    else:
+        return False
+    return not overflow

@@ -1,0 +1,88 @@
+# Reads one row of Python values into doubles. Each function returns False for a row that it does not understand.
+
+cimport cython
+cimport numpy as cnp
+from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
+from cpython.long cimport PyLong_Check
+from libc.math cimport INFINITY, floor, isnan
+
+from nbfast._core.views cimport require
+
+cnp.import_array()
+
+
+@cython.final
+cdef class RowReader:
+    """Reads a dict by `keys`, or a sequence of `width` values by `positions`. A dict may lack the `optional` keys.
+
+    Each feature's encoder says what its cells mean. A number among the encoder's `plain_numbers`, or a value among its
+    `codes`, is taken here, and `encoder.cell` decides on any other.
+    """
+
+    def __cinit__(self, keys, positions, Py_ssize_t width, encoders, optional):
+        cdef Py_ssize_t j
+        self.keys, self.positions, self.width = tuple(keys), tuple(positions), width
+        self.encoders, self.optional = tuple(encoders), tuple(optional)
+        self.codes = tuple([encoder.codes for encoder in self.encoders])
+        self.when_missing = tuple([encoder.cell(None) for encoder in self.encoders])
+        require(len(self.keys) == len(self.positions) == len(self.encoders) == len(self.optional))
+        require(all([type(position) is int and 0 <= position < width for position in self.positions]))
+        require(all([known is None or type(known) is dict for known in self.codes]))
+        self.memory = bytearray(len(self.keys) * sizeof(Allowed))
+        self.allowed = <Allowed*><char*>self.memory
+        for j in range(len(self.keys)):
+            rule = self.encoders[j].plain_numbers
+            if rule is None:
+                self.allowed[j] = Allowed(low=INFINITY, high=-INFINITY, whole=False)
+            else:
+                self.allowed[j] = Allowed(low=rule.low, high=rule.high, whole=rule.whole)
+
+    cdef bint read(self, source, double* out, Py_ssize_t n) except -1:
+        """Fill n doubles from one row."""
+        cdef Py_ssize_t j
+        cdef tuple cells
+        if n != len(self.keys):
+            return False
+        if type(source) is dict:
+            for j in range(n):
+                value = (<dict>source).get(self.keys[j], self)
+                if value is self:
+                    if self.optional[j] is not True:
+                        return False
+                    value = None
+                if not self.read_cell(j, value, out + j):
+                    return False
+            return True
+        if cnp.PyArray_CheckExact(source) and source.ndim == 1 and source.dtype.char in "dlq?OU":
+            source = source.tolist()
+        if not is_sequence(source):
+            return False
+        cells = tuple(source)  # an encoder could run code that shortens a list
+        if len(cells) != self.width:
+            return False
+        for j in range(n):
+            if not self.read_cell(j, cells[<Py_ssize_t>self.positions[j]], out + j):
+                return False
+        return True
+
+    cdef bint read_cell(self, Py_ssize_t j, value, double* out) except -1:
+        """Encode one cell of feature j."""
+        cdef const Allowed* allowed = self.allowed + j
+        known = self.codes[j]
+        if known is None:
+            if read_number(value, out) and allowed.low <= out[0] <= allowed.high:
+                if not allowed.whole or out[0] == floor(out[0]):
+                    return True
+        elif type(value) is str or PyLong_Check(value) or PyFloat_Check(value):
+            code = (<dict>known).get(value)
+            if code is not None:
+                out[0] = <Py_ssize_t>code  # through an integer, so that no Python float is made
+                return True
+        if value is None or (PyFloat_Check(value) and isnan(PyFloat_AS_DOUBLE(value))):
+            number = self.when_missing[j]
+        else:
+            number = self.encoders[j].cell(value)
+        if number is None:
+            return False
+        out[0] = number
+        return True

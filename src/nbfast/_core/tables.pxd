@@ -1,0 +1,12 @@
+from contract cimport Tables
+
+
+cdef class BlockTables:
+    cdef Tables tables
+    cdef list owners  # of the memory that `tables` points into
+
+    cdef const double* hold(self, table, tuple shape) except NULL
+    cdef int set_always_scored(self, features) except -1
+
+
+cdef BlockTables tables_for(plan)

@@ -1,0 +1,90 @@
+# Describes NumPy arrays to the kernels, through NumPy's C API: a typed memoryview fixes the dtype, and taking
+# one costs more than scoring a row. Each function returns False for what the kernels cannot read in place.
+
+cimport numpy as cnp
+from libc.stdint cimport INT32_MAX
+
+from contract cimport Dtype, Matrix, Rule
+
+
+cdef inline bint find_dtype(cnp.ndarray array, Dtype* dtype) noexcept:
+    """Set `dtype` to the array's type, and return whether the kernels can read it."""
+    cdef int number = cnp.PyArray_TYPE(array)
+    cdef Py_ssize_t size = cnp.PyArray_ITEMSIZE(array)
+    if number == cnp.NPY_FLOAT64:
+        dtype[0] = Dtype.FLOAT64
+    elif number == cnp.NPY_FLOAT32:
+        dtype[0] = Dtype.FLOAT32
+    elif number == cnp.NPY_BOOL:
+        dtype[0] = Dtype.BOOL
+    elif cnp.PyTypeNum_ISSIGNED(number):
+        dtype[0] = Dtype.INT64 if size == 8 else Dtype.INT32 if size == 4 else Dtype.INT16 if size == 2 else Dtype.INT8
+    elif cnp.PyTypeNum_ISUNSIGNED(number):
+        dtype[0] = (
+            Dtype.UINT64 if size == 8 else Dtype.UINT32 if size == 4 else Dtype.UINT16 if size == 2 else Dtype.UINT8
+        )
+    else:
+        return False
+    return cnp.PyArray_ISBEHAVED_RO(array)
+
+
+cdef inline bint view_dense(object source, int ndim, Matrix* X) noexcept:
+    """Describe an array of `ndim` axes in X. An array of one axis is one row."""
+    if not cnp.PyArray_CheckExact(source):
+        return False
+    cdef cnp.ndarray array = <cnp.ndarray>source
+    if cnp.PyArray_NDIM(array) != ndim or not find_dtype(array, &X.dtype):
+        return False
+    X.data, X.indptr = cnp.PyArray_BYTES(array), NULL
+    X.rows = cnp.PyArray_DIM(array, 0) if ndim == 2 else 1
+    X.columns = cnp.PyArray_DIM(array, ndim - 1)
+    X.row_step, X.column_step = cnp.PyArray_STRIDE(array, 0), cnp.PyArray_STRIDE(array, ndim - 1)
+    X.stored = X.rows * X.columns
+    return X.rows > 0 and 0 < X.columns <= INT32_MAX
+
+
+cdef inline bint view_csr(tuple parts, Matrix* X) except -1:
+    """Describe a CSR matrix in X. `parts` is (data, indices, indptr, columns), and must outlive the view."""
+    cdef Matrix indices, indptr
+    cdef Py_ssize_t columns
+    if len(parts) != 4:
+        return False
+    columns = parts[3]
+    if not (view_vector(parts[0], X) and view_vector(parts[1], &indices) and view_vector(parts[2], &indptr)):
+        return False
+    if indices.dtype != indptr.dtype or indices.dtype not in (Dtype.INT32, Dtype.INT64):
+        return False
+    X.rows, X.columns, X.row_step = indptr.stored - 1, columns, 0
+    X.indptr, X.indices, X.wide_indices = indptr.data, indices.data, indices.dtype == Dtype.INT64
+    return X.stored == indices.stored and X.rows > 0 and 0 < columns <= INT32_MAX
+
+
+cdef inline bint view_vector(object source, Matrix* X) noexcept:
+    """Describe a contiguous vector in X."""
+    if not cnp.PyArray_CheckExact(source):
+        return False
+    cdef cnp.ndarray array = <cnp.ndarray>source
+    X.data, X.stored, X.column_step = cnp.PyArray_BYTES(array), cnp.PyArray_SIZE(array), cnp.PyArray_ITEMSIZE(array)
+    return cnp.PyArray_NDIM(array) == 1 and cnp.PyArray_IS_C_CONTIGUOUS(array) and find_dtype(array, &X.dtype)
+
+
+cdef inline int view_piece(object piece, Matrix* X) except -1:
+    """Describe a dense block or a CSR matrix in X, or raise."""
+    if not (view_csr(piece, X) if type(piece) is tuple else view_dense(piece, 2, X)):
+        raise ValueError("The kernels cannot read these rows in place.")
+    return 0
+
+
+cdef inline Rule view_rule(rule) except *:
+    """Return Python's `Rule` as the kernels' struct."""
+    cdef Rule view
+    view.low, view.high, view.whole, threshold, view.checked, view.linear = rule
+    view.binarize, view.threshold = threshold is not None, threshold or 0
+    return view
+
+
+cdef inline int require(bint condition) except -1:
+    """Raise unless the condition holds. It guards the sizes that the kernels trust."""
+    if not condition:
+        raise ValueError("The arrays handed to the kernels do not fit together.")
+    return 0
