@@ -11,7 +11,7 @@ from .. import _core
 from .._util.cached import cached_property
 from .._util.types import Array, Foreign, Unchecked
 from .cells import Category, CellError, NestedCellError, as_category, as_number, typed_as_number, unwrap
-from .libraries import is_instance, without_dictionary
+from .libraries import has_masked_values, without_dictionary
 from .number_text import DecimalMark, TypedNumber, proven_marks, read_number
 
 Result = TypeVar("Result")
@@ -121,7 +121,7 @@ class ArrayColumn(Column):
     def __init__(self, name: Hashable, values: Array) -> None:
         self.name, self.values, self.mask = name, np.asarray(values), None
         kind = values.dtype.kind
-        if is_instance(values, "numpy.ma", "MaskedArray") and np.ma.is_masked(values):
+        if type(values) is not np.ndarray and has_masked_values(values):
             self.mask = np.ma.getmaskarray(values)
             self.values = np.where(self.mask, np.nan, self.values) if kind == "O" else self.values
         self.type = "number" if kind in "iuf" else "category" if kind == "b" else "other"

@@ -58,10 +58,12 @@ class NumberEncoder(Encoder):
     def column(self, column: Column) -> Array:
         """Return the column's numbers, or raise the error about the first that is not allowed."""
         numbers = column.numbers(self.decimal_mark)
-        if self.rule == FINITE:
-            are_bad = np.isinf(numbers) if numbers.dtype.kind == "f" else np.False_
-        else:
+        if self.rule != FINITE:
             are_bad = self.rule.broken_by(numbers.astype(np.float64, copy=False)) & ~np.isnan(numbers)
+        elif numbers.dtype.kind == "f":
+            are_bad = np.isinf(numbers)
+        else:
+            return numbers  # integers are all finite
         if are_bad.any():
             row = int(are_bad.argmax())
             raise column.error_about_row(row, INFINITE if np.isinf(numbers[row]) else self.complaint)
@@ -107,7 +109,7 @@ class CategoryEncoder(Encoder):
         codes = column.map_distinct(self.categories.code)
         if codes.count(UNKNOWN) == len(codes) or None in self.categories.codes:
             refuse_codes_for_words(column, self.categories)
-        return np.array([*codes, self.categories.code(None)], np.int32).take(column.factors.codes)
+        return np.array([*codes, self.categories.codes.get(None, UNKNOWN)], np.int32).take(column.factors.codes)
 
     def cell(self, value: Unchecked) -> float | None:
         """Return one cell's code, or None to have its column read."""

@@ -57,8 +57,9 @@ class PandasFrame(Frame):
         series = self.native_column(position)
         if isinstance(series.dtype, np.dtype):
             return ArrayColumn(name, series.to_numpy())
-        arrow = arrow_column(series)
-        return PandasColumn(name, series.array) if arrow is None else ArrowColumn(name, arrow)
+        array = series.array
+        arrow = arrow_column(array)
+        return PandasColumn(name, array) if arrow is None else ArrowColumn(name, arrow)
 
     def type_names(self) -> set[str]:
         dtypes = set(self.frame.dtypes)

@@ -10,7 +10,11 @@ from .._util.types import Foreign
 def is_instance(value: object, module: str, *class_names: str) -> bool:
     """Return whether the value is of one of a module's classes. If the module is not loaded, it cannot be."""
     loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(value, tuple(getattr(loaded, name, ()) for name in class_names))
+    if loaded is not None:
+        for name in class_names:
+            if isinstance(value, getattr(loaded, name, ())):
+                return True
+    return False
 
 
 def is_sparse(value: object) -> bool:
@@ -42,6 +46,8 @@ def with_nulls_kept(values: Foreign) -> Foreign:
 
     Left to itself, NumPy drops a mask, and gives a null in an Arrow dictionary some other row's value.
     """
+    if values is None or type(values) in (np.ndarray, list):
+        return values
     if (arrow := arrow_column(values)) is not None:
         return without_dictionary(arrow)
     if has_masked_values(values):

@@ -64,6 +64,8 @@ def _read_batch(X: Foreign) -> Table:
 
 def _read_row(x: Foreign) -> Table:
     """Read a row, or a batch that has only one."""
+    if type(x) is np.ndarray and x.ndim == 1 and not x.dtype.names:
+        return _from_array(x[None])
     if isinstance(x, Mapping) or is_sequence(x) or named_row(x) is not None:
         is_batch = isinstance(x, list | tuple) and len(x) == 1 and is_sequence(x[0])
         return _from_rows(list(x) if is_batch else [x])
