@@ -69,6 +69,23 @@ def test_the_smoke_test_of_the_wheels(python):
     assert "works on Python" in python(f"import sys; sys.path.insert(0, {tests!r}); import smoke")
 
 
+def test_the_column_kind_in_the_contributors_guide(python):
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/contributing.md").read_text("utf-8"), re.DOTALL)
+    code = f"""
+from dataclasses import dataclass
+import numpy as np, nbfast
+from nbfast._columns.gaussian import DecimalMark, Encoder, Floats, Gaussian, NumberEncoder
+from nbfast._input.encoders import Array, Column, Rule
+{example}
+rows, y = [{{"area": n * n}} for n in (1, 2, 3, 7, 8, 9)], [0, 0, 0, 1, 1, 1]
+parts = [nbfast.MixedNB(columns={{"area": "root"}}).fit(rows[at::2], y[at::2]) for at in (0, 1)]
+nbfast.merge(parts).save("model")
+model, auto = nbfast.load("model"), nbfast.AutoNB(columns={{"area": "root"}}).fit(rows, y)
+print(model.tables_["area"][1]["mean"], model.explain({{"area": 50}}).values, auto.bin_edges_["area"][2])
+"""
+    assert python(code) == "8.0 {'area': 50} 25.0"
+
+
 def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text("utf-8")):

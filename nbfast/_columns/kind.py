@@ -31,10 +31,15 @@ class Distribution(NamedTuple):
 class ColumnKind(ABC):
     """An instance is the statistics of one column. It is never changed once made.
 
-    To add a kind, derive from this class, or from `NumericKind` for numbers, and list it in kinds.py.
+    To add a kind, derive from this class, or from `NumericKind` for numbers, and import its module in kinds.py.
     """
 
     name: ClassVar[str]  # as users write it in `columns`
+    by_name: ClassVar[dict[str, type["ColumnKind"]]] = {}  # every subclass that has a name
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            ColumnKind.by_name[cls.name] = cls
 
     @classmethod
     @abstractmethod

@@ -6,13 +6,10 @@ from numbers import Integral
 
 from .._input import parameters as check
 from .._util.types import Key, Unchecked
-from .categorical import Categorical
-from .gaussian import Gaussian
+from . import categorical, gaussian, poisson  # noqa: F401 (importing a kind is what lists it)
 from .kind import ColumnKind
-from .poisson import Poisson
 
-ALL_KINDS: list[type[ColumnKind]] = [Gaussian, Categorical, Poisson]
-KINDS = {kind.name: kind for kind in ALL_KINDS}
+KINDS = ColumnKind.by_name
 IGNORE = "ignore"
 
 

@@ -66,8 +66,9 @@ class NumericKind(ColumnKind):
             return self.estimate(smoothing)
         one_value = Categorical(Categories((as_category(everything.means.item()),)), self.weights[:, None])
         flag = one_value.distribution(gaps, smoothing)
-        encoder = CategoryEncoder(one_value.categories.with_gap(), self.encoder(self.decimal_mark))
-        return flag._replace(encoder=encoder, headings=[encoder.displayed(0), None])
+        numbers = self.encoder(self.decimal_mark)
+        headings = [numbers.decoded(everything.means).item(), None]
+        return flag._replace(encoder=CategoryEncoder(one_value.categories.with_gap(), numbers), headings=headings)
 
     def stored(self) -> tuple[dict[str, object], Floats]:
         moments = self.moments

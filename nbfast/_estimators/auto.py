@@ -70,6 +70,12 @@ def _parents(model: AutoModel) -> dict[Key, Key]:
     return dict.fromkeys(model.statistics.keys) | {names[child]: names[parent] for child, parent in links.items()}
 
 
+def _bin_edges(model: AutoModel) -> dict[Key, Floats]:
+    """Return the edges of each binned column, in the user's units."""
+    binned = zip(_names(model), model.statistics.columns, model.statistics.edges, strict=False)
+    return {name: column.encoder.decoded(edges) for name, column, edges in binned}
+
+
 def _importances(model: AutoModel) -> Floats:
     """Return how much each column tells the classes apart, times its weight."""
     positions = [column.position for column in model.statistics.columns]
@@ -113,7 +119,7 @@ class AutoNB(TableNB[TunedNetwork, AutoSettings]):
     column_kinds_ = Fitted[dict[Key, str]](_kinds)
     column_weights_ = Fitted[dict[Key, float]](_column_weights)
     parents_ = Fitted[dict[Key, Key]](_parents)
-    bin_edges_ = Fitted[dict[Key, Floats]](lambda model: dict(zip(_names(model), model.statistics.edges, strict=False)))
+    bin_edges_ = Fitted[dict[Key, Floats]](_bin_edges)
     feature_importances_ = Fitted[Floats](_importances)
 
     def __init__(

@@ -7,7 +7,7 @@ from typing import final
 
 import numpy as np
 
-from .._util.types import Array, Unchecked
+from .._util.types import Array, Floats, Unchecked
 from .categories import UNKNOWN, Categories
 from .cells import Category, CellError, as_number, is_number, typed_as_number, unwrap
 from .column import ArrayColumn, Column
@@ -18,7 +18,10 @@ INFINITE = "which is infinite. Clip it, or make it missing with None or NaN"
 
 
 class Encoder(ABC):
-    """Reads one column. A subclass needs only `column`; the rest lets the compiled reader of single rows take over."""
+    """Reads one column. A subclass needs only `column`, and must refuse there whatever its block cannot score.
+
+    `cell`, `plain_numbers` and `codes` make single rows quick. `displayed` and `decoded` are for people.
+    """
 
     @abstractmethod
     def column(self, column: Column) -> Array:
@@ -41,8 +44,12 @@ class Encoder(ABC):
         """The values whose codes are known, if any. The compiled reader takes these without a call."""
         return None
 
-    def displayed(self, encoded: float) -> object:
-        """Return an encoded value as an explanation shows it."""
+    def displayed(self, column: Column, encoded: float) -> object:
+        """Return the value in a column of one row as an explanation shows it. By default, that is as it was given."""
+        return column.distinct[0]
+
+    def decoded(self, encoded: Floats) -> Floats:
+        """Return encoded numbers in the user's units. An encoder that transforms them must undo that here."""
         return encoded
 
 
@@ -88,6 +95,9 @@ class NumberEncoder(Encoder):
     def plain_numbers(self) -> Rule:
         return self.rule
 
+    def displayed(self, column: Column, encoded: float) -> object:
+        return encoded
+
 
 @final
 @dataclass(frozen=True)
@@ -121,11 +131,11 @@ class CategoryEncoder(Encoder):
         except CellError:
             return None
 
-    def displayed(self, encoded: float) -> object:
+    def displayed(self, column: Column, encoded: float) -> object:
         category = None if encoded == UNKNOWN else self.categories.values[int(encoded)]
         if category is None:
             return "(absent)"
-        return category if self.numbers is None else self.numbers.displayed(float(category))
+        return category if self.numbers is None else self.numbers.displayed(column, float(category))
 
 
 def _is_code(value: object) -> bool:

@@ -46,9 +46,9 @@ class Block(ABC):
         return {}
 
     def shared_terms(self, feature: int, values: Array) -> Floats | float:
-        """Return what the terms of a column's values leave out because it is the same in every class.
+        """Return what the terms of a feature's encoded values leave out because it is the same in every class.
 
-        Only the joint probability needs it. It is 0 for a missing value.
+        Only the joint probability needs it. It must be 0 for a missing value, and for a feature that has no term.
         """
         return 0.0
 

@@ -1,11 +1,13 @@
 """Feeds a plan with a table, whose columns are found by name and encoded one by one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import _core
+from .._input.column import Column
 from .._input.encoders import Encoder
 from .._input.matrix import StackedColumns
 from .._input.reader import as_table
@@ -51,16 +53,16 @@ class TableSource(Source):
             [feature.had_gaps and has_names for feature in self.features],
         )
 
-    def encode(self, table: Table) -> list[Array]:
-        """Return each feature's column as numbers or codes."""
+    def _columns(self, table: Table) -> Iterator[tuple[Encoder, Column]]:
+        """Yield each feature's encoder with its column."""
         positions = [feature.position for feature in self.features]
         optional = {feature.position for feature in self.features if feature.had_gaps}
         columns = table.select(self.keys, positions, self.estimator_name, optional)
-        return [feature.encoder.column(column) for feature, column in zip(self.features, columns, strict=True)]
+        return zip((feature.encoder for feature in self.features), columns, strict=True)
 
     def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode, *, one_row: bool) -> Array:
         table = as_table(X, one_row=one_row)
-        columns = self.encode(table)
+        columns = [encoder.column(column) for encoder, column in self._columns(table)]
         # The kernels need a column even where the plan reads none.
         matrix = StackedColumns(columns or [np.full(len(table), np.nan)])
         result = scorer.new_result(mode, len(table), False)
@@ -72,7 +74,8 @@ class TableSource(Source):
         return result
 
     def entries(self, plan: Plan, x: Row) -> Entries:
-        values = np.array(self.encode(as_table(x, one_row=True)), np.float64).reshape(-1)
-        pairs = zip(self.features, values.tolist(), strict=True)
-        displayed = [None if np.isnan(value) else feature.encoder.displayed(value) for feature, value in pairs]
-        return Entries(np.arange(len(values)), values, self.names, displayed, plan.bias)
+        values, displayed = [], []
+        for encoder, column in self._columns(as_table(x, one_row=True)):
+            values.append(value := float(encoder.column(column)[0]))
+            displayed.append(None if np.isnan(value) else encoder.displayed(column, value))
+        return Entries(np.arange(len(values)), np.array(values), self.names, displayed, plan.bias)
