@@ -160,6 +160,12 @@ def test_a_prior_is_matched_by_label(kind, name, labels, tmp_path):
         kind(**{name: {"x": 0.5, "y": 0.25, "z": 0.25}}).fit(NUMBERS, y)
 
 
+def test_a_saved_prior_still_merges(tmp_path):
+    model = MultinomialNB(class_prior=pd.Series([0.2, 0.3, 0.5])).fit(NUMBERS, CODES + 1)
+    model.save(tmp_path / "model")
+    assert nbfast.merge([nbfast.load(tmp_path / "model"), model]).class_count_.sum() == 600
+
+
 def test_twins_in_a_prior_add_their_shares():
     y = pd.Series(["a ", "b", "a", "a"])
     model = MixedNB(class_prior=y.value_counts(normalize=True)).fit(NUMBERS[:4], y)

@@ -67,7 +67,7 @@ class NumericKind(ColumnKind):
         one_value = Categorical(Categories((as_category(everything.means.item()),)), self.weights[:, None])
         flag = one_value.distribution(gaps, smoothing)
         numbers = self.encoder(self.decimal_mark)
-        headings = [numbers.decoded(everything.means).item(), None]
+        headings: list[object] = [numbers.decoded(everything.means).item(), None]
         return flag._replace(encoder=CategoryEncoder(one_value.categories.with_gap(), numbers), headings=headings)
 
     def stored(self) -> tuple[dict[str, object], Floats]:

@@ -179,7 +179,8 @@ def _text_estimator(vectorizer: Foreign, counting: Foreign, weighting: Literal["
     if vectorizer.analyzer == "word":
         # There, a stop word that is not itself a token never matches. Here it would be cut into tokens.
         cut, prepare = vectorizer.build_tokenizer(), vectorizer.build_preprocessor()
-        stop_words = sorted(word for word in vectorizer.get_stop_words() or () if cut(prepare(word)) == [word])
+        words = sorted(vectorizer.get_stop_words() or ())
+        stop_words = [word for word in words if prepare(word) == word and cut(word) in ([word], [])]
     is_given = "class_log_prior_" in fitted.assigned or fitted.settings.class_prior is not None
     return TextNB(
         tokens="sklearn" if vectorizer.analyzer == "word" else "char",

@@ -102,6 +102,8 @@ def _over_classes(model: AnyModel, classes: Array) -> AdditiveStatistics:
 def _check_same(ours: Parameters, theirs: Parameters, number: int) -> None:
     """Raise if the parameters of model `number` differ from those of the first."""
     for name, value in ours.items():
+        if is_labelled(value) or is_labelled(theirs[name]):
+            continue  # the settings have its numbers in order, and are compared too
         if not np.array_equal(_comparable(name, value), _comparable(name, theirs[name])):
             raise ValueError(
                 f"Cannot merge models with different parameters: {name} is {value!r} in model 0 "
@@ -113,4 +115,4 @@ def _comparable(name: str, value: Unchecked) -> Array:
     """Return a parameter in a form in which an order that means nothing does not count."""
     if name == "stop_words":
         value = frozenset(() if value is None else value)
-    return np.asarray(dict(value.items()) if is_labelled(value) else value, object)
+    return np.asarray(value, object)

@@ -139,7 +139,8 @@ class Explanation:
 
 def _longest(rows: list[tuple[str, float]]) -> float:
     """Return the largest finite magnitude among some rows, which sets the scale of their bars."""
-    return max((abs(odds) for _, odds in rows if math.isfinite(odds)), default=0) or 1
+    longest = max((abs(odds) for _, odds in rows if math.isfinite(odds)), default=0)
+    return longest if longest > 1e-9 else 1  # rounding alone must not draw a bar
 
 
 def _number(odds: float) -> str:
