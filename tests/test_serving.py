@@ -48,9 +48,9 @@ def test_a_prediction_sees_the_old_model_or_the_new(name, eager_switching):
 @pytest.mark.parametrize("name", ["gaussian", "categorical", "mixed", "text"])
 def test_concurrent_partial_fits_lose_no_rows(name, eager_switching):
     make, X = CASES[name]
-    model = make()
+    model = make().partial_fit(X[:6], LABELS[:6], ["x", "y", "z"])  # the first rows fix the kinds of a table's columns
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda i: model.partial_fit(X[i : i + 1], LABELS[i : i + 1], ["x", "y", "z"]), range(60)))
+        list(pool.map(lambda i: model.partial_fit(X[i : i + 1], LABELS[i : i + 1]), range(6, 60)))
     assert model.class_count_.tolist() == [20, 20, 20]
     np.testing.assert_allclose(model.predict_proba(X), make().partial_fit(X, LABELS, LABELS).predict_proba(X))
 

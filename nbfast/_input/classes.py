@@ -30,13 +30,21 @@ def positions_in(classes: Array, labels: Array | list[Label]) -> Codes:
     known = {label: position for position, label in enumerate(plain(classes))}
     if not isinstance(labels, list):
         labels = plain(labels)
-    elif classes.dtype.kind == "M":  # pandas' own times do not hash as NumPy's
-        labels = [label.to_datetime64().astype(classes.dtype) if hasattr(label, "asm8") else label for label in labels]
+    elif classes.dtype.kind in "mM":
+        labels = [_in_unit_of(classes, label) for label in labels]
     positions = [known.get(label, -1) for label in labels]
     if -1 in positions and classes.dtype.kind == "U":
         twins = {_tidy(label): position for label, position in known.items()}
         positions = [known.get(label, twins.get(_tidy(label), -1)) for label in labels]
     return np.array(positions, np.int32)
+
+
+def _in_unit_of(classes: Array, label: Label) -> Label:
+    """Return a time in the classes' unit, if that loses nothing. Equal times in other forms need not hash alike."""
+    time = getattr(label, "asm8", label)  # NumPy's form of a time of pandas'
+    if isinstance(time, classes.dtype.type) and (converted := np.array(time).astype(classes.dtype)[()]) == time:
+        return converted
+    return label
 
 
 def _tidy(label: Label) -> Label:

@@ -86,7 +86,7 @@ def _has_index(values: Foreign) -> bool:
 def _by_index(column: Foreign, X: Foreign, name: str) -> list[Foreign]:
     """Cut a series that is not partitioned as X is. It is one column, so it is brought into memory with X's index."""
     is_shuffled = bool(_shuffles(X) or _shuffles(column))
-    values, *indexes = dask.compute(column, *(part.index for part in partitions(X)))
+    (values,), indexes = dask.compute(column), list(dask.compute(*(part.index for part in partitions(X))))
     index = indexes[0].append(indexes[1:])
     _check_length(len(values), len(index), name)
     if is_shuffled or not index.equals(values.index):
