@@ -46,8 +46,9 @@ endforeach
 
 # These are built for the oldest CPU.
 core_modules = [
-  'analyzer', 'arrow', 'counting', 'dispatch', 'labels', 'network', 'normals', 'predictor', 'row_reader', 'scorer',
-  'screen', 'slots', 'stop_words', 'tables', 'texts', 'tokenizer', 'tuning', 'vocabulary',
+  'analyzer', 'arrow', 'cells', 'corrections', 'counting', 'dispatch', 'formula', 'labels', 'learner', 'network',
+  'normals', 'predictor', 'row_reader', 'scorer', 'screen', 'slots', 'stop_words', 'table_learner', 'tables',
+  'texts', 'tokenizer', 'tuning', 'vocabulary',
 ]
 foreach name : core_modules
   py.extension_module(

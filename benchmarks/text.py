@@ -1,19 +1,26 @@
-"""TextNB on real text: Wang and Manning's baselines, the default fit's cost, and that of one more message.
+"""TextNB on real text: Wang and Manning's baselines, and the default beside a linear SVM and fastText.
 
 python benchmarks/text.py DATA
 """
 
 import argparse
+import random
+import re
 import resource
 import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import fasttext
+import numpy as np
 from common import best_seconds, duration, machine, markdown, newsgroups, sentences
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.metrics import log_loss
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 from nbfast import TextNB
 
@@ -33,25 +40,54 @@ def baselines(data):
             yield name, longest, theirs, round(ours, 1)
 
 
+class FastText:
+    """fastText with word pairs, on lowercased words and marks. Its defaults need more passes on small corpora."""
+
+    def fit(self, texts, y):
+        with tempfile.TemporaryDirectory() as folder:
+            lines = [f"__label__{label} {self.words(text)}\n" for text, label in zip(texts, y, strict=True)]
+            random.Random(0).shuffle(lines)
+            (path := Path(folder) / "train.txt").write_text("".join(lines), "utf-8")
+            self.model = fasttext.train_supervised(str(path), wordNgrams=2, epoch=25, lr=1.0, thread=2, verbose=0)
+        return self
+
+    @staticmethod
+    def words(text):
+        return " ".join(re.findall(r"\w+|\S", text.lower()))
+
+    def predict(self, texts):
+        labels, _ = self.model.predict([self.words(text) for text in texts])
+        return np.array([label.removeprefix("__label__") for (label,) in labels])
+
+
+MODELS = {
+    "TextNB()": TextNB,
+    'TextNB(model="complement")': lambda: TextNB(model="complement"),
+    "scikit-learn, MultinomialNB": lambda: make_pipeline(CountVectorizer(), MultinomialNB()),
+    "scikit-learn, LinearSVC": lambda: make_pipeline(
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LinearSVC()
+    ),
+    "fastText": FastText,
+}
+
+
+def measure(name, data):
+    """One model's row, in a process of its own so that the peak of memory is its own too."""
+    (texts, y), (new, new_y) = newsgroups(data, "train"), newsgroups(data, "test")
+    model, start = MODELS[name](), time.perf_counter()
+    model.fit(texts, y)
+    fit = time.perf_counter() - start
+    accuracy = np.mean(model.predict(new).astype(str) == new_y.astype(str))
+    (latency,) = best_seconds([lambda: [model.predict([text]) for text in new[::75]]])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return name, f"{accuracy:.1%}", duration(fit), duration(latency / len(new[::75])), f"{peak:,.0f} MB"
+
+
 def main(data):
     print(machine(), end="\n\n")
-    (texts, y), test = newsgroups(data, "train"), newsgroups(data, "test")
-    models = {"TextNB()": TextNB().fit(texts, y), "scikit-learn": make_pipeline(CountVectorizer(), MultinomialNB())}
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    seconds = best_seconds([lambda model=model: model.fit(texts, y) for model in models.values()])
-    rows = [
-        (name, f"{model.score(*test):.1%}", f"{log_loss(test[1], model.predict_proba(test[0])):.2f}", duration(fit))
-        for (name, model), fit in zip(models.items(), seconds, strict=True)
-    ]
-    print(markdown(["20 Newsgroups", "Accuracy", "Log loss", "Fit"], rows))
-    print(f"The process peaked at {peak:.0f} MB in the first fit, with its data and imports.\n")
-
-    small = sentences(*(data / file for file in REPORTED["Subjectivity"][0]))
-    rows = []
-    for model in TextNB().fit(*small), models["TextNB()"]:
-        (update,) = best_seconds([lambda model=model: model.partial_fit(["one more message"], model.classes_[:1])])
-        rows.append((*(f"{size:,}" for size in model.feature_count_.shape), duration(update)))
-    print(markdown(["Classes", "Features", "partial_fit of one message"], rows))
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        rows = list(pool.map(measure, MODELS, [data] * len(MODELS)))
+    print(markdown(["20 Newsgroups", "Accuracy", "Fit", "One post", "Peak of the process"], rows))
 
     rows = list(baselines(data))
     print(markdown(["Data", "Longest n-gram", "Reported, %", "TextNB, %"], rows))

@@ -168,6 +168,7 @@ cdef struct Kernels:
     void (*score_entries)(const Tables*, const Row*, const Output*, const Workspace*) noexcept nogil
     Py_ssize_t (*count)(const CountJob*, const Matrix*, const Workspace*) noexcept nogil
     void (*sum_logs)(const HeldOutTexts*) noexcept nogil
+    void (*take_logs)(double*, Py_ssize_t) noexcept nogil
     void (*add_loss)(const Loss*) noexcept nogil
 
 

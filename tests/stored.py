@@ -46,14 +46,21 @@ def converted(X, *steps):
     return lambda: nbfast.from_sklearn(make_pipeline(*steps).fit(X, LABELS)), X
 
 
+def counting(**options):
+    """A TextNB with the defaults that version 1 had."""
+    return nbfast.TextNB(**{"model": "complement", "alpha": "auto", "weighting": "binary", "calibrate": True} | options)
+
+
 def text(**options):
-    return fitted(nbfast.TextNB(**options), TEXTS)
+    return fitted(counting(**options), TEXTS)
 
 
 LOG_PRIOR = np.log([0.6, 0.3, 0.1])
 CHANCES = np.arange(1, 13).reshape(3, 4) / 20
 MODELS = {
     **{name: fitted(make(), X) for name, (make, X) in CASES.items()},
+    "text": text(stop_words={"and"}),
+    "text-tfidf": text(weighting="tfidf", ngram_range=(2, 3), min_df=2, model="multinomial"),
     "gaussian-float32": fitted(nbfast.GaussianNB(), FRAME.astype("f4"), weights=WEIGHTS),
     "gaussian-dates": fitted(nbfast.GaussianNB(), COUNTS, (INDEX % 3).astype("M8[D]")),
     "gaussian-timestamp": fitted(nbfast.GaussianNB(), np.c_[COUNTS, 1.6e9 + INDEX * 7 % 11 * 1e7]),
@@ -87,15 +94,15 @@ MODELS = {
     "text-bernoulli": text(model="bernoulli", min_df=0.1),
     "text-plain": text(alpha=0.5, calibrate=False),
     "text-cased": text(lowercase=False, alpha=2, class_prior=[0.2, 0.3, 0.5]),
-    "text-streamed": (lambda: nbfast.TextNB().partial_fit(TEXTS, LABELS, ["w", "x", "y", "z"]), TEXTS),
-    "text-assigned": fitted(nbfast.TextNB(), TEXTS, classes_=[7, 8, 9]),
+    "text-streamed": (lambda: counting().partial_fit(TEXTS, LABELS, ["w", "x", "y", "z"]), TEXTS),
+    "text-assigned": fitted(counting(), TEXTS, classes_=[7, 8, 9]),
     "text-converted": converted(TEXTS, TfidfVectorizer(norm="l1", max_features=9), naive_bayes.MultinomialNB()),
     "text-converted-phrases": converted(
         CONTRACTIONS, CountVectorizer(stop_words=["don't", "you're", "and"]), naive_bayes.MultinomialNB()
     ),
-    "text-phrases": fitted(nbfast.TextNB(stop_words=["don't"], alpha=30, calibrate=False), CONTRACTIONS),
-    "text-typed": fitted(nbfast.TextNB(weighting="count", alpha=30, calibrate=False), TYPED_TEXTS),
-    "text-typed-sklearn": fitted(nbfast.TextNB(tokens="sklearn", alpha=30, calibrate=False), TYPED_TEXTS),
+    "text-phrases": fitted(counting(stop_words=["don't"], alpha=30, calibrate=False), CONTRACTIONS),
+    "text-typed": fitted(counting(weighting="count", alpha=30, calibrate=False), TYPED_TEXTS),
+    "text-typed-sklearn": fitted(counting(tokens="sklearn", alpha=30, calibrate=False), TYPED_TEXTS),
 }
 
 

@@ -103,7 +103,7 @@ def test_what_cannot_be_stored(path):
 
 def test_text_tables_are_compact(path):
     texts, _ = twins.messages(3000)
-    model = nbfast.TextNB().fit(texts, np.arange(3000) % 30)
+    model = nbfast.TextNB(model="complement").fit(texts, np.arange(3000) % 30)
     model.save(path)
     assert path.stat().st_size < model.feature_count_.nbytes / 12
 

@@ -65,7 +65,7 @@ def test_tables_with_other_orders_and_empty_columns():
         (lambda: [MixedNB().fit(X, Y), MixedNB().fit(X[:, 1:], Y)], "different columns"),
         (lambda: [MixedNB().fit(f, FRAME_Y) for f in (FRAME, FRAME.assign(age="old"))], "'age' was 'gaussian'"),
         (lambda: [nbfast.AutoNB().fit(X, Y)] * 2, "AutoNB"),
-        (lambda: [TextNB().fit(TEXTS, TEXT_Y)] * 2, "tuned"),
+        (lambda: [TextNB(model="complement").fit(TEXTS, TEXT_Y)] * 2, "tuned"),
         (lambda: [TextNB(weighting="tfidf", **PLAIN).fit(TEXTS, TEXT_Y)] * 2, "tfidf"),
         (lambda: [TextNB(min_df=2, **PLAIN).fit(TEXTS, TEXT_Y)] * 2, "min_df"),
     ],
@@ -122,8 +122,8 @@ def test_dask_frames_on_a_cluster():
 def test_dask_text_is_as_if_begun_with_partial_fit():
     parts, tasks = dd.from_pandas(pd.DataFrame({"text": TEXTS, "y": TEXT_Y}), npartitions=6), []
     with Callback(pretask=lambda key, *_: tasks.append(str(key))):  # what the progress bar sees
-        model = nbfast.dask.fit(TextNB(), parts.text, parts.y)
-    expected = TextNB().partial_fit(TEXTS, TEXT_Y, [0, 1, 2]).predict_proba(TEXTS)
+        model = nbfast.dask.fit(TextNB(model="complement"), parts.text, parts.y)
+    expected = TextNB(model="complement").partial_fit(TEXTS, TEXT_Y, [0, 1, 2]).predict_proba(TEXTS)
     assert_allclose(nbfast.dask.predict_proba(model, parts.text).compute(), expected, atol=1e-12)
     assert sum("_count" in task for task in tasks) == 6
 

@@ -18,6 +18,8 @@ import pytest
 import scipy.sparse as sp
 from cases import CASES, LABELS, RECORDS, fitted
 
+import nbfast
+
 each_case = pytest.mark.parametrize("name", CASES)
 
 
@@ -48,6 +50,7 @@ def test_a_prediction_sees_the_old_model_or_the_new(name, eager_switching):
 @pytest.mark.parametrize("name", ["gaussian", "categorical", "mixed", "text"])
 def test_concurrent_partial_fits_lose_no_rows(name, eager_switching):
     make, X = CASES[name]
+    make = (lambda: nbfast.TextNB(model="complement")) if name == "text" else make  # only counts ignore the order
     model = make().partial_fit(X[:6], LABELS[:6], ["x", "y", "z"])  # the first rows fix the kinds of a table's columns
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda i: model.partial_fit(X[i : i + 1], LABELS[i : i + 1]), range(6, 60)))

@@ -1,5 +1,6 @@
 """TextNB's models, its tuning and its input."""
 
+import functools
 import pickle
 
 import numpy as np
@@ -22,6 +23,7 @@ from nbfast import TextNB
 from nbfast._estimators.text_learning import weighted_corpus
 from nbfast._estimators.text_settings import TextSettings
 from nbfast._statistics.batch import Batch
+from nbfast._statistics.corpus import Corpus
 from nbfast._tuning.calibration import HeldOut, in_groups
 from nbfast._tuning.text import ALPHAS, held_out_scores
 
@@ -55,8 +57,8 @@ def test_leave_one_out_equals_refitting(isa, model, weighting):
     weights = np.full(40, 2.0) if model == "bernoulli" else np.random.default_rng(0).uniform(0.5, 3, 40)
     settings = TextSettings.of(TextNB(model=model, weighting=weighting).get_params(), np.arange(3))
     batch = Batch(texts, labels, weights, 3, "TextNB")
-    corpus = weighted_corpus(batch, settings)[0]
-    counts = corpus.sums(batch)
+    corpus = weighted_corpus(Corpus.of(texts, settings.tokenization), batch, settings)[0]
+    counts = corpus.counts(batch)
     matrix = np.zeros((40, counts.features))
     matrix[np.repeat(np.arange(40), np.diff(corpus.bounds)), corpus.columns] = corpus.values
     rows = np.arange(1, 40, 3)
@@ -137,7 +139,7 @@ def test_batches_and_weights_equal_one_fit(model, ngrams):
 
 
 def test_partial_fit_keeps_what_fit_chose():
-    model = TextNB().fit(TEXTS, Y)
+    model = TextNB(model="complement").fit(TEXTS, Y)
     chosen = model.alpha_, model.temperature_
     assert (model.partial_fit(["zebra"] * 50, [2] * 50).alpha_, model.temperature_) == chosen != (1, 1)
     assert model.predict_one("zebra") == 2
@@ -232,12 +234,14 @@ def test_bad_parameters(options):
         TextNB(**options).fit(TEXTS, Y)
 
 
-def test_copies_and_the_scale_of_the_weights_do_not_mislead_the_tuning():
-    once = TextNB().fit(TEXTS, Y)
-    assert_allclose(TextNB().fit(TEXTS, Y, 1e-4).predict_proba(NEW), once.predict_proba(NEW), atol=1e-6)
-    thrice, (texts, y) = TextNB().fit(TEXTS * 3, np.tile(Y, 3)), messages(900, seed=2)
-    assert log_loss(y, thrice.predict_proba(texts)) < log_loss(y, once.predict_proba(texts)) + 0.03
-    assert TextNB().fit(["good film"] * 50 + ["bad film"] * 10, [1] * 50 + [0] * 10).predict_proba_one("bad")[0] > 0.9
+@pytest.mark.parametrize("model, loss", [("complement", 0.03), ("auto", 0.1)])
+def test_copies_and_the_scale_of_the_weights_do_not_mislead_the_tuning(model, loss):
+    make = functools.partial(TextNB, model=model)
+    once = make().fit(TEXTS, Y)
+    assert_allclose(make().fit(TEXTS, Y, 1e-4).predict_proba(NEW), once.predict_proba(NEW), atol=1e-6)
+    thrice, (texts, y) = make().fit(TEXTS * 3, np.tile(Y, 3)), messages(900, seed=2)
+    assert log_loss(y, thrice.predict_proba(texts)) < log_loss(y, once.predict_proba(texts)) + loss
+    assert make().fit(["good film"] * 50 + ["bad film"] * 10, [1] * 50 + [0] * 10).predict_proba_one("bad")[0] > 0.9
 
 
 @pytest.mark.parametrize("last", ["Ünheard", None, "w1 " * 30_000], ids=["text", "missing", "long"])
@@ -249,7 +253,7 @@ def test_a_short_list_is_read_as_a_long_one(last):
 
 def test_another_model_does_not_inherit_the_tuning():
     with pytest.raises(ValueError, match="are for model='complement'"):
-        TextNB().fit(TEXTS, Y).set_params(model="multinomial").partial_fit(TEXTS, Y)
+        TextNB(model="complement").fit(TEXTS, Y).set_params(model="multinomial").partial_fit(TEXTS, Y)
     model = TextNB(model="multinomial", alpha=0, calibrate=False).fit(TEXTS, Y)
     assert model.set_params(model="bernoulli", alpha="auto").partial_fit(TEXTS, Y).alpha_ == 1
 

@@ -14,6 +14,8 @@ X, y = np.array([[3, 0], [2, 1], [0, 3], [1, 2]]), ["a", "a", "b", "b"]
 def matrices(folder: Path) -> None:
     gaussian = nbfast.GaussianNB(priors={"a": 0.5, "b": 0.5}).fit(X, y, sample_weight=[1, 1, 2, 2])
     assert_type(gaussian.partial_fit(X.tolist(), y, classes=y), nbfast.GaussianNB)
+    assert_type(gaussian.learn_one(X[0], y[0]).unlearn_one(X[0], y[0]).decay(0.5), nbfast.GaussianNB)
+    assert_type(gaussian.unlearn(X[:1], y[:1], 0.5), nbfast.GaussianNB)
     assert_type(gaussian.epsilon_, float)
     gaussian.class_prior_ = [0.4, 0.6]
     for model in nbfast.MultinomialNB(), nbfast.ComplementNB(), nbfast.BernoulliNB(binarize=1), nbfast.CategoricalNB():

@@ -15,6 +15,7 @@ from .._plan.lookup import Lookup
 from .._statistics.base import ClassChange
 from .._statistics.batch import Batch
 from .._statistics.code_counts import MOST_CATEGORY_CELLS, CodeCounts
+from .._statistics.subtraction import RESIDUE, not_learnt, subtracted
 from .._storage.values import check
 from .._util.numbers import check_finite, log
 from .._util.types import Floats, Unchecked
@@ -72,6 +73,25 @@ class Categorical(ColumnKind):
         if other.is_guessed:
             refuse_numeric_categories(total.categories)
         return replace(total, is_guessed=other.is_guessed)
+
+    def __sub__(self, other: Self) -> Self:
+        known, taken = self.categories.codes, np.zeros_like(self.counts)
+        if not all(value in known for value in other.categories.values):
+            raise not_learnt()
+        taken[:, [known[value] for value in other.categories.values]] = other.counts
+        return self._with_counts(subtracted(self.counts, taken), least=0)
+
+    def decayed(self, factor: float) -> Self:
+        counts = self.counts * factor
+        return self._with_counts(counts, least=RESIDUE * min(1, counts.max(initial=0)))
+
+    def _with_counts(self, counts: Floats, least: float) -> Self:
+        """Return the statistics with new counts, and without the categories whose counts are none above `least`."""
+        kept = np.flatnonzero((counts > least).any(axis=0)).tolist()
+        if len(kept) == len(self.categories):
+            return replace(self, counts=counts)
+        categories = Categories.of([self.categories.values[code] for code in kept])
+        return replace(self, categories=categories, counts=counts[:, kept])
 
     def by_class(self, change: ClassChange) -> Self:
         return replace(self, counts=change(self.counts))

@@ -56,6 +56,14 @@ class ColumnKind(ABC):
         """Return the statistics of the rows of both, which have the same classes. An error goes on from the name."""
 
     @abstractmethod
+    def __sub__(self, other: Self) -> Self:
+        """Return the statistics without the other's rows. Raise `ValueError` if they do not include them."""
+
+    @abstractmethod
+    def decayed(self, factor: float) -> Self:
+        """Return the statistics with the weight of every row multiplied by a factor."""
+
+    @abstractmethod
     def by_class(self, change: ClassChange) -> Self:
         """Return the statistics with a change applied to each table that has a row for each class."""
 

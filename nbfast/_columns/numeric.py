@@ -23,7 +23,7 @@ from .kind import ColumnKind, Distribution, Smoothing
 
 @dataclass(frozen=True)
 class NumericKind(ColumnKind):
-    """A subclass supplies `name`, `encoder` and `estimate`. It gets counting, merging and saving from here."""
+    """A subclass supplies `name`, `encoder` and `estimate`. It gets counting, unlearning and saving from here."""
 
     moments: Moments  # of what the encoder gives, as one feature
     decimal_mark: DecimalMark | None = None  # of the training rows, if they were text that showed it
@@ -56,6 +56,12 @@ class NumericKind(ColumnKind):
         if {self.decimal_mark, other.decimal_mark} == {".", ","}:
             raise ValueError("was read with decimal points in some rows, and has decimal commas in others. Convert it.")
         return type(self)(self.moments + other.moments, self.decimal_mark or other.decimal_mark)
+
+    def __sub__(self, other: Self) -> Self:
+        return replace(self, moments=self.moments - other.moments)
+
+    def decayed(self, factor: float) -> Self:
+        return replace(self, moments=self.moments.decayed(factor))
 
     def by_class(self, change: ClassChange) -> Self:
         return replace(self, moments=self.moments.by_class(change))

@@ -9,6 +9,7 @@ from .._input.column import Column
 from .._input.table import DictTable, Table, is_unnamed
 from .._statistics.base import ClassChange
 from .._statistics.batch import Batch
+from .._statistics.subtraction import RESIDUE, not_learnt, subtracted
 from .._storage.values import Reader, Writer, check
 from .._util.numbers import LARGEST
 from .._util.types import Floats, Key, Unchecked
@@ -61,6 +62,23 @@ class TableStatistics:
             except ValueError as error:
                 raise ValueError(f"Column {key!r} {error}") from None
         return type(self)(self.weights + other.weights, columns)
+
+    def __sub__(self, other: Self) -> Self:
+        weights, columns = subtracted(self.weights, other.weights), dict(self.columns)
+        for key, theirs in other.columns.items():
+            if theirs is not None and theirs.weights.any():
+                if (ours := columns.get(key)) is None or type(ours) is not type(theirs):
+                    raise not_learnt(f"The value in column {key!r}")
+                columns[key] = ours - theirs
+        for key, column in columns.items():
+            if column is not None and (column.weights > weights + RESIDUE * self.weights).any():
+                raise not_learnt(f"A row without a value in column {key!r}")
+        return type(self)(weights, columns)
+
+    def decayed(self, factor: float) -> Self:
+        """Return the statistics with the weight of every row multiplied by a factor."""
+        columns = {key: None if column is None else column.decayed(factor) for key, column in self.columns.items()}
+        return type(self)(self.weights * factor, columns)
 
     def by_class(self, change: ClassChange) -> Self:
         """Return the statistics with a change applied to each column's tables."""

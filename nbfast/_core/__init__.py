@@ -5,23 +5,31 @@ Nothing here explains bad input. A call reports that it met some, and the Python
 
 from .analyzer import MOST_NGRAM_TOKENS, Analyzer
 from .arrow import number_strings
+from .cells import CELL, CellStore, count_cells
+from .corrections import LESSON, MOST_LESSONS, Corrector, theta_in_use
 from .counting import LANE_GROUP, SMALL_CODE_LIMIT, SMALL_CODE_PLANES, count_into, is_readable, pool_moments
 from .dispatch import available_isas, current_core, current_isa, leave_core, use_isa
+from .formula import Formula
 from .labels import copy_small, number_labels, renumber
+from .learner import TextLearner
 from .network import TermLayout, pair_information
 from .normals import POINT_MASS, SHARPEST, normal_scales
-from .predictor import Predictor, csr_types
+from .predictor import Learner, Predictor, csr_types
 from .row_reader import RowReader
 from .scorer import Scorer
 from .slots import CodeLayout
 from .stop_words import StopWords
+from .table_learner import TableLearner
 from .tables import SHORT_LIST_LENGTH
-from .texts import index_texts, other_than_strings, running_lengths
+from .texts import Texts, index_texts, other_than_strings, running_lengths
 from .tuning import loss_sums, sum_logs
 from .vocabulary import Vocabulary
 
 __all__ = [
+    "CELL",
     "LANE_GROUP",
+    "LESSON",
+    "MOST_LESSONS",
     "MOST_NGRAM_TOKENS",
     "POINT_MASS",
     "SHARPEST",
@@ -29,15 +37,23 @@ __all__ = [
     "SMALL_CODE_LIMIT",
     "SMALL_CODE_PLANES",
     "Analyzer",
+    "CellStore",
     "CodeLayout",
+    "Corrector",
+    "Formula",
+    "Learner",
     "Predictor",
     "RowReader",
     "Scorer",
     "StopWords",
+    "TableLearner",
     "TermLayout",
+    "TextLearner",
+    "Texts",
     "Vocabulary",
     "available_isas",
     "copy_small",
+    "count_cells",
     "count_into",
     "csr_types",
     "current_core",
@@ -55,5 +71,6 @@ __all__ = [
     "renumber",
     "running_lengths",
     "sum_logs",
+    "theta_in_use",
     "use_isa",
 ]

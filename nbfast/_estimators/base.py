@@ -5,7 +5,7 @@ import os
 import reprlib
 from abc import abstractmethod
 from collections.abc import Sequence, Sized
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, Generic, Self, TypeAlias
 
@@ -54,8 +54,8 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
 
     @staticmethod
     @abstractmethod
-    def _read(X: TableLike) -> Sized:
-        """Return training rows in the form that `_learn` takes."""
+    def _read(X: TableLike | Row, *, one_row: bool = False) -> Sized:
+        """Return training rows, or one of them, in the form that `_learn` takes."""
 
     @staticmethod
     @abstractmethod
@@ -139,12 +139,12 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
           plan = free     +0.693  ++++++++++++++++++++
           (baseline)      +0.000
         """
-        scorer = self._compiled()
-        if len(scorer.labels) < 2:
-            raise ValueError("The model has one class, so there is nothing to explain it against.")
-        (scores,) = scorer.plan.source.score(scorer, x, "log_proba", one_row=True)
-        best, runner_up = np.argsort(-scores, kind="stable")[:2].tolist()
-        return explain(scorer.plan, x, best, runner_up if against is None else position_of(against, scorer.labels))
+        with self._serving() as scorer:
+            if len(scorer.labels) < 2:
+                raise ValueError("The model has one class, so there is nothing to explain it against.")
+            (scores,) = scorer.plan.source.score(scorer, x, "log_proba", one_row=True)
+            best, runner_up = np.argsort(-scores, kind="stable")[:2].tolist()
+            return explain(scorer.plan, x, best, runner_up if against is None else position_of(against, scorer.labels))
 
     def score(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> float:
         """Measure the accuracy on labelled rows.
@@ -241,19 +241,19 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
             check_finite(model.statistics.weights.sum())
         return model
 
-    def _install(self, model: AnyModel, parameters: Parameters | None = None) -> _core.Scorer:
+    def _install(self, model: AnyModel, parameters: Parameters | None = None, live: object = None) -> _core.Scorer:
         """Compile a model and make it the estimator's. If that fails, the old one stays."""
         with self._lock:
             scorer = _core.Scorer(self._plan(model, parameters or self._parameters()))
-            self._swap(model, scorer)
+            self._swap(model, scorer, live)  # `live` is a copy of the model that learns in place
         return scorer
 
     def _assign(self, attribute: Fitted[Any], value: Unchecked) -> None:
         """Replace a fitted attribute."""
         with self._lock:
-            if self._model is None:
+            if not self.__sklearn_is_fitted__():
                 raise not_fitted_error(f"{attribute.name} can be assigned only after a fit, which sets it.")
-            self._install(attribute.assigned_in(self._model, value))
+            self._install(attribute.assigned_in(self._fitted_model(), value))
 
     def _fitted_model(self) -> Model[StatisticsT, SettingsT]:
         """Return the model, or raise `NotFittedError`."""
@@ -263,11 +263,15 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         return model
 
     def _compiled(self) -> _core.Scorer:
-        """Return the scorer, and build it first if a change of parameter has dropped it."""
+        """Return the scorer, and build it first if a change has dropped it."""
         if (scorer := self._scorer) is not None:
             return scorer
         with self._lock:
-            return self._scorer or self._install(self._fitted_model())
+            return self._scorer or self._install(self._fitted_model(), live=self._live)
+
+    def _serving(self) -> AbstractContextManager[_core.Scorer]:
+        """Return a context in which a scorer's answers do not change."""
+        return nullcontext(self._compiled())
 
     def _predict_batch(self, X: TableLike, mode: Mode) -> Array:
         """Score a batch that the compiled entry points did not take."""
@@ -287,7 +291,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
 
     def __getstate__(self) -> dict[str, Unchecked]:
-        return {**vars(self), "_model": self._model}
+        return {**vars(self), "_model": self._fitted_model() if self.__sklearn_is_fitted__() else None}
 
     def __setstate__(self, state: dict[str, Unchecked]) -> None:
         vars(self).update(state)

@@ -14,6 +14,7 @@ from .._plan.linear import Flags
 from .._plan.matrix_source import MatrixSource
 from .._plan.plan import Plan
 from .._statistics.batch import Batch
+from .._statistics.subtraction import RESIDUE, not_learnt
 from .._statistics.sums import Sums
 from .._storage.values import Reader
 from .._util.numbers import shares
@@ -100,6 +101,18 @@ class BernoulliNB(DiscreteNB[Sums]):
     @staticmethod
     def _count(batch: Batch[Matrix], settings: DiscreteSettings) -> Sums:
         return Sums.of(batch, _rule(settings.binarize))
+
+    @classmethod
+    def _learn(
+        cls, batch: Batch[Matrix], classes: Array, parameters: Parameters, earlier: BernoulliModel | None
+    ) -> BernoulliModel:
+        model = super()._learn(batch, classes, parameters, earlier)
+        if not batch.is_unlearnt:
+            return model
+        weights, flags = model.statistics.weights, model.statistics.sums
+        if (flags > (weights + RESIDUE * batch.class_weights())[:, None]).any():  # the absences are counts too
+            raise not_learnt()
+        return replace(model, statistics=Sums(weights, np.minimum(flags, weights[:, None])))
 
     @classmethod
     def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> Sums:

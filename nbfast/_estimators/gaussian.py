@@ -17,6 +17,7 @@ from .._storage.values import Reader
 from .._util.numbers import check_finite, log, shares
 from .._util.read_only import read_only
 from .._util.types import Array, Floats, Parameters, Prior, Unchecked
+from .live_table import LiveGaussian
 from .matrix import MatrixNB
 from .model import ANY_COUNT, AnyModel, Fitted, Model, NumbersWithin, Value, checked_prior
 
@@ -116,6 +117,10 @@ class GaussianNB(MatrixNB[Moments, GaussianSettings]):
     @staticmethod
     def _count(batch: Batch[Matrix], settings: GaussianSettings) -> Moments:
         return Moments.of(batch)
+
+    @staticmethod
+    def _live_copy(model: GaussianModel) -> LiveGaussian:
+        return LiveGaussian(model)
 
     @classmethod
     def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> Moments:

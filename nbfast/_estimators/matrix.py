@@ -13,8 +13,8 @@ from .._input.parameters import in_order_of
 from .._input.reader import as_matrix
 from .._statistics.base import AdditiveStatistics
 from .._statistics.batch import Batch
-from .._util.types import Array, Floats, Foreign, Parameters, TableLike, Unchecked
-from .incremental import IncrementalNB
+from .._util.types import Array, Floats, Foreign, Parameters, Row, TableLike, Unchecked
+from .incremental import IncrementalNB, combined
 from .model import ANY_COUNT, AnyModel, Fitted, Model, SettingsT, same_numbers
 
 AdditiveT = TypeVar("AdditiveT", bound=AdditiveStatistics)
@@ -41,8 +41,8 @@ class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
         """Return the statistics of the batch alone."""
 
     @staticmethod
-    def _read(X: TableLike) -> Matrix:
-        return as_matrix(X)
+    def _read(X: TableLike | Row, *, one_row: bool = False) -> Matrix:
+        return as_matrix(X, one_row=one_row)
 
     @classmethod
     def _learn(
@@ -51,10 +51,10 @@ class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
         X, names = batch.X, batch.X.names
         if earlier is not None:
             names = earlier.current_names
-            check_columns(X, names, earlier.statistics.features, cls._name())
+            check_columns(X, names, earlier.statistics.features, cls._name(), warns=not batch.is_one_row)
         settings = cls._settings(parameters, classes, range(X.shape[1]) if names is None else names)
         counted = cls._count(batch, settings)
-        return Model(classes, counted if earlier is None else earlier.statistics + counted, settings, names)
+        return Model(classes, combined(earlier, counted, batch), settings, names)
 
     @staticmethod
     def _check_can_merge(first: Model[AdditiveT, SettingsT], other: Model[AdditiveT, SettingsT]) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -19,8 +19,9 @@ from .._plan.table_source import TableFeature, TableSource
 from .._statistics.batch import Batch
 from .._storage.values import Reader
 from .._util.numbers import check_finite, log, shares
-from .._util.types import Array, Floats, Key, Label, Parameters, Prior, Unchecked
-from .incremental import IncrementalNB
+from .._util.types import Array, Floats, Key, Label, Parameters, Prior, Row, Unchecked
+from .incremental import IncrementalNB, combined
+from .live_table import LiveMixed
 from .model import ANY_LOG, Fitted, Model, checked_prior
 from .notebook import distributions_html
 from .table import TableNB, refuse_blank_labels
@@ -98,7 +99,7 @@ def _importances(model: MixedModel) -> Floats:
     return importance.normalized(distances)
 
 
-class MixedNB(TableNB[TableStatistics, MixedSettings], IncrementalNB[TableStatistics, MixedSettings]):
+class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatistics, MixedSettings]):
     """Naive Bayes on a table of numbers and categories. Missing values and unknown categories are left out.
 
     Parameters
@@ -132,6 +133,8 @@ class MixedNB(TableNB[TableStatistics, MixedSettings], IncrementalNB[TableStatis
     >>> model.column_kinds_, model.predict_one({"age": "29", "plan": "Free"})
     ({'age': 'gaussian', 'plan': 'categorical'}, 'left')
     """
+
+    _blank_row: ClassVar[Row] = {}
 
     class_log_prior_ = Fitted[Floats](_log_prior, ANY_LOG)
     column_kinds_ = Fitted[dict[Key, str]](_kinds)
@@ -170,13 +173,17 @@ class MixedNB(TableNB[TableStatistics, MixedSettings], IncrementalNB[TableStatis
         guide = batch.first_part if earlier is None else earlier.statistics
         assert guide is None or isinstance(guide, TableStatistics)
         counted = TableStatistics.of(batch, parameters["columns"], guide)
-        return Model(classes, counted if earlier is None else earlier.statistics + counted, settings)
+        return Model(classes, combined(earlier, counted, batch), settings)
 
     @staticmethod
     def _check_can_merge(first: MixedModel, other: MixedModel) -> None:
         ours, theirs = first.statistics.keys, other.statistics.keys
         if ours and theirs and set(ours) != set(theirs) and (is_unnamed(ours) or is_unnamed(theirs)):
             raise ValueError("Cannot merge models with different columns, unless both have names for them.")
+
+    @staticmethod
+    def _live_copy(model: MixedModel) -> LiveMixed | None:
+        return LiveMixed(model) if LiveMixed.suits(model) else None
 
     @classmethod
     def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> TableStatistics:
@@ -198,8 +205,9 @@ class MixedNB(TableNB[TableStatistics, MixedSettings], IncrementalNB[TableStatis
 
     def _repr_html_(self) -> str | None:
         """Return the fitted model's tables, for a notebook."""
-        if (model := self._model) is None:
+        if not self.__sklearn_is_fitted__():
             return None
+        model = self._fitted_model()
         kinds, columns = _kinds(model), model.derived(_estimated_columns)
         by_caption = {f"{key} ({kinds[key]})": distribution for key, _, distribution in columns}
         return distributions_html(plain(model.current_classes), np.exp(MixedNB.class_log_prior_.of(model)), by_caption)

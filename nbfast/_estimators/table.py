@@ -7,7 +7,7 @@ import numpy as np
 from .._input.column import objects
 from .._input.reader import as_table
 from .._input.table import Table
-from .._util.types import Array, TableLike, Unchecked
+from .._util.types import Array, Row, TableLike, Unchecked
 from .base import NaiveBayes
 from .model import AnyModel, Fitted, SettingsT, StatisticsT
 
@@ -34,8 +34,8 @@ class TableNB(NaiveBayes[StatisticsT, SettingsT]):
     feature_names_in_ = Fitted[Array](_string_names, _cleared_names)
 
     @staticmethod
-    def _read(X: TableLike) -> Table:
-        return as_table(X)
+    def _read(X: TableLike | Row, *, one_row: bool = False) -> Table:
+        return as_table(X, one_row=one_row)
 
 
 def refuse_blank_labels(classes: Array) -> None:

@@ -7,38 +7,41 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from .._input.characters import UNICODE_VERSION
-from .._input.texts import as_texts
+from .._input.classes import plain
+from .._input.texts import as_text, as_texts
 from .._plan import importance
-from .._plan.linear import Linear
 from .._plan.plan import Plan
-from .._plan.text_source import TextSource
-from .._plan.tokens import Tokens
 from .._statistics.batch import Batch
 from .._statistics.respelling import respelt
 from .._statistics.sums import Sums
-from .._statistics.token_counts import TokenCounts
+from .._statistics.token_counts import TokenCounts, Tuning
 from .._storage.values import Reader, check
 from .._util.numbers import difference, log, shares
-from .._util.types import Array, Floats, Label, Parameters, Prior, TableLike
+from .._util.tables import feature_blocks
+from .._util.types import Array, Floats, Label, Parameters, Prior, Row, TableLike
 from .base import position_of
-from .incremental import IncrementalNB
-from .model import Fitted, Model, checked_prior
-from .text_learning import TextModel, learn
-from .text_settings import TextSettings
-from .word_weights import (
-    bernoulli_block,
-    bernoulli_logs,
-    complement_bias,
-    complement_weights,
-    multinomial_weights,
-    word_importances,
-)
+from .model import Fitted, Model
+from .text_learning import learn
+from .text_plan import dense_weights, fixed_plan, formula_of
+from .text_settings import TextModel, TextSettings
+from .text_updates import UpdatableTextNB
+from .word_weights import bernoulli_block, bernoulli_logs, multinomial_weights, word_importances
 
 
-def _sums(model: TextModel) -> Sums:
-    """Return the counts as a matrix of the texts would give them. An empty vocabulary gets one unused feature."""
-    counts = model.statistics.counts
-    return counts if counts.features else Sums(counts.weights, np.zeros((len(counts.weights), 1)))
+def _dense_counts(model: TextModel) -> Floats:
+    """Return the sum of each feature in each class, (classes, features)."""
+    return np.ascontiguousarray(model.statistics.counts.dense().T)
+
+
+def _flags(model: TextModel) -> Sums:
+    """Return the counts of a Bernoulli model. Unlearning the wrong text can leave one above its class's weight."""
+    weights = model.statistics.weights
+    return Sums(weights, np.minimum(_dense_counts(model), weights[:, None]))
+
+
+def _tuning(model: TextModel) -> Tuning | None:
+    """Return the smoothing and the calibration, which the corrected model does not have."""
+    return None if model.settings.model == "corrected" else model.statistics.tuning
 
 
 def _log_prior(model: TextModel) -> Floats:
@@ -47,30 +50,21 @@ def _log_prior(model: TextModel) -> Floats:
     return log(shares(model.statistics.weights) if given is None else given)
 
 
-def _linear(model: TextModel) -> Linear:
-    """Return the weight of each feature, and as the offset the log-likelihood of a text without any."""
-    sums, alpha = _sums(model), model.statistics.tuning.alpha
+def _feature_logs(model: TextModel) -> Floats | None:
+    """Return `feature_log_prob_` as the estimator of matrices has it. The corrected model has no such logs."""
     if model.settings.model == "bernoulli":
-        flags = bernoulli_block(sums, alpha)
-        return Linear(flags.odds, offset=flags.all_absent)
-    return Linear((complement_weights if model.settings.model == "complement" else multinomial_weights)(sums, alpha))
-
-
-def _feature_logs(model: TextModel) -> Floats:
-    """Return `feature_log_prob_` as the estimator of matrices has it."""
-    if model.settings.model == "bernoulli":
-        return bernoulli_logs(model.statistics.counts, model.statistics.tuning.alpha, slice(None))[1]
-    return model.derived(_linear).weights[: model.statistics.features].T
+        return bernoulli_logs(_flags(model), model.statistics.tuning.alpha, slice(None))[1]
+    return None if model.settings.model == "corrected" else dense_weights(model.derived(formula_of)).T
 
 
 def _importances(model: TextModel) -> Floats:
-    """Return how much each feature tells the classes apart."""
-    sums, alpha = _sums(model), model.statistics.tuning.alpha
+    """Return how much each feature tells the classes apart, by its counts."""
+    sums, alpha = Sums(model.statistics.weights, _dense_counts(model)), model.statistics.tuning.alpha
+    if not sums.features:
+        return np.zeros(0)
     if model.settings.model == "bernoulli":
-        importances = importance.normalized(bernoulli_block(sums, alpha).distances(shares(sums.weights)))
-    else:
-        importances = word_importances(sums.weights, multinomial_weights(sums, alpha))
-    return importances[: model.statistics.features]
+        return importance.normalized(bernoulli_block(_flags(model), alpha).distances(shares(sums.weights)))
+    return word_importances(sums.weights, multinomial_weights(sums, alpha))
 
 
 def _vocabulary(model: TextModel) -> dict[str, int]:
@@ -79,7 +73,7 @@ def _vocabulary(model: TextModel) -> dict[str, int]:
     return {name: column for column, name in enumerate(names)}
 
 
-class TextNB(IncrementalNB[TokenCounts, TextSettings]):
+class TextNB(UpdatableTextNB):
     """Naive Bayes on raw strings, which it tokenizes, looks up and scores in one compiled pass.
 
     Parameters
@@ -89,13 +83,16 @@ class TextNB(IncrementalNB[TokenCounts, TextSettings]):
         `CountVectorizer`'s default, and "char" is characters. A callable turns a string into strings.
     ngram_range : (int, int), default (1, 2)
         The least and most tokens in a feature.
-    weighting : {"binary", "count", "tfidf"}, default "binary"
-        "tfidf" is `TfidfVectorizer(sublinear_tf=True)`.
-    model : {"complement", "multinomial", "bernoulli"}, default "complement"
-    alpha : float or "auto", default "auto"
-        Added to every count. "auto" chooses it by leave-one-out.
-    calibrate : bool, default True
-        Fit a temperature and an offset for each class by leave-one-out. False gives scikit-learn's model.
+    weighting : {"binary", "count", "tfidf"}, optional
+        "binary" unless given. "tfidf" is `TfidfVectorizer(sublinear_tf=True)`.
+    model : {"auto", "complement", "multinomial", "bernoulli"}, default "auto"
+        "auto" corrects naive Bayes by its own errors, in one pass. With `weighting`, `alpha` or `calibrate` given, it
+        means "complement". The three named models only count.
+    alpha : float or "auto", optional
+        Added to every count. Unless given it is "auto", which chooses it by leave-one-out.
+    calibrate : bool, optional
+        Fit a temperature and an offset for each class by leave-one-out. True unless given. False gives scikit-learn's
+        model.
     class_prior : array-like of shape (classes,), optional
         Replaces the learnt prior.
     min_df : int or float, default 1
@@ -110,7 +107,8 @@ class TextNB(IncrementalNB[TokenCounts, TextSettings]):
     vocabulary_ : dict
         The column of each feature in `feature_count_`, `feature_log_prob_`, `feature_importances_` and `idf_`.
     alpha_, temperature_ : float
-        The smoothing in use, and the factor on the log-likelihoods.
+        The smoothing in use, and the factor on the log-likelihoods. Like `feature_log_prob_`, these exist only in the
+        models that only count.
 
     Examples
     --------
@@ -123,22 +121,22 @@ class TextNB(IncrementalNB[TokenCounts, TextSettings]):
 
     class_log_prior_ = Fitted[Floats](_log_prior)
     vocabulary_ = Fitted[dict[str, int]](_vocabulary)
-    feature_count_ = Fitted[Floats](lambda model: model.statistics.counts.sums)
+    feature_count_ = Fitted[Floats](_dense_counts)
     feature_log_prob_ = Fitted[Floats](_feature_logs)
     feature_importances_ = Fitted[Floats](_importances)
     idf_ = Fitted[Floats](lambda model: model.statistics.weighting.idf)
-    alpha_ = Fitted[float](lambda model: model.statistics.tuning.alpha)
-    temperature_ = Fitted[float](lambda model: model.statistics.tuning.temperature)
+    alpha_ = Fitted[float](lambda model: getattr(_tuning(model), "alpha", None))
+    temperature_ = Fitted[float](lambda model: getattr(_tuning(model), "temperature", None))
 
     def __init__(
         self,
         *,
         tokens: Literal["unicode", "sklearn", "char"] | Callable[[str], Iterable[str]] = "unicode",
         ngram_range: tuple[int, int] = (1, 2),
-        weighting: Literal["binary", "count", "tfidf"] = "binary",
-        model: Literal["complement", "multinomial", "bernoulli"] = "complement",
-        alpha: float | Literal["auto"] = "auto",
-        calibrate: bool = True,
+        weighting: Literal["binary", "count", "tfidf"] | None = None,
+        model: Literal["auto", "complement", "multinomial", "bernoulli"] = "auto",
+        alpha: float | Literal["auto"] | None = None,
+        calibrate: bool | None = None,
         class_prior: Prior = None,
         min_df: float = 1,
         stop_words: Collection[str] | None = None,
@@ -175,21 +173,26 @@ class TextNB(IncrementalNB[TokenCounts, TextSettings]):
         >>> list(model.top_tokens("spam", 1))
         ['free']
         """
-        plan = self._compiled().plan
-        assert isinstance(plan.source, TextSource)
+        model = self._fitted_model()
         if not isinstance(n, Integral) or n < 0:
             raise ValueError(f"n must be a whole number, 0 or more, not {n!r}.")
-        block, position = plan.source.block, position_of(label, plan.labels)
-        weights = block.weights[: len(block.known)]
-        is_rival = np.isfinite(plan.bias) & (np.arange(len(plan.bias)) != position)
-        strongest_rival = weights.max(axis=1, where=is_rival, initial=-np.inf)
-        leads = block.temperature * difference(weights[:, position], strongest_rival)
+        counts, formula = model.statistics.counts, model.derived(formula_of)
+        position, columns = position_of(label, plain(model.current_classes)), np.arange(counts.features)
+        if model.settings.model == "corrected":  # a feature has no weight in a class that never had it
+            columns = counts.columns()[counts.cells["label"] == position]
+        is_rival = np.isfinite(formula.bias) & (np.arange(len(formula.bias)) != position)
+        leads = np.empty(len(columns))
+        for some in feature_blocks(len(is_rival), len(columns)):
+            weights = formula.weights(columns[some])
+            strongest_rival = weights.max(axis=1, where=is_rival, initial=-np.inf)
+            leads[some] = formula.temperature * difference(weights[:, position], strongest_rival)
         top = np.argsort(-leads, kind="stable")[:n]
-        return dict(zip(block.known.names(top, block.tokenization), leads[top].tolist(), strict=True))
+        names = model.statistics.known.names(columns[top], model.settings.tokenization)
+        return dict(zip(names, leads[top].tolist(), strict=True))
 
     @staticmethod
-    def _read(X: TableLike) -> list[str]:
-        return as_texts(X)
+    def _read(X: TableLike | Row, *, one_row: bool = False) -> list[str]:
+        return [as_text(X)] if one_row else as_texts(X)
 
     @staticmethod
     def _settings(parameters: Parameters, classes: Array, features: Array | range) -> TextSettings:
@@ -200,7 +203,7 @@ class TextNB(IncrementalNB[TokenCounts, TextSettings]):
         cls, batch: Batch[list[str]], classes: Array, parameters: Parameters, earlier: TextModel | None
     ) -> TextModel:
         settings = TextSettings.of(parameters, classes)
-        return Model(classes, learn(batch, settings, earlier), settings)
+        return Model(classes, learn(batch, settings), settings)  # later batches go to the live copy
 
     @staticmethod
     def _check_can_merge(first: TextModel, other: TextModel) -> None:
@@ -213,28 +216,15 @@ class TextNB(IncrementalNB[TokenCounts, TextSettings]):
 
     @classmethod
     def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> TokenCounts:
-        counted, settings = TokenCounts.read(reader, weights), TextSettings.of(parameters, classes)
+        settings = TextSettings.of(parameters, classes)
+        counted = TokenCounts.read(reader, weights, is_corrected=settings.model == "corrected")
         longest = counted.known.vocabulary.orders().max(initial=0)
         check(longest <= settings.tokenization.ngram_range[1], "an n-gram is too long")
         if settings.model == "bernoulli":
             check(counted.tuning.alpha > 0, "a Bernoulli model has no smoothing")
-            check((counted.counts.sums <= weights[:, None]).all(), "a feature is in more rows than its class has")
         is_outdated = reader.details["unicode"] != UNICODE_VERSION and settings.tokenization.tokens == "unicode"
         return respelt(counted, settings.tokenization) if is_outdated else counted
 
     @classmethod
     def _plan(cls, model: TextModel, parameters: Parameters) -> Plan:
-        counted, settings, linear = model.statistics, model.settings, model.derived(_linear)
-        prior, temperature = checked_prior(_log_prior(model)), counted.tuning.temperature
-        joint_bias = (
-            complement_bias(counted.weights, prior) if settings.model == "complement" else prior
-        ) + linear.offset
-        if settings.calibrate:
-            calibrated = prior + counted.tuning.offsets + temperature * linear.offset
-            bias, empty_bias = np.where(np.isneginf(joint_bias), -np.inf, calibrated), prior
-        else:
-            bias = empty_bias = joint_bias
-        block = Tokens(
-            settings.tokenization, counted.known, counted.weighting, linear.weights, temperature, joint_bias, empty_bias
-        )
-        return Plan(model.current_classes, bias, (block,), TextSource(block), fallback=prior)
+        return fixed_plan(model)

@@ -2,38 +2,90 @@
 
 from dataclasses import replace
 from itertools import compress
-from typing import TypeAlias
 
 import numpy as np
 
+from .. import _core
 from .._statistics.batch import Batch
+from .._statistics.cells import Cells
 from .._statistics.corpus import Corpus, Weighting
+from .._statistics.corrections import Corrections
 from .._statistics.token_counts import TokenCounts, Tuning
+from .._storage.values import MODERATE
 from .._tuning.text import tune
 from .._util.numbers import check_finite
-from .model import Model
-from .text_settings import TextSettings
+from .._util.threads import slices
+from .._util.types import Array, Floats
+from .text_plan import formula_on
+from .text_settings import TextModel, TextSettings
 
-TextModel: TypeAlias = Model[TokenCounts, TextSettings]
+TEXTS_PER_STEP = 100  # between steps, other threads and Ctrl-C get their turn
 
 
-def learn(batch: Batch[list[str]], settings: TextSettings, earlier: TextModel | None) -> TokenCounts:
-    """Return the statistics of the batch and of any earlier texts. Only a whole corpus is tuned."""
+def learn(batch: Batch[list[str]], settings: TextSettings) -> TokenCounts:
+    """Return the statistics of a model's first texts. Only a whole corpus is tuned."""
     if not batch.is_whole:
-        settings.check_counts_add_up(settings if earlier is None else earlier.settings)
+        settings.check_counts_add_up(settings)
     batch = _without_absent_rows(batch)
-    corpus, weighting = weighted_corpus(batch, settings)
-    counts = corpus.sums(batch)
-    if batch.is_whole and not counts.features:
+    check_finite(batch.class_weights().sum())
+    unpruned = Corpus.of(batch.X, settings.tokenization)
+    corpus, weighting = weighted_corpus(unpruned, batch, settings)
+    if batch.is_whole and not len(corpus.features):
         raise ValueError("The texts give an empty vocabulary. They are blank, or stop_words or min_df leave no token.")
-    check_finite(counts.weights.sum(), 0 if batch.weights is None else counts.sums.sum())
+    if settings.model == "corrected":
+        return _streamed(corpus, np.diff(unpruned.bounds), batch, settings)
 
+    counts = corpus.counts(batch)
+    check_finite(0 if batch.weights is None else counts.cells["count"].sum())
     is_tuned = batch.is_whole and (settings.alpha is None or settings.calibrate)
-    tuning = tune(corpus, counts, batch, settings.model, settings.alpha) if is_tuned else _inherited(settings, earlier)
-    if not settings.calibrate:
-        tuning = Tuning(tuning.alpha)
-    counted = TokenCounts(counts, corpus.features, weighting, tuning, is_tuned)
-    return counted if earlier is None else replace(earlier.statistics + counted, tuning=tuning)
+    tuning = Tuning(1.0 if settings.alpha is None else settings.alpha)
+    if is_tuned:
+        tuned = tune(corpus, counts, batch, settings.model, settings.alpha)
+        tuning = tuned if settings.calibrate else Tuning(tuned.alpha)
+    return TokenCounts(counts, corpus.features, weighting, tuning, is_tuned)
+
+
+def _streamed(corpus: Corpus, lengths: Array, batch: Batch[list[str]], settings: TextSettings) -> TokenCounts:
+    """Return the corrected model, which learns the texts one by one. `lengths` are theirs before any pruning."""
+    weights, known = batch.row_weights(), corpus.features
+    unit = float(np.clip(np.median(weights) or 1, 1 / MODERATE, MODERATE))
+    first, nothing = Corrections.first(batch.classes, unit), Cells.empty(batch.classes, len(known))
+    counted = TokenCounts(nothing, known, Weighting("binary", by_length=True), Tuning(1.0), corrections=first)
+    learner, corrector = _core.TextLearner(known, nothing, settings.tokenization.analyzer, True), _core.Corrector(first)
+    learner.follow(formula_on(learner, counted, settings), corrector)
+    by_node = corpus if known.columns is None else replace(corpus, columns=known.nodes.astype(np.int32)[corpus.columns])
+    rows = shuffled_rows(weights, settings)
+    try:
+        for step in slices(len(rows), TEXTS_PER_STEP):
+            learner.learn_rows(by_node, batch.X, lengths, batch.labels, weights, rows[step])
+    finally:
+        learner.close()
+    counts = Cells(learner.weights, *learner.export()[1:])
+    return replace(counted, counts=counts, corrections=Corrections(**corrector.state()))
+
+
+def shuffled_rows(weights: Floats, settings: TextSettings) -> Array:
+    """Return the rows that have weight, in the order to learn them. Labels in runs would mislead the corrections."""
+    rows = np.flatnonzero(weights)
+    if settings.model != "corrected":
+        return rows
+    # Sorting by a hash of the position gives the same order under every version of NumPy.
+    keys = np.arange(1, len(rows) + 1, dtype=np.uint64)
+    for _ in range(2):
+        keys *= np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(32)
+    return rows[keys.argsort()]
+
+
+def ready_to_learn(model: TextModel, settings: TextSettings) -> TokenCounts:
+    """Return a model's statistics, to go on under settings that may be new."""
+    counted = model.statistics
+    settings.check_counts_add_up(model.settings)
+    if model.settings.model != settings.model and counted.is_tuned:
+        raise ValueError(f"The smoothing and calibration are for model={model.settings.model!r}. Use fit.")
+    tuning = counted.tuning if model.settings.model == settings.model else Tuning(1.0)
+    tuning = tuning if settings.alpha is None else tuning._replace(alpha=settings.alpha)
+    return replace(counted, tuning=tuning if settings.calibrate else Tuning(tuning.alpha))
 
 
 def _without_absent_rows(batch: Batch[list[str]]) -> Batch[list[str]]:
@@ -47,9 +99,9 @@ def _without_absent_rows(batch: Batch[list[str]]) -> Batch[list[str]]:
     return replace(batch, X=texts, labels=batch.labels[is_present], weights=batch.weights[is_present])
 
 
-def weighted_corpus(batch: Batch[list[str]], settings: TextSettings) -> tuple[Corpus, Weighting]:
-    """Return the texts as a matrix of values, after `min_df`, and the weighting that gave those values."""
-    corpus, texts = Corpus.of(batch.X, settings.tokenization), len(batch.X)
+def weighted_corpus(corpus: Corpus, batch: Batch[list[str]], settings: TextSettings) -> tuple[Corpus, Weighting]:
+    """Return a batch's corpus with weighted values, after `min_df`, and the weighting that gave those values."""
+    texts = len(batch.X)
     if settings.prunes:
         copies = np.ones(texts) if batch.weights is None else np.maximum(batch.weights, 1)
         least = settings.min_df * (1 if isinstance(settings.min_df, int) else copies.sum())
@@ -60,13 +112,3 @@ def weighted_corpus(batch: Batch[list[str]], settings: TextSettings) -> tuple[Co
     else:
         weighting = Weighting(settings.effective_weighting)
     return replace(corpus, values=weighting.apply(corpus.values, corpus.columns, corpus.bounds)), weighting
-
-
-def _inherited(settings: TextSettings, earlier: TextModel | None) -> Tuning:
-    """Return the tuning for texts that are not tuned themselves: the earlier one, with any alpha that is given."""
-    tuning = Tuning(1.0)
-    if earlier is not None and earlier.settings.model == settings.model:
-        tuning = earlier.statistics.tuning
-    elif earlier is not None and earlier.statistics.is_tuned:
-        raise ValueError(f"The smoothing and calibration are for model={earlier.settings.model!r}. Use fit.")
-    return tuning if settings.alpha is None else tuning._replace(alpha=settings.alpha)

@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Self
+from typing import Self, TypeAlias
 
 from .._input import parameters as check
 from .._input.tokens import Tokenization
+from .._statistics.token_counts import TokenCounts
 from .._util.types import Array, Floats, Parameters, Unchecked
+from .model import Model
+
+# The parameters of the models that only count, and what None means there. The corrected model has none of them.
+COUNTING_DEFAULTS = {"alpha": "auto", "weighting": "binary", "calibrate": True}
 
 
 @dataclass(frozen=True)
@@ -15,7 +20,7 @@ class TextSettings:
 
     tokenization: Tokenization
     weighting: str
-    model: str
+    model: str  # "corrected", or the name of a model that only counts
     alpha: float | None  # None for "auto"
     calibrate: bool
     class_prior: Floats | None
@@ -24,7 +29,11 @@ class TextSettings:
     @classmethod
     def of(cls, parameters: Parameters, classes: Array) -> Self:
         """Check the parameters against the classes."""
-        model = check.choice("model", parameters["model"], ["complement", "multinomial", "bernoulli"])
+        model = check.choice("model", parameters["model"], ["auto", "complement", "multinomial", "bernoulli"])
+        given = {name: parameters[name] for name in COUNTING_DEFAULTS if parameters[name] is not None}
+        if model == "auto":
+            model = "complement" if given else "corrected"
+        parameters = {**parameters, **COUNTING_DEFAULTS, **given}
         return cls(
             Tokenization.of(parameters),
             check.choice("weighting", parameters["weighting"], ["binary", "count", "tfidf"]),
@@ -39,6 +48,8 @@ class TextSettings:
         """Return parameters that give these settings again."""
         tokenization = {field.name: getattr(self.tokenization, field.name) for field in fields(self.tokenization)}
         others = {name: value for name, value in vars(self).items() if name != "tokenization"}
+        if self.model == "corrected":
+            return tokenization | others | dict.fromkeys(COUNTING_DEFAULTS) | {"model": "auto"}
         return tokenization | others | {"alpha": "auto" if self.alpha is None else self.alpha}
 
     @property
@@ -57,10 +68,15 @@ class TextSettings:
             if settings.weighting == "tfidf" or settings.prunes:
                 cause = "weighting='tfidf'" if settings.weighting == "tfidf" else f"min_df={settings.min_df}"
                 raise ValueError(f"{cause} needs the whole corpus at once, so its counts do not add up. Use fit.")
+        if (self.model == "corrected") != (other.model == "corrected"):
+            raise ValueError("The default model cannot go on from one that only counts, nor the reverse. Use fit.")
         if self.tokenization != other.tokenization or self.effective_weighting != other.effective_weighting:
             raise ValueError(
                 "The tokens, n-grams, stop words, case or weighting differ from the earlier ones. Use fit."
             )
+
+
+TextModel: TypeAlias = Model[TokenCounts, TextSettings]
 
 
 def _check_alpha(alpha: Unchecked, model: str) -> float | None:

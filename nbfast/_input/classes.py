@@ -75,6 +75,21 @@ def encode_classes(y: Labels, name: str = "y") -> tuple[Array, Codes]:
     return classes, codes
 
 
+def with_more_classes(classes: Array | None, labels: Array) -> Array:
+    """Return the sorted classes after adding those of some distinct labels that name none of them yet."""
+    if classes is None:
+        return labels
+    new = labels[positions_in(classes, labels) < 0]
+    if not len(new):
+        return classes
+    if label_type(new) != label_type(classes):
+        raise ValueError(f"The label {plain(new)[0]!r} differs in type from classes such as {plain(classes)[0]!r}.")
+    longer: Array = np.unique(np.concatenate([classes, encode_classes(new)[0]]))
+    if positions_in(longer, classes).min() < 0 or positions_in(longer, new).min() < 0:
+        raise ValueError("The labels differ in type, and no one type holds them all.")
+    return longer
+
+
 def warn_of_case_twins(classes: Array) -> None:
     """Warn of classes that differ only by case. They stay apart, since case may be what is being classified."""
     if classes.dtype.kind != "U":

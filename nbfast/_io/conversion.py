@@ -16,6 +16,7 @@ from .._input.labels import encode_labels
 from .._input.parameters import is_labelled
 from .._input.tokens import Tokenization, vocabulary_of
 from .._statistics.base import Statistics
+from .._statistics.cells import Cells
 from .._statistics.code_counts import CodeCounts
 from .._statistics.corpus import Features, Weighting
 from .._statistics.moments import Moments
@@ -140,7 +141,7 @@ def _from_pipeline(steps: list[Foreign]) -> AnyEstimator:
         frequency = "sublinear" if scaler.sublinear_tf and not gives_flags else weighting.frequency
         idf = _idf(scaler)[order] if hasattr(scaler, "idf_") else None
         weighting = Weighting(frequency, idf, [None, "l1", "l2"].index(scaler.norm))
-    counts = Sums(fitted.statistics.weights, np.ascontiguousarray(fitted.statistics.sums[:, order]))
+    counts = Cells.of_sums(fitted.statistics).selected(order)
     is_pruned = vectorizer.max_df != 1.0 or vectorizer.max_features is not None or vectorizer.vocabulary is not None
     statistics = TokenCounts(counts, features, weighting, Tuning(float(fitted.settings.alpha)), is_tuned=is_pruned)
     ours._install(Model(fitted.classes, statistics, settings))

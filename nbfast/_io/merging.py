@@ -13,9 +13,9 @@ from .._estimators.incremental import IncrementalNB
 from .._estimators.model import AnyModel
 from .._input.classes import has_twins, label_type, positions_in, without_twins
 from .._input.parameters import is_labelled
-from .._statistics.base import AdditiveStatistics
+from .._statistics.base import AdditiveStatistics, spread_over
 from .._util.numbers import check_finite
-from .._util.types import Array, Floats, Parameters, Unchecked
+from .._util.types import Array, Parameters, Unchecked
 
 Estimator = TypeVar("Estimator", bound=AnyEstimator)
 
@@ -89,13 +89,7 @@ def _over_classes(model: AnyModel, classes: Array) -> AdditiveStatistics:
     positions = positions_in(classes, model.classes)
     if positions.min() < 0:
         raise ValueError("The labels differ in type, and no one type holds them all.")
-
-    def spread(table: Floats) -> Floats:
-        """Move each row of a table to its class's place."""
-        taller = np.zeros((len(classes), *table.shape[1:]))
-        taller[positions] = table
-        return taller
-
+    spread = spread_over(positions, len(classes))
     return statistics if positions.tolist() == list(range(len(classes))) else statistics.by_class(spread)
 
 

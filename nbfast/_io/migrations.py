@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 
-from .._storage.values import Reader, Writer
+from .._statistics.cells import Cells, records
+from .._storage.values import TABLE_TYPES, Reader, Writer, check
 from .._util.numbers import LARGEST
 from .._util.types import Array, Unchecked
 
@@ -19,7 +20,7 @@ def migrated(document: Unchecked, tensors: dict[str, Array], version: int) -> tu
         tensors = _join_column_tables(document, tensors)
     if version == 1 and document["kind"] == "TextNB":
         document["statistics"]["unicode"] = None  # unlike any version, so that its tokens are spelt anew
-        tensors = _drop_idle_stop_words(document, tensors)
+        tensors = _split_counts_into_cells(document, _drop_idle_stop_words(document, tensors))
     return document, tensors
 
 
@@ -63,3 +64,15 @@ def _drop_idle_stop_words(document: Unchecked, tensors: dict[str, Array]) -> dic
             if len(kept) < len(list(words)):
                 parameters["stop_words"], tensors = kept, reader.tensors  # without any tensor that held the words
     return tensors
+
+
+def _split_counts_into_cells(document: Unchecked, tensors: dict[str, Array]) -> dict[str, Array]:
+    """Version 1 had a table of classes by features. It is read by its mask, so that it is never dense in memory."""
+    reader, writer = Reader(tensors, None), Writer()
+    classes = len(Reader(tensors, None).value(document["classes"]))
+    features = int(np.unpackbits(tensors["is_feature"]).sum())
+    labels, columns = np.nonzero(reader.bits("counts.mask", classes * features).reshape(classes, features))
+    counts = reader.tensor("counts.values", *TABLE_TYPES)
+    check(counts.shape == labels.shape, "counts has the wrong number of values")
+    Cells.gathered(np.zeros(classes), columns, records(counts, labels), features).write(writer)
+    return reader.tensors | writer.tensors

@@ -40,15 +40,16 @@ class TextSource(Source):
         return result
 
     def entries(self, plan: Plan, x: Row) -> Entries:
-        block = self.block
+        block, store = self.block, self.block.formula.store
         text = Corpus.of([as_text(x)], block.tokenization)  # with a vocabulary of its own
         nodes, names = text.features.nodes[text.columns], text.features.names(text.columns, block.tokenization)
-        features = block.known.columns_of(block.known.vocabulary.find(text.features.vocabulary)[nodes])
+        features = store.columns_of(store.vocabulary.find(text.features.vocabulary)[nodes])
         is_known = features >= 0
         # Most n-grams are new, so only the shortest are worth naming.
         is_shortest = text.features.vocabulary.orders()[nodes] == block.tokenization.ngram_range[0]
         unknown = list(compress(names, ~is_known & is_shortest))
         features = features[is_known]
         values = block.weighting.apply(text.values[is_known], features, np.array([0, len(features)]))
-        bias = plan.bias if len(features) else block.empty_bias
-        return Entries(features, values * 1.0, list(compress(names, is_known)), [None] * len(features), bias, unknown)
+        values = values / np.sqrt(max(1, len(nodes)) if block.weighting.by_length else 1.0)
+        bias = plan.bias if len(features) else block.formula.empty_bias
+        return Entries(features, values, list(compress(names, is_known)), [None] * len(features), bias, unknown)

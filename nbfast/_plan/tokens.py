@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from .. import _core
 from .._input.tokens import Tokenization
-from .._statistics.corpus import Features, Weighting
+from .._statistics.corpus import Weighting
 from .._util.types import Array, Floats
 from .block import Block
 from .linear import Linear
@@ -11,27 +14,25 @@ from .linear import Linear
 
 @dataclass(frozen=True, eq=False)
 class Tokens(Block):
-    """A vocabulary in front of a table of weights. It reads a text, where the other blocks read numbers."""
+    """A vocabulary in front of sparse weights. It reads a text, where the other blocks read numbers."""
 
     kernel = "tokens"
 
     tokenization: Tokenization
-    known: Features
     weighting: Weighting
-    weights: Floats  # (features, classes)
-    temperature: float
-    joint_bias: Floats  # the joint scores are uncalibrated: they begin with this, and take no temperature
-    empty_bias: Floats  # replaces the plan's bias for a text with no known feature
+    formula: _core.Formula  # has the vocabulary and the cells. Those of a live model change under it
+    table: Floats | None  # all of the formula's weights, (features, classes), if they are few enough to keep
 
     @property
     def features(self) -> int:
-        return len(self.weights)
+        return len(self.formula.store.vocabulary)  # at most: a live model has a column for each node
 
     def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
-        return self.temperature * Linear(self.weights).log_odds(features, values, label, against)
+        odds = Linear(self.formula.weights(features)).log_odds(np.arange(len(features)), values, label, against)
+        return self.formula.temperature * odds
 
     def rules_out(self, features: Array, values: Floats) -> Array:
-        return Linear(self.weights).rules_out(features, values)
+        return Linear(self.formula.weights(features)).rules_out(np.arange(len(features)), values)
 
     def distances(self, class_shares: Floats) -> Floats:
-        return Linear(self.weights).distances(class_shares)
+        return Linear(self.formula.weights(np.arange(self.formula.store.features))).distances(class_shares)

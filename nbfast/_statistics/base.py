@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Protocol, Self
 
-from .._storage.values import Writer
-from .._util.types import Floats
+import numpy as np
 
-# A function of a table with a row for each class, such as one that makes room for more classes.
+from .._storage.values import Writer
+from .._util.types import Codes, Floats
+
+# Moves the rows of a table that has one for each class, to make room for more classes.
 ClassChange = Callable[[Floats], Floats]
 
 
@@ -26,10 +28,33 @@ class Statistics(Protocol):
 
 
 class AdditiveStatistics(Statistics, Protocol):
-    """Statistics that add up. That one operation is `partial_fit`, `merge` and the sum over Dask's partitions."""
+    """Statistics that add up. That one operation is `partial_fit`, `merge` and the sum over Dask's partitions.
+
+    Those of matrices and tables also subtract, for `unlearn`. A text is taken back in place instead.
+    """
 
     def __add__(self, other: Self) -> Self:
         """Return the statistics of the rows of both, which must have the same classes."""
 
+    def decayed(self, factor: float) -> Self:
+        """Return the statistics with the weight of every row multiplied by a factor."""
+
     def by_class(self, change: ClassChange) -> Self:
         """Return the statistics with a change applied to each table that has a row for each class."""
+
+
+def spread_over(positions: Codes, classes: int) -> ClassChange:
+    """Return the change that moves each class to its position among so many. The others get rows of zeros."""
+
+    def spread(table: Floats) -> Floats:
+        """Move each row of a table to its class's place."""
+        taller = np.zeros((classes, *table.shape[1:]))
+        taller[positions] = table
+        return taller
+
+    return spread
+
+
+def new_positions(change: ClassChange, classes: int) -> Codes:
+    """Return where a change moves each of so many classes."""
+    return np.argsort(change(np.arange(1.0, classes + 1)))[-classes:].astype(np.int32)

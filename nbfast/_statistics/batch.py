@@ -14,7 +14,7 @@ OtherRows = TypeVar("OtherRows")
 
 @dataclass(frozen=True)
 class Batch(Generic[Rows]):
-    """The rows of one call to `fit` or `partial_fit`, or of one of Dask's partitions."""
+    """The rows of one call to `fit`, `partial_fit` or their kin, or of one of Dask's partitions."""
 
     X: Rows
     labels: Codes  # positions among the classes. Rows past the last label are not counted
@@ -23,6 +23,8 @@ class Batch(Generic[Rows]):
     estimator_name: str  # for error messages
     is_whole: bool = True  # these are all the rows that the model will see
     first_part: Statistics | None = None  # of Dask's first partition, which fixes the columns' kinds for the others
+    is_unlearnt: bool = False  # the rows are to be taken out of the model
+    is_one_row: bool = False  # it came by itself, and so needs no names
 
     def with_rows(self, X: OtherRows) -> "Batch[OtherRows]":
         """Return the batch with its rows in another form, such as one of their columns."""
@@ -31,3 +33,7 @@ class Batch(Generic[Rows]):
     def class_weights(self) -> Floats:
         """Return the total weight of each class's rows."""
         return np.bincount(self.labels, self.weights, self.classes).astype(np.float64)
+
+    def row_weights(self) -> Floats:
+        """Return the weight of each row."""
+        return np.ones(len(self.labels)) if self.weights is None else self.weights

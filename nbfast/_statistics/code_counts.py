@@ -14,6 +14,7 @@ from .._util.types import Array, Floats
 from .base import ClassChange
 from .batch import Batch
 from .counting import MOST_BAND_CELLS, add_bands, count
+from .subtraction import not_learnt, subtracted
 
 MOST_CATEGORY_CELLS = 100_000_000  # classes by categories of all columns: 800 MB a table
 FEWEST_SMALL_FEATURES = 12
@@ -84,6 +85,16 @@ class CodeCounts:
         check_sizes(sizes, len(self.weights), "The batches have too many categories together")
         counts = self.widened(sizes) + other.widened(sizes)
         return type(self)(self.weights + other.weights, counts, sizes, np.maximum(self.accepted, other.accepted))
+
+    def __sub__(self, other: Self) -> Self:
+        if (other.sizes > self.sizes).any():
+            raise not_learnt()
+        counts = subtracted(self.counts, other.widened(self.sizes))
+        return self._trimmed(subtracted(self.weights, other.weights), counts, self.sizes)
+
+    def decayed(self, factor: float) -> Self:
+        """Return the statistics with both tables multiplied by a factor."""
+        return replace(self, weights=self.weights * factor, counts=self.counts * factor)
 
     def by_class(self, change: ClassChange) -> Self:
         """Return the statistics with a change applied to both tables."""

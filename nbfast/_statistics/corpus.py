@@ -7,15 +7,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from .. import _core
-from .._input.matrix import Sparse
-from .._input.rules import ENCODED
 from .._input.texts import share_out
 from .._input.tokens import Tokenization
 from .._util.cached import cached_property
 from .._util.threads import run_tasks
 from .._util.types import Array, Codes, Floats
 from .batch import Batch
-from .sums import Sums
+from .cells import Cells
 
 
 @dataclass(frozen=True)
@@ -73,9 +71,10 @@ class Weighting(NamedTuple):
     frequency: str  # "binary", "count", or "sublinear" for 1 + log(count)
     idf: Floats | None = None  # a factor for each feature
     norm: int = 0  # 1 or 2 scales each text to that norm
+    by_length: bool = False  # divide by the square root of a text's number of distinct features, known or not
 
     def apply(self, counts: Array, columns: Codes, bounds: Array) -> Array:
-        """Return the values for the entries of a CSR matrix of counts."""
+        """Return the values for the entries of a CSR matrix of counts, before any division by length."""
         values = np.ones(len(counts), np.uint8) if self.frequency == "binary" else counts
         values = 1 + np.log(values) if self.frequency == "sublinear" else values
         values = values if self.idf is None else values * self.idf[columns]
@@ -140,9 +139,10 @@ class Corpus:
         bounds = np.concatenate([[0], kept.cumsum()])[self.bounds]
         return type(self)(replace(self.features, is_feature=is_feature).compacted(), self.values[kept], columns, bounds)
 
-    def sums(self, batch: Batch[object]) -> Sums:
+    def counts(self, batch: Batch[object]) -> Cells:
         """Return the sum of each feature in each class, under the batch's labels and weights."""
-        bounds = self.bounds.astype(np.int32) if self.bounds[-1] < 2**31 else self.bounds
-        matrix = Sparse(self.values, self.columns, bounds, max(1, len(self.features)))
-        sums = Sums.of(batch.with_rows(matrix), ENCODED)
-        return Sums(sums.weights, sums.sums[:, : len(self.features)])
+        values = None if self.values.dtype == np.uint8 else self.values.astype(np.float64, copy=False)  # None: flags
+        found = _core.count_cells(
+            self.bounds, self.columns, values, batch.labels, batch.row_weights(), len(self.features)
+        )
+        return Cells(batch.class_weights(), *found)

@@ -1,6 +1,6 @@
 """The statistics of measurements: the mean and the spread of each feature in each class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,10 +11,11 @@ from .._input.rules import FINITE
 from .._storage.values import Reader, Writer, check
 from .._util.numbers import LARGEST, check_finite
 from .._util.tables import feature_blocks
-from .._util.types import Floats
+from .._util.types import Array, Floats
 from .base import ClassChange
 from .batch import Batch
 from .counting import count
+from .subtraction import RESIDUE, not_learnt, subtracted
 
 OUTSIZED = 1e9  # times the median variance
 
@@ -58,6 +59,30 @@ class Moments:
             both = [np.stack([ours[:, block], theirs[:, block]]) for ours, theirs in pairs]  # (2, classes, features)
             tables[:, :, block] = pool(weights, *both)[1:]
         return type(self)(weights.sum(axis=0), tables[0], tables[1], tables[2], self.is_float32 and other.is_float32)
+
+    def __sub__(self, other: Self) -> Self:
+        weights = subtracted(self.weights, other.weights)
+        is_changed, is_left = (other.weights > 0)[:, None], (weights > 0)[:, None]
+        gaps = np.where(is_changed, other.origins - self.origins + other.offsets - self.offsets, 0)
+        taken_per_left = (other.weights / np.where(weights > 0, weights, np.inf))[:, None]
+        offsets = self.offsets - gaps * taken_per_left
+        squares = self.squares - other.squares - gaps * gaps * taken_per_left * self.weights[:, None]
+        # How far rounding may have moved a mean, and a sum of squares.
+        noise = RESIDUE * (np.sqrt(self.variances()) + np.abs(self.offsets)) + 4 * np.spacing(np.abs(self.means))
+        residue = RESIDUE * self.squares + noise * noise * self.weights[:, None] * (1 + taken_per_left)
+        if (squares < -1e3 * residue).any():
+            raise not_learnt()
+        is_flat = is_changed & (squares <= residue)
+        origins = np.where(
+            is_flat, _exact_values(self.origins + offsets, noise, is_left & (squares <= residue)), self.origins
+        )
+        return type(self)(
+            weights, origins * is_left, offsets * (is_left & ~is_flat), squares * (is_left & ~is_flat), self.is_float32
+        )
+
+    def decayed(self, factor: float) -> Self:
+        """Return the moments with the weight of every row multiplied by a factor."""
+        return replace(self, weights=self.weights * factor, squares=self.squares * factor)
 
     def by_class(self, change: ClassChange) -> Self:
         """Return the moments with a change applied to each table."""
@@ -131,6 +156,17 @@ def pool(weights: Floats, origins: Floats, offsets: Floats, squares: Floats) -> 
         return weights[0], origins[0], offsets[0], squares[0]
     pooled = _core.pool_moments(weights, origins, offsets, squares)
     return weights.sum(axis=0), pooled[0], pooled[1], pooled[2]
+
+
+def _exact_values(means: Floats, noise: Floats, is_flat: Array) -> Floats:
+    """Return the one value that each class without spread has left, given means that are right only to `noise`.
+
+    It is a short decimal if one is that near, and one value for all such classes that are. Otherwise rounding would
+    tell them apart, with all the certainty of a variance of zero.
+    """
+    values = np.where(np.abs(means - means.round(6)) <= noise, means.round(6), means)
+    surest = np.take_along_axis(values, np.where(is_flat, noise, np.inf).argmin(axis=0)[None], axis=0)
+    return np.where(np.abs(values - surest) <= 2 * noise, surest, values)
 
 
 def _include_zeros(weight: float, present: Floats, origins: Floats, offsets: Floats, squares: Floats) -> None:

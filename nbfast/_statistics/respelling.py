@@ -11,8 +11,8 @@ import numpy as np
 
 from .._input.tokens import Tokenization, vocabulary_of
 from .._util.types import Array
+from .cells import Cells
 from .corpus import Features
-from .sums import Sums
 from .token_counts import TokenCounts
 
 
@@ -59,13 +59,12 @@ def _heirs(pieces: list[list[str]], least: int, most: int) -> Iterator[tuple[str
 
 def _moved(counts: TokenCounts, features: Features, old_columns: Array, new_columns: Array) -> TokenCounts:
     """Add the counts of each old column to its new one."""
-    sums, weighting = np.zeros((len(counts.weights), len(features))), counts.weighting
-    for old_row, new_row in zip(counts.counts.sums, sums, strict=True):
-        np.add.at(new_row, new_columns, old_row[old_columns])
+    old, weighting = counts.counts.selected(old_columns), counts.weighting
+    new = Cells.gathered(old.weights, new_columns[old.columns()], old.cells, len(features))
     if weighting.frequency == "binary":  # a text with two spellings was counted twice
-        np.minimum(sums, counts.weights[:, None], out=sums)
+        new.cells["count"] = np.minimum(new.cells["count"], new.weights[new.cells["label"]])
     if weighting.idf is not None:  # the commonest spelling's
         idf = np.full(len(features), np.inf)
         np.minimum.at(idf, new_columns, weighting.idf[old_columns])
         weighting = weighting._replace(idf=idf)
-    return replace(counts, counts=Sums(counts.weights, sums), known=features, weighting=weighting)
+    return replace(counts, counts=new, known=features, weighting=weighting)

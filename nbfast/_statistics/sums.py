@@ -10,6 +10,7 @@ from .._util.types import Floats
 from .base import ClassChange
 from .batch import Batch
 from .counting import add_bands, count
+from .subtraction import not_learnt, subtracted
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,16 @@ class Sums:
 
     def __add__(self, other: Self) -> Self:
         return replace(self, weights=self.weights + other.weights, sums=self.sums + other.sums)
+
+    def __sub__(self, other: Self) -> Self:
+        weights, sums = subtracted(self.weights, other.weights), subtracted(self.sums, other.sums)
+        if sums[weights == 0].any():
+            raise not_learnt()
+        return replace(self, weights=weights, sums=sums)
+
+    def decayed(self, factor: float) -> Self:
+        """Return the statistics with both tables multiplied by a factor."""
+        return replace(self, weights=self.weights * factor, sums=self.sums * factor)
 
     def by_class(self, change: ClassChange) -> Self:
         """Return the statistics with a change applied to both tables."""

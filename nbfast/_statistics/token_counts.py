@@ -10,8 +10,9 @@ from .._input.characters import UNICODE_VERSION
 from .._storage.values import MODERATE, Reader, Writer, check
 from .._util.types import Floats
 from .base import ClassChange
+from .cells import Cells
 from .corpus import Features, Weighting
-from .sums import Sums
+from .corrections import Corrections
 
 
 class Tuning(NamedTuple):
@@ -26,11 +27,12 @@ class Tuning(NamedTuple):
 class TokenCounts:
     """What a text model keeps of its texts."""
 
-    counts: Sums
+    counts: Cells
     known: Features
     weighting: Weighting
     tuning: Tuning
     is_tuned: bool = False  # something was chosen for these very texts, so it is not the model of any others
+    corrections: Corrections | None = None  # only the corrected model has them
 
     @property
     def weights(self) -> Floats:
@@ -52,16 +54,33 @@ class TokenCounts:
         is_feature = np.pad(self.known.is_feature, (0, len(vocabulary) - len(self.known.vocabulary)))
         is_feature[other_nodes] = True
         known = Features(vocabulary, is_feature)
-        our_columns = slice(self.features) if known.columns is None else known.columns[self.known.nodes]
-        sums = np.zeros((len(self.weights), len(known)))
-        sums[:, our_columns] = self.counts.sums
-        sums[:, known.columns_of(other_nodes)] += other.counts.sums
-        return replace(self, counts=Sums(self.weights + other.weights, sums), known=known)
+        theirs, corrections, weights = other.counts.cells, self.corrections, self.weights + other.weights
+        if corrections is not None and other.corrections is not None:
+            theirs = theirs.copy()
+            theirs["error"] *= other.corrections.unit / corrections.unit
+            corrections = corrections.merged(other.corrections, other.weights.sum() / (weights.sum() or 1))
+        nodes = np.concatenate([self.known.nodes[self.counts.columns()], other_nodes[other.counts.columns()]])
+        counts = Cells.gathered(
+            weights, known.columns_of(nodes), np.concatenate([self.counts.cells, theirs]), len(known)
+        )
+        return replace(self, counts=counts, known=known, corrections=corrections)
 
     def by_class(self, change: ClassChange) -> Self:
-        """Return the statistics with a change applied to the counts and to any class offsets."""
-        offsets = change(np.broadcast_to(self.tuning.offsets, len(self.weights)))
-        return replace(self, counts=self.counts.by_class(change), tuning=self.tuning._replace(offsets=offsets))
+        """Return the statistics with a change applied to the counts, and to any class offsets and corrections."""
+        tuning = self.tuning._replace(offsets=change(np.broadcast_to(self.tuning.offsets, len(self.weights))))
+        corrections = None if self.corrections is None else self.corrections.by_class(change)
+        return replace(self, counts=self.counts.by_class(change), tuning=tuning, corrections=corrections)
+
+    def decayed(self, factor: float) -> Self:
+        """Multiply the weight of every text by a factor, and drop the features that lose their last cell."""
+        counts, known, weighting = self.counts.decayed(factor), self.known, self.weighting
+        is_kept = (np.diff(counts.starts) > 0) | (np.diff(self.counts.starts) == 0)
+        if not is_kept.all():
+            counts = counts.selected(np.flatnonzero(is_kept))
+            known = Features.at(known.vocabulary, known.nodes[is_kept]).compacted()
+            weighting = weighting if weighting.idf is None else weighting._replace(idf=weighting.idf[is_kept])
+        corrections = None if self.corrections is None else self.corrections.decayed(factor)
+        return replace(self, counts=counts, known=known, weighting=weighting, corrections=corrections)
 
     def write(self, writer: Writer) -> None:
         """Hand over the vocabulary, the counts, the weighting and the tuning, to be saved."""
@@ -69,19 +88,21 @@ class TokenCounts:
         writer.tensor("tokens", text)
         writer.tensor("nodes", parts)
         writer.tensor("is_feature", np.packbits(self.known.is_feature))
-        writer.table("counts", self.counts.sums)
+        self.counts.write(writer)
+        if self.corrections is not None:
+            self.corrections.write(writer)
         writer.table("class_offsets", np.broadcast_to(self.tuning.offsets, len(self.weights)))
-        frequency, idf, norm = self.weighting
+        frequency, idf, norm, _ = self.weighting
         if idf is not None:
             writer.table("idf", idf)
         writer.details |= {"frequency": frequency, "idf": idf is not None, "norm": norm, "unicode": UNICODE_VERSION}
         writer.details |= {"alpha": self.tuning.alpha, "temperature": self.tuning.temperature, "tuned": self.is_tuned}
 
     @classmethod
-    def read(cls, reader: Reader, weights: Floats) -> Self:
+    def read(cls, reader: Reader, weights: Floats, *, is_corrected: bool) -> Self:
         """Take back what `write` saved."""
         known, details = _read_features(reader), reader.details
-        counts = Sums(weights, reader.table("counts", len(weights), len(known)))
+        counts = Cells.read(reader, weights, len(known))
         check(details["frequency"] in ("binary", "count", "sublinear"), "the weighting is unknown")
         check(reader.size("norm") <= 2, "the norm is unknown")
         idf = reader.table("idf", len(known), high=MODERATE) if details["idf"] else None
@@ -90,7 +111,10 @@ class TokenCounts:
             reader.number("temperature", 1 / MODERATE, MODERATE),
             reader.table("class_offsets", len(weights), low=-MODERATE, high=MODERATE),
         )
-        return cls(counts, known, Weighting(details["frequency"], idf, details["norm"]), tuning, bool(details["tuned"]))
+        weighting = Weighting(details["frequency"], idf, details["norm"], by_length=is_corrected)
+        check(not is_corrected or weighting[:3] == ("binary", None, 0), "a corrected model is weighted")
+        corrections = Corrections.read(reader, len(weights)) if is_corrected else None
+        return cls(counts, known, weighting, tuning, bool(details["tuned"]), corrections)
 
 
 def _read_features(reader: Reader) -> Features:

@@ -103,13 +103,22 @@ class Reader:
 
     def table(self, name: str, *shape: int, low: float = 0, high: float = LARGEST) -> Floats:
         """Return a table that `Writer.table` stored, of the given shape and within a range."""
-        is_stored, values = self.bits(f"{name}.mask", math.prod(shape)), self.tensor(f"{name}.values", *TABLE_TYPES)
-        check(values.shape == (np.count_nonzero(is_stored),), f"{name} has the wrong number of values")
-        values = values.astype(np.float64)
-        check(((low <= values) & (values <= high)).all(), f"{name} holds values outside {low:g} to {high:g}")
+        is_stored = self.bits(f"{name}.mask", math.prod(shape))  # first, so that the file bounds what is allocated
         table = np.zeros(shape)
-        table.reshape(-1)[is_stored] = values
+        self._fill(table.reshape(-1), is_stored, name, low, high)
         return table
+
+    def table_into(self, zeros: Array, name: str, *, low: float = 0, high: float = LARGEST) -> None:
+        """Read a table into a vector of zeros, of any type that holds the range. It spares a large copy."""
+        self._fill(zeros, self.bits(f"{name}.mask", len(zeros)), name, low, high)
+
+    def _fill(self, zeros: Array, is_stored: Array, name: str, low: float, high: float) -> None:
+        """Check a table's values, and put them in the cells that its mask marks."""
+        values = self.tensor(f"{name}.values", *TABLE_TYPES)
+        check(values.shape == (np.count_nonzero(is_stored),), f"{name} has the wrong number of values")
+        is_within = not values.size or (low <= float(values.min()) and float(values.max()) <= high)
+        check(is_within, f"{name} holds values outside {low:g} to {high:g}")
+        zeros[is_stored] = values
 
     def value(self, stored: Unchecked) -> Unchecked:
         """Return the Python value that `Writer.value` turned into JSON."""

@@ -12,11 +12,10 @@ import numpy as np
 
 from .. import _core
 from .._statistics.batch import Batch
+from .._statistics.cells import Cells
 from .._statistics.corpus import Corpus
-from .._statistics.sums import Sums
 from .._statistics.token_counts import Tuning
 from .._util.numbers import log, shares
-from .._util.tables import feature_major
 from .._util.threads import even_ranges, map_tasks, threads_for
 from .._util.types import Array, Codes, Floats
 from .calibration import Fit, HeldOut, in_groups, sample_rows
@@ -25,10 +24,10 @@ ALPHAS = np.array([3, 1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001])
 # The texts that are held out, at most: by number, by their scores and by their terms.
 MOST_TEXTS, MOST_SCORES, MOST_TERMS = 50_000, 1 << 20, 1 << 28
 FEWEST_DISTINCT = 20
-ENTRIES_PER_TASK = 1 << 16
+ENTRIES_PER_TASK, TERMS_PER_TASK = 1 << 18, 1 << 23  # the terms bound the size of a task's dense table
 
 
-def tune(corpus: Corpus, sums: Sums, batch: Batch[list[str]], model: str, alpha: float | None) -> Tuning:
+def tune(corpus: Corpus, sums: Cells, batch: Batch[list[str]], model: str, alpha: float | None) -> Tuning:
     """Return the tuning with the least leave-one-out log loss. An alpha that is given stays."""
     texts, classes = len(batch.labels), batch.classes
     if np.count_nonzero(sums.weights) < 2:
@@ -71,24 +70,23 @@ class _Texts(NamedTuple):
     """Some held-out texts, with only the features that another text has too."""
 
     bounds: Array
-    positions: Codes
+    positions: Codes  # in `counts`
     values: Floats
     labels: Codes
     weights: Floats
     dropped: Array  # (rows, 1, 1), the number of features that no other text has
     totals: Floats  # of the values, with the dropped ones
+    counts: Floats  # of the features that these texts have, (features, classes)
 
 
 class _LeaveOneOut:
     """Scores texts without their own counts. Counts are in units of the mean weight, to keep products in range."""
 
-    def __init__(self, corpus: Corpus, sums: Sums, labels: Codes, weights: Floats, alphas: Floats) -> None:
-        self.corpus, self.counts, self.labels, self.scale = corpus, sums.sums, labels, weights[weights > 0].mean()
+    def __init__(self, corpus: Corpus, sums: Cells, labels: Codes, weights: Floats, alphas: Floats) -> None:
+        self.corpus, self.counts, self.labels, self.scale = corpus, sums, labels, weights[weights > 0].mean()
         self.weights, self.class_weights = weights / self.scale, sums.weights / self.scale
         self.alphas = np.clip(alphas / self.scale, 1e-18, 1e18)
-        self.shared = np.flatnonzero(corpus.frequencies(weights > 0) > 1)
-        self.positions = np.full(sums.features, -1, np.int32)
-        self.positions[self.shared] = np.arange(len(self.shared))
+        self.is_shared = corpus.frequencies(weights > 0) > 1
 
     def texts(self, rows: Array) -> _Texts:
         """Return some of the corpus's rows, to be held out."""
@@ -96,31 +94,31 @@ class _LeaveOneOut:
         lengths = self.corpus.bounds[rows + 1] - starts
         all_bounds = np.append(0, lengths.cumsum())
         entries = np.arange(all_bounds[-1]) + np.repeat(starts - all_bounds[:-1], lengths)
-        index, values = self.positions[self.corpus.columns[entries]], self.corpus.values[entries].astype(np.float64)
-        kept = np.flatnonzero(index >= 0)
+        columns, values = self.corpus.columns[entries], self.corpus.values[entries].astype(np.float64)
+        kept = np.flatnonzero(self.is_shared[columns])
         bounds = np.searchsorted(kept, all_bounds)
         dropped, totals = (lengths - np.diff(bounds))[:, None, None], _row_sums(values, all_bounds)
-        return _Texts(bounds, index[kept], values[kept], self.labels[rows], self.weights[rows], dropped, totals)
-
-    def table(self, of_counts: Callable[[Floats], Floats]) -> Floats:
-        """Return a function of the counts of the features that several texts have, (features, classes)."""
-        shape = len(self.counts), len(self.shared)
-        return feature_major(shape, lambda at: of_counts(self.counts[:, self.shared[at]] / self.scale))
+        is_used = np.zeros(self.counts.features, bool)
+        is_used[columns[kept]] = True
+        positions = is_used.cumsum(dtype=np.int32)[columns[kept]] - 1
+        counts = self.counts.selected(np.flatnonzero(is_used)).dense()
+        counts /= self.scale
+        return _Texts(bounds, positions, values[kept], self.labels[rows], self.weights[rows], dropped, totals, counts)
 
     def is_own(self, texts: _Texts) -> Array:
         """Return whether each class is each text's own, (rows, classes)."""
-        is_own: Array = texts.labels[:, None] == np.arange(len(self.counts))
+        is_own: Array = texts.labels[:, None] == np.arange(len(self.class_weights))
         return is_own
 
     def multinomial(self, is_complement: bool) -> Callable[[_Texts], Floats]:
         """Return the function that scores held-out texts under the multinomial or the complement model."""
-        table = self.table(lambda counts: counts.sum(axis=0) - counts if is_complement else counts)
-        totals = self.counts.sum(axis=1) / self.scale
+        totals = self.counts.totals() / self.scale
         totals = totals.sum() - totals if is_complement else totals
 
         def score(texts: _Texts) -> Floats:
+            table = texts.counts.sum(axis=1, keepdims=True) - texts.counts if is_complement else texts.counts
             left = totals - (self.is_own(texts) != is_complement) * (texts.weights * texts.totals)[:, None]
-            smoothing = self.alphas * np.maximum(self.counts.shape[1] - texts.dropped, 1)
+            smoothing = self.alphas * np.maximum(self.counts.features - texts.dropped, 1)
             scores = _core.sum_logs(table, *texts[:4], texts.weights, self.alphas, is_complement)
             scores -= _row_sums(texts.values, texts.bounds)[:, None, None] * np.log(left.clip(0)[..., None] + smoothing)
             return -scores if is_complement else scores
@@ -132,16 +130,17 @@ class _LeaveOneOut:
 
         The absent features are summed once for each class, so in that sum a held-out text has the mean weight.
         """
-        present = self.table(lambda counts: counts)
-        absent, alphas = self.class_weights - present, self.alphas
-        all_absent = np.empty((2, len(self.counts), len(alphas)))  # with all texts, and with one fewer
-        for label, counts in enumerate(self.counts):
-            distinct, times = np.unique(counts / self.scale, return_counts=True)
-            for fewer, (column, alpha) in product(range(2), enumerate(alphas)):
-                logs = np.log((self.class_weights[label] - fewer - distinct).clip(0) + alpha)
-                all_absent[fewer, label, column] = (times * logs).sum()
+        alphas, classes = self.alphas, len(self.class_weights)
+        labels, counts = self.counts.cells["label"], self.counts.cells["count"] / self.scale
+        unseen = self.counts.features - np.bincount(labels, minlength=classes)
+        all_absent = np.empty((2, classes, len(alphas)))  # with all texts, and with one fewer
+        for fewer, (column, alpha) in product(range(2), enumerate(alphas)):
+            left = self.class_weights - fewer
+            seen = np.bincount(labels, np.log((left[labels] - counts).clip(0) + alpha), classes)
+            all_absent[fewer, :, column] = seen + unseen * np.log(left.clip(0) + alpha)
 
         def score(texts: _Texts) -> Floats:
+            present, absent = texts.counts, self.class_weights - texts.counts
             is_own = self.is_own(texts)[..., None]
             others = (self.class_weights[:, None] - is_own).clip(0)
             without_dropped = (others - is_own * texts.weights[:, None, None]).clip(0)
@@ -149,14 +148,14 @@ class _LeaveOneOut:
             scores -= _core.sum_logs(absent, *texts[:4], np.ones(len(is_own)), alphas, False)
             scores += _core.sum_logs(present, *texts[:4], texts.weights, alphas, False)
             scores -= texts.dropped * np.log(without_dropped + alphas)
-            scores -= (self.counts.shape[1] - texts.dropped) * np.log(others + 2 * alphas)
+            scores -= (self.counts.features - texts.dropped) * np.log(others + 2 * alphas)
             return scores
 
         return score
 
 
 def held_out_scores(
-    corpus: Corpus, sums: Sums, model: str, rows: Array, labels: Codes, weights: Floats, alphas: Floats
+    corpus: Corpus, sums: Cells, model: str, rows: Array, labels: Codes, weights: Floats, alphas: Floats
 ) -> Floats:
     """Return some rows' leave-one-out log-likelihoods, (rows, classes, alphas). A text with no feature gets 0."""
     leave_one_out = _LeaveOneOut(corpus, sums, labels, weights, alphas)
@@ -168,7 +167,7 @@ def held_out_scores(
         return score(texts) * (np.diff(texts.bounds) > 0)[:, None, None]
 
     entries = len(corpus.columns) * len(rows) // len(labels)
-    spans = even_ranges(len(rows), 1 + entries // ENTRIES_PER_TASK)
+    spans = even_ranges(len(rows), 1 + max(entries // ENTRIES_PER_TASK, entries * len(sums.weights) // TERMS_PER_TASK))
     return np.concatenate(map_tasks(part, spans, threads_for(entries * 10)))
 
 

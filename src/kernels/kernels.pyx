@@ -21,6 +21,6 @@ include "score.pxi"
 include "tuning.pxi"
 
 cdef Kernels kernels = Kernels(
-    score=score, score_entries=score_entries, count=count, sum_logs=sum_logs, add_loss=add_loss
+    score=score, score_entries=score_entries, count=count, sum_logs=sum_logs, take_logs=take_logs, add_loss=add_loss
 )
 capsule = PyCapsule_New(&kernels, "nbfast.kernels", NULL)

@@ -14,10 +14,19 @@ from libc.math cimport INFINITY
 from contract cimport WIDEST, HeldOutTexts, Loss
 from lookahead cimport prefetch_span
 from vector cimport (
-    LANES, vabs, vadd, vdiv, vec, vexp, vfma, vfnma, vle, vload, vlog, vmax, vmul, vselect, vset, vstore, vsub,
+    LANES, vabs, vadd, vdiv, vec, vexp, vfma, vfnma, vle, vload, vlog, vmax, vmin, vmul, vselect, vset, vstore, vsub,
 )
 
 # This file uses nothing from other .pxi files.
+
+
+cdef void take_logs(double* values, Py_ssize_t n) noexcept nogil:
+    """Replace n positive values by their logarithms. The array has room for a whole last vector."""
+    cdef Py_ssize_t i
+    for i in range(n, (n + LANES - 1) // LANES * LANES):
+        values[i] = 1
+    for i in range((n + LANES - 1) // LANES):
+        vstore(values + i * LANES, vlog(vmin(vmax(vload(values + i * LANES), vset(1e-307)), vset(1e307))))
 
 
 cdef void sum_logs(const HeldOutTexts* job) noexcept nogil:

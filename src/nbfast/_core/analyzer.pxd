@@ -1,6 +1,6 @@
 cimport cython
 from cpython.mem cimport PyMem_RawFree
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from contract cimport add_up_repeats
 from nbfast._core.stop_words cimport StopWords
@@ -11,6 +11,7 @@ from nbfast._core.vocabulary cimport Vocabulary
 cdef enum:
     INLINE_BYTES = 2048
     INLINE_ENTRIES = 512
+    INLINE_UNKNOWN = 128
 
 cdef struct Reading:  # The entries of one text. Buffers begin inline, so that a short text needs no allocation.
     Py_ssize_t count, room, bytes_room
@@ -19,6 +20,11 @@ cdef struct Reading:  # The entries of one text. Buffers begin inline, so that a
     double* values
     int32_t* seen  # 8 * room, for `add_up_repeats`
     uint8_t* bytes
+    # The distinct features that the vocabulary lacks, if they are asked for, as a hash set of their 64-bit hashes.
+    Py_ssize_t unknown_count, unknown_room
+    uint64_t* unknown
+    void* unknown_heap
+    uint64_t inline_unknown[INLINE_UNKNOWN]
     void* entry_heap
     void* byte_heap
     double inline_entries[6 * INLINE_ENTRIES]
@@ -35,12 +41,13 @@ cdef inline void open_reading(Reading* reading) noexcept nogil:
     """Prepare a reading, which can serve many texts. `close_reading` must follow."""
     lay_out_entries(reading, reading.inline_entries, INLINE_ENTRIES)
     reading.bytes, reading.bytes_room = reading.inline_bytes, INLINE_BYTES
-    reading.entry_heap = reading.byte_heap = NULL
+    reading.entry_heap = reading.byte_heap = reading.unknown_heap = NULL
 
 
 cdef inline void close_reading(Reading* reading) noexcept nogil:
     """Free any memory that the reading took from the heap."""
-    if reading.entry_heap or reading.byte_heap:
+    if reading.entry_heap or reading.byte_heap or reading.unknown_heap:
+        PyMem_RawFree(reading.unknown_heap)
         PyMem_RawFree(reading.entry_heap)
         PyMem_RawFree(reading.byte_heap)
 
@@ -59,4 +66,6 @@ cdef class Analyzer:
     cdef object prepare, classify
 
     cdef object prepared(self, text)
-    cdef int read(self, Text text, Vocabulary vocabulary, bint adds, Reading* reading) except -1 nogil
+    cdef int read(
+        self, Text text, Vocabulary vocabulary, bint adds, bint counts_unknown, Reading* reading
+    ) except -1 nogil

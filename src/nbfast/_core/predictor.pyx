@@ -1,5 +1,5 @@
-# The estimators' prediction methods. Common input is answered here, with no Python frame on the way;
-# the rest, and every error, goes to the `_predict_batch` and `_predict_row` of the Python subclass.
+# The estimators' prediction methods, and `learn_one`. Common input is answered here, with no Python frame on the way;
+# the rest, and every error, goes to the `_predict_batch`, `_predict_row` and `_learn_row` of the Python subclass.
 
 import os
 from threading import RLock
@@ -12,6 +12,7 @@ from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
 from contract cimport Dtype, Matrix, Mode
 from nbfast._core.row_reader cimport is_sequence, read_number
 from nbfast._core.scorer cimport Scorer
+from nbfast._core.table_learner cimport TableLearner
 from nbfast._core.views cimport view_csr, view_dense
 
 from nbfast._core.scorer import MODES
@@ -99,16 +100,20 @@ cdef class Predictor:
 
     # Critical sections keep a swap of these safe where Python has no GIL, and cost nothing where it has.
     cdef Scorer compiled
-    cdef object fitted
-    cdef object lock
+    cdef object fitted, live
+    cdef object lock, acquire, release  # the lock's methods are kept, as `with` would double the cost of `learn_one`
     cdef Py_ssize_t forks_at_lock
 
     @property
     def _lock(self):
-        """A forked child gets a new one, since the thread that held the parent's does not exist there."""
+        return self.current_lock()
+
+    cdef inline object current_lock(self):
+        """Return the lock. A forked child gets a new one, since the thread that held the parent's is not there."""
         fresh = RLock() if self.lock is None or self.forks_at_lock != forks else None
         with cython.critical_section(self):
             if fresh is not None and (self.lock is None or self.forks_at_lock != forks):
+                self.acquire, self.release = fresh.acquire, fresh.release
                 self.lock, self.forks_at_lock = fresh, forks
             return self.lock
 
@@ -126,10 +131,19 @@ cdef class Predictor:
         with cython.critical_section(self):
             return self.fitted
 
-    def _swap(self, model, Scorer scorer):
-        """Replace the model and its scorer in one step. The scorer may be None until the next prediction."""
+    cdef inline object current_live(self):
+        """Return the copy of the model that learns in place, or None."""
         with cython.critical_section(self):
-            self.fitted, self.compiled = model, scorer
+            return self.live
+
+    @property
+    def _live(self):
+        return self.current_live()
+
+    def _swap(self, model, Scorer scorer, live=None):
+        """Replace the model, its scorer and any live copy in one step. The first two may be None until needed."""
+        with cython.critical_section(self):
+            self.fitted, self.compiled, self.live = model, scorer, live
 
     @cython.boundscheck(True)
     cdef inline object batch(self, source, Mode mode):
@@ -159,7 +173,8 @@ cdef class Predictor:
         cdef Matrix X
         result = None
         if scorer is None:
-            pass
+            if isinstance(live := self.current_live(), TableLearner):
+                result = (<TableLearner>live).answer(source, mode)
         elif scorer.text is not None:
             if isinstance(source, str):
                 result = scorer.answer_row(NULL, source, mode)
@@ -293,3 +308,42 @@ cdef class Predictor:
         0.8
         """
         return self.row(x, Mode.PROBA)
+
+
+cdef class Learner(Predictor):
+    """Adds `learn_one`, for the estimators that can learn on."""
+
+    def learn_one(self, x, y, sample_weight=1):
+        """Learn from one more row. The model need not be fitted, and may go on serving other threads.
+
+        Parameters
+        ----------
+        x : one row
+            In any form that `predict_one` takes.
+        y : label
+            A new one becomes a class.
+        sample_weight : float, default 1
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> model = nbfast.TextNB().learn_one("free prize", "spam").learn_one("lunch at noon", "ham")
+        >>> model.predict_one("a prize")
+        'spam'
+        """
+        self.current_lock()
+        release = self.release
+        self.acquire()
+        try:
+            live = self.live
+            if isinstance(live, TableLearner) and (<TableLearner>live).learn(x, y, sample_weight):
+                with cython.critical_section(self):
+                    self.fitted = self.compiled = None
+            else:
+                self._learn_row(x, y, sample_weight)
+        finally:
+            release()
+        return self

@@ -178,6 +178,11 @@ cdef class Scorer:
             return self.labels[winner]
         return {self.labels[c]: (<double*>out.data)[c] for c in range(self.tables.classes)}
 
+    def answer_text(self, text, str mode not None):
+        """Return the label of one text, or its dict of probabilities."""
+        require(self.text is not None)
+        return self.answer_row(NULL, text, <Mode><int>MODES.index(mode))
+
     def work(self, double stored, double rows):
         """Return a measure of the work on so many values and rows."""
         cdef Py_ssize_t groups = self.tables.network.groups

@@ -21,6 +21,14 @@ cdef inline int out_of_memory() except -1 nogil:
         raise MemoryError
 
 
+cdef inline void* allocate(Py_ssize_t size) except NULL nogil:
+    """Return new memory for `PyMem_RawFree`, or raise."""
+    cdef void* memory = PyMem_RawMalloc(size)
+    if not memory:
+        out_of_memory()
+    return memory
+
+
 cdef inline Py_ssize_t padded(Py_ssize_t n) noexcept nogil:
     """Return room for n doubles in whole cache lines, and one line more."""
     return (n + 2 * WIDEST - 1) & -<Py_ssize_t>WIDEST

@@ -117,14 +117,16 @@ cdef class NetworkTables(BlockTables):
 
 
 cdef class TokenTables(BlockTables):
-    """For a `Tokens` block. A `TextScorer` finds each text's entries, and the linear kernel sums them."""
+    """For a `Tokens` block. A `TextScorer` finds each text's entries, and the linear kernel ends the sum."""
 
     def __init__(self, block, bias, prior, bint is_alone):
         if not is_alone:
             raise ValueError("A block of tokens reads the whole row as one text, so it must be its plan's only block.")
-        BlockTables.__init__(self, block.features, bias, prior)
+        require(len(block.formula.bias) == len(bias))
+        BlockTables.__init__(self, 1 if block.table is None else len(block.table), bias, prior)
         self.tables.family = Family.LINEAR
-        self.tables.weights = self.hold(block.weights, (block.features, len(bias)))
+        if block.table is not None:
+            self.tables.weights = self.hold(block.table, (len(block.table), len(bias)))
 
 
 cdef dict TABLES_BY_KERNEL = {

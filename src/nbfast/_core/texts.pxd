@@ -1,10 +1,10 @@
 cimport cython
-from libc.stdint cimport int32_t
 
 from contract cimport Output, Tables
 from nbfast._core.analyzer cimport Analyzer, Reading
+from nbfast._core.cells cimport CellStore
+from nbfast._core.formula cimport Formula
 from nbfast._core.tokenizer cimport Text
-from nbfast._core.vocabulary cimport Vocabulary
 
 
 @cython.final
@@ -12,19 +12,25 @@ cdef class Texts:
     cdef list strings
     cdef bytearray memory
     cdef Text* views
-    cdef Py_ssize_t count
+    cdef Py_ssize_t count, characters
 
 
 @cython.final
 cdef class TextScorer:
     cdef Analyzer analyzer
-    cdef Vocabulary vocabulary
-    cdef const int32_t[::1] columns
-    cdef const double[::1] idf, joint_bias, empty_bias
-    cdef bint binary, sublinear, has_columns, has_idf
+    cdef Formula formula
+    cdef CellStore store
+    cdef const double[::1] idf
+    cdef bint binary, sublinear, has_idf, by_length, has_table
     cdef int norm
-    cdef double temperature
+    # Without a dense table, these keep the lift of each cell and the shared part of each column once that pays.
+    cdef const double* lifts
+    cdef const double* shared
+    cdef object kept_weights
+    cdef Py_ssize_t work_before_keeping
 
+    cdef int expect(self, Py_ssize_t characters) except -1
+    cdef int add_cells(self, const Reading* reading, double* scores) except -1 nogil
     cdef void weigh(self, Reading* reading, double scale) noexcept nogil
     cdef int score_text(self, const Tables* tables, Text text, const Output* out, Reading* reading) except -1 nogil
     cdef int score_one(self, const Tables* tables, source, const Output* out) except -1

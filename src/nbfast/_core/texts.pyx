@@ -3,19 +3,29 @@
 import numpy as np
 
 cimport cython
+cimport numpy as cnp
 from cpython.list cimport PyList_GET_ITEM
+from cpython.mem cimport PyMem_RawFree
 from cpython.unicode cimport PyUnicode_Check, PyUnicode_GET_LENGTH
 from libc.math cimport log, sqrt
 from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy
 
 from contract cimport Mode, Output, Row, Tables
 from nbfast._core.analyzer cimport Analyzer, Reading, add_up, close_reading, open_reading
+from nbfast._core.cells cimport Cell, doubles, size_of
 from nbfast._core.dispatch cimport kernels
-from nbfast._core.scratch cimport Scratch, close_scratch, lay_out_scratch
+from nbfast._core.formula cimport Method
+from nbfast._core.scratch cimport Scratch, allocate, close_scratch, lay_out_scratch, padded
 from nbfast._core.tokenizer cimport Text, view_text
 from nbfast._core.views cimport require
 from nbfast._core.vocabulary cimport Vocabulary
 
+cnp.import_array()
+
+
+cdef extern from "bits.h" nogil:
+    void prefetch(const void* address)
 
 cdef enum:
     SHORT_TEXT = 10_000  # characters that are not worth releasing the GIL
@@ -33,6 +43,7 @@ cdef class Texts:
         self.views = <Text*><char*>self.memory
         for i in range(self.count):
             self.views[i] = view_text(self.strings[i])
+            self.characters += self.views[i].length
 
 
 def other_than_strings(list texts not None):
@@ -81,7 +92,7 @@ cdef tuple index_batch(Analyzer analyzer, Texts texts, Vocabulary vocabulary):
     try:
         with nogil:
             for row in range(texts.count):
-                analyzer.read(texts.views[row], vocabulary, True, &reading)
+                analyzer.read(texts.views[row], vocabulary, True, False, &reading)
                 add_up(&reading)
                 if used + reading.count > entries.shape[1]:
                     with gil:
@@ -99,40 +110,106 @@ cdef tuple index_batch(Analyzer analyzer, Texts texts, Vocabulary vocabulary):
 
 @cython.final
 cdef class TextScorer:
-    """Scores texts under a block of tokens, with the linear kernel. _plan/tokens.py describes the block."""
+    """Scores texts under a block of tokens: from its dense table if it has one, and otherwise from its cells."""
 
     def __cinit__(self, block):
-        frequency, idf, self.norm = block.weighting
-        columns = block.known.columns  # the feature of each node or -1, and None where they are the same
-        self.analyzer, self.vocabulary = block.tokenization.analyzer, block.known.vocabulary
-        require(self.analyzer is not None and self.vocabulary is not None)
+        frequency, idf, self.norm, self.by_length = block.weighting
+        self.analyzer, self.formula = block.tokenization.analyzer, block.formula
+        require(self.analyzer is not None and self.formula is not None)
+        self.store, self.has_table, self.has_idf = self.formula.store, block.table is not None, idf is not None
         self.binary, self.sublinear = frequency == "binary", frequency == "sublinear"
-        self.has_columns, self.has_idf, self.temperature = columns is not None, idf is not None, block.temperature
-        self.joint_bias, self.empty_bias = np.array(block.joint_bias, float), np.array(block.empty_bias, float)
-        features = self.vocabulary.size
-        if self.has_columns:
-            self.columns = np.array(columns, np.int32)
-            require(self.columns.shape[0] == self.vocabulary.size)
-            features = int(np.max(self.columns, initial=-1)) + 1
         if self.has_idf:
             self.idf = idf
-            require(self.idf.shape[0] >= features)
-        require(features <= len(block.weights))
-        require(self.joint_bias.shape[0] == self.empty_bias.shape[0] == block.weights.shape[1])
+            require(self.idf.shape[0] >= self.store.columns and not self.store.sizes)
+        require(not self.has_table or (len(block.table) >= self.store.columns and not self.store.sizes))
+        if not (self.has_table or self.store.sizes):  # the weights of a learner's cells change with every text
+            self.work_before_keeping = 1 + self.store.starts[self.store.columns] // 2
+
+    cdef int expect(self, Py_ssize_t characters) except -1:
+        """Note that so much text is coming. Once it is as much work as weighing every cell, do that and keep it."""
+        with cython.critical_section(self):
+            if self.work_before_keeping <= 0:
+                return 0
+            self.work_before_keeping -= characters
+            if self.work_before_keeping > 0:
+                return 0
+        cdef const int32_t[::1] columns = np.arange(self.store.columns + 1, dtype=np.int32)
+        cdef double[::1] lifts = np.empty(padded(self.store.starts[self.store.columns]))
+        cdef double[::1] shared = np.empty(self.store.columns + 1)
+        cdef Py_ssize_t column
+        with nogil:
+            self.formula.take_logs(&columns[0], self.store.columns, &lifts[0])
+            for column in range(self.store.columns):
+                shared[column] = self.formula.to_lifts(column, &lifts[self.store.starts[column]])
+        self.kept_weights, self.shared = (lifts, shared), &shared[0]
+        self.lifts = &lifts[0]  # last, as other threads go by it
+        return 0
+
+    cdef int add_cells(self, const Reading* reading, double* scores) except -1 nogil:
+        """Add the terms of a text's entries. The result has the same bits whether or not the lifts are kept."""
+        cdef const double* kept = self.lifts
+        cdef double* memory = NULL
+        cdef double* lifts
+        cdef const Cell* cells
+        cdef Py_ssize_t classes = self.formula.classes, cell_count = 0, column, size, i, j
+        cdef double value, total = 0, shared = 0
+        if self.formula.has_impossible:  # without smoothing, a missing cell has a weight of -inf
+            memory = <double*>allocate(self.formula.classes * sizeof(double))
+            for i in range(reading.count):
+                self.formula.fill_rows(reading.index + i, 1, memory)
+                for j in range(self.formula.classes):
+                    scores[j] += reading.values[i] * memory[j] if reading.values[i] else 0
+            PyMem_RawFree(memory)
+            return 0
+        for i in range(reading.count):
+            prefetch(self.store.starts + reading.index[i])
+        for i in range(reading.count):
+            column, size = reading.index[i], size_of(self.store, reading.index[i])
+            if size < classes or not kept:
+                prefetch_bytes(self.store.cells + self.store.starts[column], size * sizeof(Cell))
+            if kept:
+                prefetch_bytes(kept + self.store.starts[column], size * sizeof(double))
+                prefetch(self.shared + column * (self.formula.method == Method.COMPLEMENT))
+            cell_count += size
+        if not kept:
+            lifts = memory = <double*>allocate(padded(cell_count) * sizeof(double))
+            self.formula.take_logs(reading.index, reading.count, memory)
+        for i in range(reading.count):
+            column, value = reading.index[i], reading.values[i]
+            cells, size = self.store.cells + self.store.starts[column], size_of(self.store, column)
+            if not kept:
+                shared += value * self.formula.to_lifts(column, lifts)
+            else:
+                lifts = <double*>kept + self.store.starts[column]
+                shared += value * self.shared[column] if self.formula.method == Method.COMPLEMENT else 0
+            if size == classes:  # as the commonest features are, which then need no labels
+                for j in range(size):
+                    scores[j] += value * lifts[j]
+            else:
+                for j in range(size):
+                    scores[cells[j].label] += value * lifts[j]
+            lifts, total = lifts + size, total + value
+        for j in range(self.formula.classes):
+            scores[j] += total * doubles(self.formula.bases)[j] + shared
+        PyMem_RawFree(memory)
+        return 0
 
     cdef void weigh(self, Reading* reading, double scale) noexcept nogil:
-        """Turn a text's nodes and counts into features and values, times `scale`."""
+        """Turn a text's nodes and counts into columns and values, times `scale`."""
+        cdef const int32_t* column_of_node = self.store.column_of_node
         cdef Py_ssize_t kept = 0, i
         cdef double total = 0
         cdef int32_t column
-        if self.has_columns:
-            for i in range(reading.count):
-                column = self.columns[reading.index[i]]
-                reading.index[kept], reading.values[kept] = column, reading.values[i]
-                kept += column >= 0
-            reading.count = kept
         if self.binary or self.sublinear or self.norm:
             add_up(reading)
+        if self.by_length:
+            scale /= sqrt(<double>max(1, reading.count + reading.unknown_count))
+        if column_of_node or self.store.sizes:
+            for i in range(reading.count):
+                column = column_of_node[reading.index[i]] if column_of_node else reading.index[i]
+                reading.index[kept], reading.values[kept] = column, reading.values[i]
+                kept += column >= 0 and size_of(self.store, column) >= 0
+            reading.count = kept
         cdef double* values = reading.values
         if self.binary or self.sublinear:
             for i in range(reading.count):
@@ -152,16 +229,22 @@ cdef class TextScorer:
     cdef int score_text(self, const Tables* tables, Text text, const Output* out, Reading* reading) except -1 nogil:
         """Score one text that is already prepared."""
         cdef Scratch scratch
-        self.analyzer.read(text, self.vocabulary, False, reading)
-        self.weigh(reading, 1 if out.mode == Mode.JOINT else self.temperature)
-        cdef Row row = Row(values=reading.values, index=reading.index, length=reading.count, start=tables.bias)
+        self.analyzer.read(text, self.store.vocabulary, False, self.by_length, reading)
+        self.weigh(reading, 1 if out.mode == Mode.JOINT else self.formula.temperature)
+        cdef Row row = Row(values=reading.values, index=reading.index, length=reading.count, start=NULL)
         if out.mode == Mode.JOINT:
-            row.start = &self.joint_bias[0]
-        elif not reading.count:
-            row.start = &self.empty_bias[0]
+            row.start = doubles(self.formula.joint_bias)
+        else:
+            row.start = doubles(self.formula.bias) if reading.count else doubles(self.formula.empty_bias)
         lay_out_scratch(&scratch, 0, 0, 0, tables.classes, 1)
-        kernels.score_entries(tables, &row, out, &scratch.work)
-        close_scratch(&scratch)
+        try:
+            if not self.has_table:  # the kernel then only turns the scores into the result
+                memcpy(scratch.work.start, row.start, tables.classes * sizeof(double))
+                self.add_cells(reading, scratch.work.start)
+                row.start, row.length = scratch.work.start, 0
+            kernels.score_entries(tables, &row, out, &scratch.work)
+        finally:
+            close_scratch(&scratch)
         return 0
 
     cdef int score_one(self, const Tables* tables, source, const Output* out) except -1:
@@ -169,6 +252,7 @@ cdef class TextScorer:
         cdef Reading reading
         prepared = self.analyzer.prepared(source)
         cdef Text text = view_text(prepared)
+        self.expect(text.length)
         open_reading(&reading)
         try:
             if text.length < SHORT_TEXT:
@@ -184,6 +268,7 @@ cdef class TextScorer:
         """Score a batch, without the GIL."""
         cdef Reading reading
         cdef Py_ssize_t row
+        self.expect(texts.characters)
         open_reading(&reading)
         try:
             with nogil:
@@ -193,3 +278,12 @@ cdef class TextScorer:
         finally:
             close_reading(&reading)
         return 0
+
+
+cdef inline void prefetch_bytes(const void* start, Py_ssize_t size) noexcept nogil:
+    """Fetch the cache lines of a short span. The CPU follows a longer one by itself."""
+    cdef Py_ssize_t at = 0
+    while at < min(size, 512):
+        prefetch(<const char*>start + at)
+        at += 64
+    prefetch(<const char*>start + size - 1)

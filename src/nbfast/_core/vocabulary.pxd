@@ -2,7 +2,7 @@
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 
@@ -27,9 +27,8 @@ cdef struct Entry:
     int32_t node  # plus 1, as 0 is an empty entry
 
 cdef struct Node:
-    int64_t first  # where a token's bytes start, or an n-gram's prefix
+    uint32_t first  # where a token's bytes start, or an n-gram's prefix
     int32_t second  # a token's number of bytes, or an n-gram's last token
-    int32_t order
 
 cdef PyHash_FuncDef* bytes_hash
 cdef uint64_t secret[3]
@@ -65,15 +64,17 @@ cdef inline uint64_t hash_of(Entry entry) noexcept nogil:
 cdef class Vocabulary:
     cdef Entry* entries
     cdef Node* nodes
+    cdef uint8_t* token_counts  # of each node, which is its order
     cdef uint8_t* text
-    cdef cnp.ndarray entry_memory, node_memory, text_memory  # NumPy asks the system for huge pages
+    cdef cnp.ndarray entry_memory, node_memory, count_memory, text_memory  # NumPy asks the system for huge pages
     cdef Py_ssize_t size, room, text_size, text_room
     cdef int shift
+    cdef bint keeps_gil
     cdef uint64_t last_slot
 
     cdef int grow(self, Py_ssize_t nodes, Py_ssize_t text_size) except -1
     cdef object match(self, Vocabulary other, bint adds)
-    cdef object fields(self)
+    cdef void erase(self, Py_ssize_t node) noexcept
     cdef str name(self, Py_ssize_t number, str separator)
 
     cdef inline int reserve(self, Py_ssize_t nodes, Py_ssize_t text_size) except -1 nogil:
@@ -106,9 +107,9 @@ cdef class Vocabulary:
             entry = self.entries + slot
         return entry
 
-    cdef inline void add(self, Entry* entry, Entry key, Node node) noexcept nogil:
+    cdef inline void add(self, Entry* entry, Entry key, Node node, int order) noexcept nogil:
         """Put a new node in an empty entry."""
-        self.nodes[self.size] = node
+        self.nodes[self.size], self.token_counts[self.size] = node, <uint8_t>order
         self.size += 1
         entry[0] = Entry(key=key.key, rest=key.rest, node=<int32_t>self.size)
 
@@ -123,7 +124,7 @@ cdef class Vocabulary:
         cdef Entry* entry = self.probe(home, key, token, size)
         if adds and not entry.node:
             memcpy(self.text + self.text_size, token, size)
-            self.add(entry, key, Node(first=self.text_size, second=<int32_t>size, order=1))
+            self.add(entry, key, Node(first=<uint32_t>self.text_size, second=<int32_t>size), 1)
             self.text_size += size
         return entry.node - 1
 
@@ -134,5 +135,8 @@ cdef class Vocabulary:
         cdef Entry key = pair_key(prefix, token)
         cdef Entry* entry = self.probe(self.home_of(key), key, NULL, 0)
         if adds and not entry.node:
-            self.add(entry, key, Node(first=prefix, second=token, order=self.nodes[prefix].order + 1))
+            self.add(entry, key, Node(first=prefix, second=token), min(self.token_counts[prefix] + 1, 255))
         return entry.node - 1
+
+
+cdef cnp.ndarray extended(cnp.ndarray memory, Py_ssize_t used, Py_ssize_t size)

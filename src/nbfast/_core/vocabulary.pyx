@@ -10,8 +10,8 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport INT32_MAX, UINT32_MAX, int32_t, uint8_t, uint64_t
+from libc.string cimport memcpy, memset
 
 from nbfast._core.views cimport require
 
@@ -26,7 +26,7 @@ for _size in range(SHORT + 1):
 
 @cython.final
 cdef class Vocabulary:
-    """Never changed once Python code holds it. `text` and `parts` are as `export` returns them."""
+    """Only a `TextLearner` changes one that Python code holds. `text` and `parts` are as `export` returns them."""
 
     def __cinit__(self, const uint8_t[::1] text=None, const int32_t[:, ::1] parts=None):
         cdef Py_ssize_t node, at = 0
@@ -43,7 +43,7 @@ cdef class Vocabulary:
             if prefix == -1 and 0 <= second <= text.shape[0] - at:
                 self.token(token_key(&padded_text[at], second), &padded_text[at], second, True)
                 at += second
-            elif 0 <= prefix < node and 0 <= second < node and self.nodes[second].order == 1:
+            elif 0 <= prefix < node and 0 <= second < node and self.token_counts[second] == 1:
                 self.pair(prefix, second, True)
             if self.size != node + 1:
                 raise ValueError(f"Entry {node} of the vocabulary is repeated, or points outside it.")
@@ -51,51 +51,72 @@ cdef class Vocabulary:
 
     cdef int grow(self, Py_ssize_t nodes, Py_ssize_t text_size) except -1:
         """Make room for so many nodes and bytes in all."""
-        cdef Py_ssize_t old_slots = self.last_slot + 1 if self.entries else 0, slot
+        cdef Py_ssize_t old_slots = self.last_slot + 1 if self.entries else 0
         cdef const Entry* old = self.entries
-        cdef uint64_t to
         if nodes >= INT32_MAX:
             raise ValueError(f"The text has more than {INT32_MAX - 1:,} distinct tokens and n-grams.")
+        if text_size >= UINT32_MAX:
+            raise ValueError(f"The text's distinct tokens have more than {UINT32_MAX - 1:,} bytes.")
         if text_size + SLACK > self.text_room:
-            self.text_room = 2 * text_size + SLACK
+            self.text_room = min(2 * text_size, <Py_ssize_t>UINT32_MAX - 1) + SLACK
             self.text_memory = extended(self.text_memory, self.text_size, self.text_room)
             self.text = <uint8_t*>cnp.PyArray_DATA(self.text_memory)
         if nodes <= self.room and old:
             return 0
-        cdef int bits = max(5, (<object>nodes).bit_length() + 1)
+        cdef int bits = 5
+        while room_in(bits) <= nodes:
+            bits += 1
         cdef cnp.ndarray _kept = self.entry_memory
-        self.node_memory = extended(self.node_memory, self.size * sizeof(Node), sizeof(Node) << (bits - 1))
+        cdef Py_ssize_t room = min(room_in(bits), INT32_MAX - 1)
+        self.node_memory = extended(self.node_memory, self.size * sizeof(Node), room * sizeof(Node))
         self.nodes = <Node*>cnp.PyArray_DATA(self.node_memory)
+        self.count_memory = extended(self.count_memory, self.size, room)
+        self.token_counts = <uint8_t*>cnp.PyArray_DATA(self.count_memory)
         self.entry_memory = np.full(sizeof(Entry) << bits, 0, np.uint8)  # written, or each page would fault twice
         self.entries = <Entry*>cnp.PyArray_DATA(self.entry_memory)
-        self.shift, self.last_slot = 64 - bits, (1ULL << bits) - 1
-        self.room = min(<Py_ssize_t>1 << (bits - 1), INT32_MAX - 1)
-        with nogil:
-            for slot in range(old_slots):  # slots come from a hash's top bits, so this writes in order
-                if old[slot].node:
-                    to = self.home_of(old[slot])
-                    while self.entries[to].node:
-                        to = (to + 1) & self.last_slot
-                    self.entries[to] = old[slot]
+        self.shift, self.last_slot, self.room = 64 - bits, (1ULL << bits) - 1, room
+        if self.keeps_gil:
+            move_entries(self, old, old_slots)
+        else:
+            with nogil:
+                move_entries(self, old, old_slots)
         return 0
+
+    cdef void erase(self, Py_ssize_t node) noexcept:
+        """Make a node impossible to find, and wipe a token's bytes. Its number is not used again."""
+        cdef Node own = self.nodes[node]
+        cdef bint is_token = self.token_counts[node] == 1
+        cdef Entry key = token_key(self.text + own.first, own.second) if is_token else pair_key(own.first, own.second)
+        cdef uint64_t hole = self.home_of(key), slot
+        while self.entries[hole].node != node + 1:
+            hole = (hole + 1) & self.last_slot
+        slot = (hole + 1) & self.last_slot
+        while self.entries[slot].node:  # each later entry moves back, unless that would put it before its home
+            if (slot - self.home_of(self.entries[slot])) & self.last_slot >= (slot - hole) & self.last_slot:
+                self.entries[hole], hole = self.entries[slot], slot
+            slot = (slot + 1) & self.last_slot
+        memset(self.entries + hole, 0, sizeof(Entry))
+        if is_token:
+            memset(self.text + own.first, 0, own.second)
 
     cdef object match(self, Vocabulary other, bint adds):
         """Return our node for each of the other's, or -1. With `adds`, new ones are added."""
         found = np.full(other.size, -1, np.int32)
         cdef int32_t[::1] ours = found
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, ahead
         cdef Node node
         with nogil:
             for i in range(other.size):
-                node = other.nodes[min(i + 16, other.size - 1)]
-                if node.order > 1:
+                ahead = min(i + 16, other.size - 1)
+                node = other.nodes[ahead]
+                if other.token_counts[ahead] > 1:
                     self.expect(pair_key(ours[node.first], ours[node.second]))
                 else:
                     self.expect(token_key(other.text + node.first, min(node.second, SHORT)))
                 node = other.nodes[i]
                 if adds:
-                    self.reserve(1, node.second if node.order == 1 else 0)
-                if node.order > 1:
+                    self.reserve(1, node.second if other.token_counts[i] == 1 else 0)
+                if other.token_counts[i] > 1:
                     ours[i] = self.pair(ours[node.first], ours[node.second], adds)
                 else:
                     ours[i] = self.token(
@@ -111,7 +132,8 @@ cdef class Vocabulary:
         """Return a new vocabulary that goes on with the others' nodes, and its node for each of theirs."""
         cdef Vocabulary joined = Vocabulary()
         joined.entry_memory, joined.node_memory = self.entry_memory.copy(), self.node_memory.copy()
-        joined.text_memory = self.text_memory.copy()
+        joined.text_memory, joined.count_memory = self.text_memory.copy(), self.count_memory.copy()
+        joined.token_counts = <uint8_t*>cnp.PyArray_DATA(joined.count_memory)
         joined.entries = <Entry*>cnp.PyArray_DATA(joined.entry_memory)
         joined.nodes = <Node*>cnp.PyArray_DATA(joined.node_memory)
         joined.text = <uint8_t*>cnp.PyArray_DATA(joined.text_memory)
@@ -128,18 +150,13 @@ cdef class Vocabulary:
 
     def orders(self):
         """Return the number of tokens in each node."""
-        return self.fields()[:, 3].copy()
+        return self.count_memory[:self.size].copy()
 
     def export(self):
         """Return the tokens' bytes in order, and for each node (-1, its number of bytes) or (prefix, last token)."""
-        fields = self.fields()
-        parts = fields[:, 0:3:2].copy()
-        parts[fields[:, 3] == 1, 0] = -1
+        parts = self.node_memory[:self.size * sizeof(Node)].view(np.int32).reshape(-1, 2).copy()
+        parts[self.orders() == 1, 0] = -1
         return self.text_memory[:self.text_size].copy(), parts
-
-    cdef object fields(self):
-        """Return the nodes as rows of four int32: `first` as two of them, `second` and `order`."""
-        return self.node_memory[:self.size * sizeof(Node)].view(np.int32).reshape(-1, 4)
 
     def names(self, nodes, str separator not None):
         """Return the text of some nodes, with the separator between an n-gram's tokens."""
@@ -149,7 +166,7 @@ cdef class Vocabulary:
         """Return the text of one node."""
         require(0 <= number < self.size)
         cdef list tokens = []
-        while self.nodes[number].order > 1:
+        while self.token_counts[number] > 1:
             tokens.append(self.name(self.nodes[number].second, separator))
             number = self.nodes[number].first
         cdef Node node = self.nodes[number]
@@ -159,6 +176,23 @@ cdef class Vocabulary:
 
     def __reduce__(self):
         return Vocabulary, self.export()
+
+
+cdef inline Py_ssize_t room_in(int bits) noexcept:
+    """Return how many nodes a table of 2^bits entries takes. A large one is filled further, to save memory."""
+    return (<Py_ssize_t>1 << (bits - 3)) * (4 if bits < 19 else 5)
+
+
+cdef void move_entries(Vocabulary vocabulary, const Entry* old, Py_ssize_t count) noexcept nogil:
+    """Put an old table's entries in the new one. Slots come from a hash's top bits, so this writes in order."""
+    cdef Py_ssize_t slot
+    cdef uint64_t to
+    for slot in range(count):
+        if old[slot].node:
+            to = vocabulary.home_of(old[slot])
+            while vocabulary.entries[to].node:
+                to = (to + 1) & vocabulary.last_slot
+            vocabulary.entries[to] = old[slot]
 
 
 cdef cnp.ndarray extended(cnp.ndarray memory, Py_ssize_t used, Py_ssize_t size):
