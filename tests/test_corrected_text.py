@@ -117,8 +117,24 @@ def test_unlearning_the_latest_texts_takes_back_their_errors_even_after_a_save(t
     model = TextNB().fit(TEXTS, Y)
     before = model.predict_proba(NEW)
     model.learn_one(NEW[0], (NEW_Y[0] + 1) % 3).learn_one(NEW[1], NEW_Y[1]).save(tmp_path / "model")
-    model = nbfast.load(tmp_path / "model").unlearn([NEW[1], NEW[0]], [NEW_Y[1], (NEW_Y[0] + 1) % 3])
+    model = nbfast.load(tmp_path / "model").unlearn(NEW[:2], [(NEW_Y[0] + 1) % 3, NEW_Y[1]])
     assert_allclose(model.predict_proba(NEW), before, atol=2e-3)
+
+
+@pytest.mark.parametrize("weight", [1, 10, 100])
+def test_a_wrong_label_that_is_taken_back_at_once_leaves_the_answers(weight):
+    model, wrong = TextNB().fit(TEXTS, Y), (Y[0] + 1) % 3
+    before = model.predict_proba(NEW)
+    model.learn_one(TEXTS[0], wrong, weight).unlearn_one(TEXTS[0], wrong, weight)
+    assert_allclose(model.predict_proba(NEW), before, atol=1e-4)
+
+
+def test_a_huge_weight_gives_a_model_that_loads_or_is_refused(tmp_path):
+    model = TextNB().fit(TEXTS, Y).learn_one(TEXTS[0], 1, 1e40)
+    with pytest.raises(ValueError, match="too large"):
+        model.learn_one(TEXTS[0], 1, 1e90)
+    model.save(tmp_path / "model")
+    assert np.isfinite(nbfast.load(tmp_path / "model").predict_proba(NEW)).all()
 
 
 def test_unlearning_old_texts_does_not_overshoot():

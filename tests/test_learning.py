@@ -229,3 +229,16 @@ def test_a_drifting_stream_stays_small(make):
     assert window._live.learner.size < 1500
     assert len(window.vocabulary_) == 34
     assert len(fading.vocabulary_) < 700
+
+
+@pytest.mark.parametrize("name", ["gaussian", "complement", "mixed", "text-complement"])
+@pytest.mark.parametrize("heavy, light", [(1, 2e-7), (1, 3.3e-6), (1e6, 0.3), (2e9, 1)])
+def test_a_light_row_can_be_unlearnt_after_a_heavy_one(name, heavy, light):
+    make, rows = CASES[name]
+    model = make().fit(rows, Y).learn_one(rows[0], 9, light).learn_one(rows[0], 9, heavy)
+    model.unlearn_one(rows[0], 9, heavy).unlearn_one(rows[0], 9, light)
+    assert model.class_count_[-1] == model.predict_proba_one(rows[0])[9] == 0
+
+
+def test_a_whole_float_joins_integer_classes_as_an_integer():
+    assert GaussianNB().fit(NUMBERS, Y).learn_one(NUMBERS[0], 7.0).classes_.dtype.kind == "i"

@@ -15,7 +15,7 @@ from .._plan.lookup import Lookup
 from .._statistics.base import ClassChange
 from .._statistics.batch import Batch
 from .._statistics.code_counts import MOST_CATEGORY_CELLS, CodeCounts
-from .._statistics.subtraction import RESIDUE, not_learnt, subtracted
+from .._statistics.subtraction import FADED, not_learnt, subtracted
 from .._storage.values import check
 from .._util.numbers import check_finite, log
 from .._util.types import Floats, Unchecked
@@ -83,7 +83,7 @@ class Categorical(ColumnKind):
 
     def decayed(self, factor: float) -> Self:
         counts = self.counts * factor
-        return self._with_counts(counts, least=RESIDUE * min(1, counts.max(initial=0)))
+        return self._with_counts(counts, least=FADED * min(1, counts.max(initial=0)))
 
     def _with_counts(self, counts: Floats, least: float) -> Self:
         """Return the statistics with new counts, and without the categories whose counts are none above `least`."""

@@ -11,7 +11,6 @@ from .._statistics.cells import Cells
 from .._statistics.corpus import Corpus, Weighting
 from .._statistics.corrections import Corrections
 from .._statistics.token_counts import TokenCounts, Tuning
-from .._storage.values import MODERATE
 from .._tuning.text import tune
 from .._util.numbers import check_finite
 from .._util.threads import slices
@@ -48,7 +47,7 @@ def learn(batch: Batch[list[str]], settings: TextSettings) -> TokenCounts:
 def _streamed(corpus: Corpus, lengths: Array, batch: Batch[list[str]], settings: TextSettings) -> TokenCounts:
     """Return the corrected model, which learns the texts one by one. `lengths` are theirs before any pruning."""
     weights, known = batch.row_weights(), corpus.features
-    unit = float(np.clip(np.median(weights) or 1, 1 / MODERATE, MODERATE))
+    unit = float(np.clip(np.median(weights) or 1, 1e-50, 1e50))
     first, nothing = Corrections.first(batch.classes, unit), Cells.empty(batch.classes, len(known))
     counted = TokenCounts(nothing, known, Weighting("binary", by_length=True), Tuning(1.0), corrections=first)
     learner, corrector = _core.TextLearner(known, nothing, settings.tokenization.analyzer, True), _core.Corrector(first)

@@ -48,7 +48,8 @@ class UpdatableTextNB(IncrementalNB[TokenCounts, TextSettings]):
         """Add a batch to the live copy. Everything that can fail comes before the first change."""
         live, weights = self._live or self._new_live(classes), batch.row_weights()
         with np.errstate(over="ignore"):
-            check_finite((live.learner.totals.sum() + weights.sum() * (1 + max(map(len, batch.X)))) * 1e20)
+            most_added = weights.sum() * 1000 * (1 + max(map(len, batch.X)))
+            check_finite((live.learner.totals.sum() + live.learner.weights.sum() + most_added) * live.learner.headroom)
         _core.Texts(live.outline.settings.tokenization.analyzer, batch.X)  # raises for a text that cannot be read
         if len(classes) > len(live.outline.classes):
             live.add_classes(classes, TextSettings.of(self._parameters(), classes))
@@ -61,7 +62,8 @@ class UpdatableTextNB(IncrementalNB[TokenCounts, TextSettings]):
     def _take_back(self, batch: Batch[list[str]], classes: Array) -> None:
         """Unlearn a batch. Several texts may fail halfway, so they are taken from a new copy."""
         live = (self._live if len(batch.X) == 1 else None) or self._new_live(classes)
-        for row, weight in enumerate(batch.row_weights().tolist()):
+        # The last row first, as the corrected model takes back its latest text exactly.
+        for row, weight in reversed(list(enumerate(batch.row_weights().tolist()))):
             if weight and not live.learner.unlearn(batch.X[row], batch.labels[row], weight):
                 raise not_learnt(f"Row {row}")
         self._note_change(live)

@@ -84,6 +84,8 @@ def with_more_classes(classes: Array | None, labels: Array) -> Array:
         return classes
     if label_type(new) != label_type(classes):
         raise ValueError(f"The label {plain(new)[0]!r} differs in type from classes such as {plain(classes)[0]!r}.")
+    if classes.dtype.kind == "i" and new.dtype.kind == "f" and np.abs(new).max() < 2**53:  # 2.0 among 0 and 1
+        new = new.astype(np.int64)
     longer: Array = np.unique(np.concatenate([classes, encode_classes(new)[0]]))
     if positions_in(longer, classes).min() < 0 or positions_in(longer, new).min() < 0:
         raise ValueError("The labels differ in type, and no one type holds them all.")

@@ -10,6 +10,7 @@ from .._storage.values import MOST_SIZE, Reader, Writer, check
 from .._util.numbers import starts_of
 from .._util.types import Array, Floats
 from .base import ClassChange, new_positions
+from .subtraction import FADED
 from .sums import Sums
 
 LARGEST_ERROR = 1e30  # errors are float32
@@ -83,7 +84,7 @@ class Cells:
         cells = self.cells.copy()
         cells["count"] *= factor
         cells["error"] *= factor
-        is_kept = cells["count"] > 1e-9 * min(1, cells["count"].max(initial=0))
+        is_kept = cells["count"] > FADED * min(1, cells["count"].max(initial=0))
         starts = np.append(0, is_kept.cumsum())[self.starts].astype(np.uint32)
         return type(self)(self.weights * factor, starts, cells[is_kept])
 

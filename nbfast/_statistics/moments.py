@@ -15,9 +15,10 @@ from .._util.types import Array, Floats
 from .base import ClassChange
 from .batch import Batch
 from .counting import count
-from .subtraction import RESIDUE, not_learnt, subtracted
+from .subtraction import not_learnt, subtracted
 
 OUTSIZED = 1e9  # times the median variance
+NOISE = 1e-9  # the share of a spread that may be the rounding of earlier sums
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,8 @@ class Moments:
         offsets = self.offsets - gaps * taken_per_left
         squares = self.squares - other.squares - gaps * gaps * taken_per_left * self.weights[:, None]
         # How far rounding may have moved a mean, and a sum of squares.
-        noise = RESIDUE * (np.sqrt(self.variances()) + np.abs(self.offsets)) + 4 * np.spacing(np.abs(self.means))
-        residue = RESIDUE * self.squares + noise * noise * self.weights[:, None] * (1 + taken_per_left)
+        noise = NOISE * (np.sqrt(self.variances()) + np.abs(self.offsets)) + 4 * np.spacing(np.abs(self.means))
+        residue = NOISE * self.squares + noise * noise * self.weights[:, None] * (1 + taken_per_left)
         if (squares < -1e3 * residue).any():
             raise not_learnt()
         is_flat = is_changed & (squares <= residue)

@@ -4,7 +4,10 @@ import numpy as np
 
 from .._util.types import Floats
 
-RESIDUE = 1e-9  # of what is taken: a remainder that is no larger is the rounding of earlier sums
+# A remainder of up to this share of what is taken counts as rounding. It is above the square root of float64's
+# precision, so that any larger remainder is exact enough to be taken back in turn.
+RESIDUE = 1e-7
+FADED = 1e-9  # of a row: `decay` drops what has no more weight
 
 
 def not_learnt(subject: str = "A row") -> ValueError:

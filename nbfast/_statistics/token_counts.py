@@ -57,7 +57,7 @@ class TokenCounts:
         theirs, corrections, weights = other.counts.cells, self.corrections, self.weights + other.weights
         if corrections is not None and other.corrections is not None:
             theirs = theirs.copy()
-            theirs["error"] *= other.corrections.unit / corrections.unit
+            theirs["error"] *= min(other.corrections.unit / corrections.unit, 1e6)  # they must stay inside float32
             corrections = corrections.merged(other.corrections, other.weights.sum() / (weights.sum() or 1))
         nodes = np.concatenate([self.known.nodes[self.counts.columns()], other_nodes[other.counts.columns()]])
         counts = Cells.gathered(

@@ -11,7 +11,7 @@ cdef enum:
 cdef struct Lesson:  # What one text taught, for a weight of 1, so that it can be taken back.
     int32_t label
     float miss  # 1 less its label's share of the recent texts
-    float gradient[4]  # of the log-likelihood in theta
+    float gradient[4]  # the one that gives the step that theta took, which its bound at 0 may have cut short
     int32_t error_labels[REMEMBERED_ERRORS]
     float errors[REMEMBERED_ERRORS]  # the largest ones
 

@@ -37,6 +37,7 @@ LESSON = np.dtype([
     ("error_labels", np.int32, REMEMBERED_ERRORS), ("errors", np.float32, REMEMBERED_ERRORS),
 ])
 cdef double ERROR_RATE = 6
+cdef double HEAVIEST = 1e6  # texts that one can count for here, so that errors stay far inside float32
 cdef double COUNTS_ONLY[4]
 COUNTS_ONLY[:] = [2.4, 1.4, 0, 0]
 
@@ -112,7 +113,7 @@ cdef class Corrector:
         cdef double texts = 0, recent_texts = 0, scale = 1 / sqrt(<double>max(length, 1))
         cdef Py_ssize_t classes = formula.classes, c
         cdef Lesson* lesson = <Lesson*>cnp.PyArray_DATA(self.lessons) + self.next_lesson
-        weight /= self.unit
+        weight = min(weight / self.unit, HEAVIEST)
         for c in range(classes):
             texts, recent_texts = texts + weights[c], recent_texts + recent[c]
         texts, recent_texts = texts or 1, recent_texts or 1
@@ -158,7 +159,7 @@ cdef class Corrector:
         else:
             self.missed *= max(0.0, 1 - weight / formula.store.weights.sum())
             return LESSON_LIMIT
-        weight /= self.unit
+        weight = min(weight / self.unit, HEAVIEST)
         for i in range(REMEMBERED_ERRORS):
             if 0 <= lessons[at].error_labels[i] < formula.classes:
                 errors[lessons[at].error_labels[i]] -= weight * lessons[at].errors[i]
@@ -234,6 +235,7 @@ cdef void step_theta(
     cdef const double* terms = doubles(corrector.terms)
     cdef double means[4]
     cdef double centred[4]
+    cdef double steps[4]
     cdef Py_ssize_t c, i, j
     for i in range(4):
         means[i] = 0
@@ -246,10 +248,12 @@ cdef void step_theta(
             for j in range(4):
                 corrector.curvature[i][j] += weight * chances[c] * centred[i] * centred[j]
     for i in range(4):
-        centred[i] = terms[4 * lesson.label + i] - means[i]
-        lesson.gradient[i] = <float>centred[i]
-        centred[i] *= weight
+        centred[i], steps[i] = weight * (terms[4 * lesson.label + i] - means[i]), -corrector.theta[i]
     newton_step(corrector, centred)
+    for i in range(4):
+        steps[i] += corrector.theta[i]
+    for i in range(4):
+        lesson.gradient[i] = <float>((steps[i] + dot(corrector.curvature[i], steps)) / weight) if weight else 0
 
 
 cdef void newton_step(Corrector corrector, double* gradient) noexcept nogil:

@@ -8,7 +8,7 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from libc.math cimport isfinite
+from libc.math cimport floor, isfinite
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove
 
@@ -28,7 +28,7 @@ cnp.import_array()
 cdef extern from "bits.h" nogil:
     void prefetch(const void* address)
 
-cdef double RESIDUE = 1e-9  # of a text's weight: a count that is no larger after a subtraction is rounding
+cdef double RESIDUE = 1e-7  # as in _statistics/subtraction.py
 
 
 @cython.final
@@ -39,6 +39,7 @@ cdef class TextLearner(CellStore):
     cdef Formula formula
     cdef readonly Corrector corrector  # None unless the model is the corrected one
     cdef bint is_binary, is_refreshed
+    cdef readonly double headroom  # a class's total must stay finite when multiplied by this
     cdef int32_t* uses  # how many n-grams each node is a part of
     cdef cnp.ndarray column_memory, cell_memory
     cdef Py_ssize_t column_room, cell_room, cells_used, packed_cells, live_cells, removed_nodes
@@ -63,6 +64,7 @@ cdef class TextLearner(CellStore):
         require(formula.store is self and formula.classes == self.weights.size)
         require(corrector is None or corrector.recent.size == formula.classes)
         self.formula, self.corrector, self.is_refreshed = formula, corrector, False
+        self.headroom = 1e15 if corrector is None else 1e250  # the corrected model squares its counts
 
     def close(self):
         """Let go of the formula, which holds this learner in turn."""
@@ -179,7 +181,7 @@ cdef class TextLearner(CellStore):
     cdef int check(self, int32_t label, double weight) except -1:
         """Raise unless a text with this label and weight can be counted."""
         require(self.formula is not None and 0 <= label < self.formula.classes and weight > 0)
-        if not isfinite((doubles(self.totals)[label] + doubles(self.weights)[label] + weight) * 1e15):
+        if not isfinite((doubles(self.totals)[label] + doubles(self.weights)[label] + weight) * self.headroom):
             raise ValueError("The values or weights are too large: their statistics overflow float64. Scale them down.")
         return 0
 
@@ -324,7 +326,7 @@ cdef class TextLearner(CellStore):
             cell = self.find_cell(column, label)
             cell.count -= count
             class_total[0] = max(class_total[0] - count, 0.0)
-            if cell.count <= RESIDUE * count:
+            if is_nothing(cell.count, count):
                 after = self.cells + self.starts[column] + self.sizes[column] - cell - 1
                 memmove(cell, cell + 1, after * sizeof(Cell))
                 self.sizes[column], self.live_cells = self.sizes[column] - 1, self.live_cells - 1
@@ -333,9 +335,9 @@ cdef class TextLearner(CellStore):
         for i in range(reading.count):
             self.remove_if_unused(reading.index[i])
         class_weight[0] -= weight
-        if class_weight[0] <= RESIDUE * weight:
+        if is_nothing(class_weight[0], weight):
             class_weight[0] = 0
-        if class_total[0] <= RESIDUE * weight:
+        if is_nothing(class_total[0], weight):
             class_total[0] = 0
         self.is_refreshed = False
 
@@ -351,6 +353,11 @@ cdef class TextLearner(CellStore):
             self.uses[token] -= 1
             self.remove_if_unused(prefix)
             self.remove_if_unused(token)
+
+
+cdef inline bint is_nothing(double left, double taken) noexcept:
+    """Return whether what a subtraction leaves is zero, or only rounding. Whole numbers add up exactly."""
+    return left <= 0 or (left <= RESIDUE * taken and left != floor(left))
 
 
 cdef uint64_t key_of(Text text) noexcept:
