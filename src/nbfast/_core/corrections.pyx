@@ -30,6 +30,7 @@ cnp.import_array()
 
 cdef enum:
     LESSON_LIMIT = 1 << 15
+    LOGS_AT_ONCE = 2048
 
 MOST_LESSONS = LESSON_LIMIT
 LESSON = np.dtype([
@@ -183,18 +184,20 @@ cdef bint sum_terms(
 
     A near-copy has many features that only its own class has seen, and fewer that are new.
     """
-    cdef Py_ssize_t cell_count = 0, known = 0, private = 0, size, i, j
+    cdef Py_ssize_t known = 0, private = 0, size, i, j
     cdef const Cell* cells
     cdef Spread spread
     cdef double* own
-    for i in range(n):
-        cell_count += max(0, size_of(formula.store, columns[i]))
-    cdef double* memory = <double*>allocate(padded(cell_count) * sizeof(double))
+    cdef Py_ssize_t at_once = max(1, LOGS_AT_ONCE // formula.classes)  # features, whose logarithms then stay in cache
+    cdef double* memory = <double*>allocate(padded(at_once * formula.classes) * sizeof(double))
     cdef const double* logs = memory
+    cdef Py_ssize_t logs_end = 0  # the first feature whose logarithms are not yet taken
     formula.weigh_classes()
-    formula.take_logs(columns, n, memory)
     memset(terms, 0, 4 * formula.classes * sizeof(double))
     for i in range(n):
+        if i == logs_end:
+            logs, logs_end = memory, min(i + at_once, n)
+            formula.take_logs(columns + i, logs_end - i, memory)
         cells, size = formula.store.cells + formula.store.starts[columns[i]], size_of(formula.store, columns[i])
         if size <= 0:
             continue
