@@ -27,12 +27,12 @@ cdef struct Reading:  # The entries of one text. Buffers begin inline, so that a
     uint64_t inline_unknown[INLINE_UNKNOWN]
     void* entry_heap
     void* byte_heap
-    double inline_entries[6 * INLINE_ENTRIES]
+    double inline_entries[4 * INLINE_ENTRIES]
     uint8_t inline_bytes[INLINE_BYTES]
 
 
 cdef inline void lay_out_entries(Reading* reading, double* memory, Py_ssize_t room) noexcept nogil:
-    """Point the entries' three arrays into a block of 6 * room doubles."""
+    """Point the entries' three arrays into a block of 4 * room doubles, where room is a power of two."""
     reading.room, reading.values, reading.index = room, memory, <int32_t*>(memory + room)
     reading.seen = <int32_t*>(memory + 2 * room)
 

@@ -40,8 +40,10 @@ cdef inline int make_room(Reading* reading, Py_ssize_t more) except -1 nogil:
         return 0
     cdef const double* values = reading.values
     cdef const int32_t* index = reading.index
-    cdef Py_ssize_t room = 4 * max(reading.room, more)
-    cdef void* memory = allocate(6 * room * sizeof(double))
+    cdef Py_ssize_t room = reading.room  # a power of two, so that `seen` needs only four slots for each entry
+    while room < reading.count + more:
+        room *= 2
+    cdef void* memory = allocate(4 * room * sizeof(double))
     lay_out_entries(reading, <double*>memory, room)
     memcpy(reading.values, values, reading.count * sizeof(double))
     memcpy(reading.index, index, reading.count * sizeof(int32_t))
