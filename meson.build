@@ -46,9 +46,9 @@ endforeach
 
 # These are built for the oldest CPU.
 core_modules = [
-  'analyzer', 'arrow', 'cells', 'corrections', 'counting', 'dispatch', 'formula', 'labels', 'learner', 'network',
-  'normals', 'predictor', 'row_reader', 'scorer', 'screen', 'slots', 'stop_words', 'table_learner', 'tables',
-  'texts', 'tokenizer', 'tuning', 'vocabulary',
+  'analyzer', 'arrow', 'cells', 'code_column', 'corrections', 'counting', 'dispatch', 'formula', 'labels', 'learner',
+  'network', 'normals', 'predictor', 'row_learner', 'row_reader', 'scorer', 'screen', 'slots', 'stop_words',
+  'sums_learner', 'table_learner', 'tables', 'texts', 'tokenizer', 'tuning', 'vocabulary',
 ]
 foreach name : core_modules
   py.extension_module(

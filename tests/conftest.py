@@ -16,8 +16,9 @@ hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture(params=_core.available_isas())
-def isa(request):
-    """Runs a test once on each instruction set that this machine has."""
+def isa(request, monkeypatch):
+    """Runs a test once on each instruction set that this machine has. Small fits use the kernels too."""
+    monkeypatch.setattr(_core, "SMALL_BATCH", 0)
     before = _core.current_isa()
     _core.use_isa(request.param)
     yield request.param

@@ -191,6 +191,7 @@ def test_unlearning_leaves_a_constant_column_without_a_voice(value):
         (MixedNB().fit([{"a": "x"}, {"a": "y"}], [0, 0]), {"a": "z"}),
         (MixedNB().fit([{"a": "x"}, {"a": "y"}], [0, 0]), {"a": None}),
         (COUNTING().fit(["a b", "b c"], [0, 0]), "a c"),
+        (COUNTING(model="bernoulli").fit(["a b", "b c"], [0, 0]), "a"),
     ],
 )
 def test_what_was_never_learnt_cannot_be_unlearnt(model, row):
@@ -242,3 +243,8 @@ def test_a_light_row_can_be_unlearnt_after_a_heavy_one(name, heavy, light):
 
 def test_a_whole_float_joins_integer_classes_as_an_integer():
     assert GaussianNB().fit(NUMBERS, Y).learn_one(NUMBERS[0], 7.0).classes_.dtype.kind == "i"
+
+
+@each_case
+def test_unlearning_no_rows_changes_nothing(make, rows):
+    assert make().fit(rows, Y).unlearn([], []).class_count_.sum() == 120

@@ -89,7 +89,7 @@ def test_calls_leak_nothing(name):
 @each_case
 def test_a_refit_frees_the_old_model_at_once(name):
     model, X = fitted(name)
-    old = weakref.ref(model._model)
+    old = weakref.ref(model._fitted_model())
     gc.disable()
     try:
         model.fit(X, LABELS)

@@ -47,11 +47,11 @@ class Categorical(ColumnKind):
         counts = CodeCounts.of(batch.with_rows(shifted)).counts[:, 1:]
         # A category that only rows without weight have is left out.
         kept = [code for code in np.flatnonzero(counts.any(axis=0)).tolist() if values[code] is not None]
-        counted = cls._gathered(counts[:, kept], [values[code] for code in kept])
+        counted = cls.gathered(counts[:, kept], [values[code] for code in kept])
         return replace(counted, is_guessed=not is_declared and column.type != "category")
 
     @classmethod
-    def _gathered(cls, counts: Floats, values: Sequence[Category | None]) -> Self:
+    def gathered(cls, counts: Floats, values: Sequence[Category | None]) -> Self:
         """Return the statistics for columns of counts in any order, in which a category may repeat."""
         categories = Categories.of(values)
         totals = np.zeros((len(counts), len(categories)))
@@ -69,7 +69,7 @@ class Categorical(ColumnKind):
             counts = self.counts.copy()
             counts[:, [known[value] for value in other.categories.values]] += other.counts
             return replace(self, counts=counts)
-        total = self._gathered(np.hstack([self.counts, other.counts]), self.categories.values + other.categories.values)
+        total = self.gathered(np.hstack([self.counts, other.counts]), self.categories.values + other.categories.values)
         if other.is_guessed:
             refuse_numeric_categories(total.categories)
         return replace(total, is_guessed=other.is_guessed)
@@ -101,7 +101,7 @@ class Categorical(ColumnKind):
         categories, counts = self.categories, self.counts
         if has_twins(categories):
             categories, codes = join_spellings(categories, counts)
-            counts = self._gathered(counts, [categories.values[code] for code in codes]).counts
+            counts = self.gathered(counts, [categories.values[code] for code in codes]).counts
         if len(categories) == 1 and gaps.any():  # such as True or absent
             categories, counts = categories.with_gap(), np.column_stack([counts, gaps])
         smoothed = np.where(counts.any(axis=1, keepdims=True), counts, counts.sum(axis=0)) + smoothing.alpha

@@ -79,7 +79,7 @@ def _are_mostly_numeric(values: Sequence[object]) -> bool:
     for value in values:
         if isinstance(value, str) and ZERO_PADDED.fullmatch(value):
             return False
-        words_allowed -= not (_looks_numeric(value) or _is_marker(value))
+        words_allowed -= is_word(value)
         if words_allowed < 0:
             return False
     return True
@@ -100,6 +100,11 @@ def _is_text_of_numbers(column: Column) -> bool:
 def _are_many(distinct_numbers: int, rows: float) -> bool:
     """Return whether so many distinct numbers, in so many rows, are too many to be categories."""
     return distinct_numbers >= MANY_NUMBERS or distinct_numbers >= max(MANY_IN_FEW_ROWS, rows / 2)
+
+
+def is_word(value: object) -> bool:
+    """Return whether a value is neither meant as a number nor stands for a missing one."""
+    return not (_looks_numeric(value) or _is_marker(value))
 
 
 def _looks_numeric(value: object) -> bool:

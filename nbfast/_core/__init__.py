@@ -6,6 +6,7 @@ Nothing here explains bad input. A call reports that it met some, and the Python
 from .analyzer import MOST_NGRAM_TOKENS, Analyzer
 from .arrow import number_strings
 from .cells import CELL, CellStore, count_cells
+from .code_column import CodeColumn
 from .corrections import LESSON, MOST_LESSONS, Corrector, theta_in_use
 from .counting import LANE_GROUP, SMALL_CODE_LIMIT, SMALL_CODE_PLANES, count_into, is_readable, pool_moments
 from .dispatch import available_isas, current_core, current_isa, leave_core, use_isa
@@ -14,11 +15,13 @@ from .labels import copy_small, number_labels, renumber
 from .learner import TextLearner
 from .network import TermLayout, pair_information
 from .normals import POINT_MASS, SHARPEST, normal_scales
-from .predictor import Learner, Predictor, csr_types
-from .row_reader import RowReader
+from .predictor import Learner, Predictor
+from .row_learner import SMALL_BATCH, RowLearner
+from .row_reader import RowReader, csr_types
 from .scorer import Scorer
 from .slots import CodeLayout
 from .stop_words import StopWords
+from .sums_learner import SumsLearner
 from .table_learner import TableLearner
 from .tables import SHORT_LIST_LENGTH
 from .texts import Texts, index_texts, other_than_strings, running_lengths
@@ -34,18 +37,22 @@ __all__ = [
     "POINT_MASS",
     "SHARPEST",
     "SHORT_LIST_LENGTH",
+    "SMALL_BATCH",
     "SMALL_CODE_LIMIT",
     "SMALL_CODE_PLANES",
     "Analyzer",
     "CellStore",
+    "CodeColumn",
     "CodeLayout",
     "Corrector",
     "Formula",
     "Learner",
     "Predictor",
+    "RowLearner",
     "RowReader",
     "Scorer",
     "StopWords",
+    "SumsLearner",
     "TableLearner",
     "TermLayout",
     "TextLearner",

@@ -1,10 +1,8 @@
 from threading import RLock
 from typing import Any, Self
 
-from .._util.types import Array, Label, Row, TableLike
+from .._util.types import Array, Label, Labels, Row, TableLike
 from .scorer import Scorer
-
-csr_types: set[type]
 
 class Predictor:
     _live: Any
@@ -24,3 +22,5 @@ class Predictor:
 
 class Learner(Predictor):
     def learn_one(self, x: Row, y: Label, sample_weight: float = 1) -> Self: ...
+    def _unlearn_in_place(self, x: Row, y: Label, weight: float) -> bool: ...
+    def _learn_in_place(self, X: TableLike, y: Labels, classes: Labels | None) -> bool: ...

@@ -3,6 +3,8 @@ from typing import Self, final
 
 from .._input.encoders import Encoder
 
+csr_types: set[type]
+
 @final
 class RowReader:
     def __new__(

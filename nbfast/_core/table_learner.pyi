@@ -1,32 +1,26 @@
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable
 
-from .._input.cells import Category
-from .._util.types import Floats, Key, Label
+from .._util.types import Array, Floats, Key, Label
+from .code_column import CodeColumn
+from .row_learner import RowLearner
 
-class TableLearner:
+class TableLearner(RowLearner):
     def __init__(
         self,
+        classes: Array,
         labels: Iterable[Label],
-        keys: Iterable[Key] | None,
-        places: Iterable[int],
-        codes: Iterable[Mapping[Category | None, int]],
-        weights: Floats,
-        moments: Floats,
-        counts: Floats,
+        numeric: int,
+        columns: Collection[CodeColumn],
         *,
         class_prior: Floats | None,
-        var_smoothing: float,
+        has_names: bool = False,
+        var_smoothing: float = 0,
         alpha: float = 0,
         prior_alpha: float = 0,
         ddof: float = 0,
-        can_score: bool = True,
-        is_float32: bool = False,
     ) -> None: ...
-    @property
-    def weights(self) -> Floats: ...
+    def read_table(self, keys: Collection[Key], places: Collection[int], is_poisson: Collection[bool]) -> None: ...
     @property
     def moments(self) -> Floats: ...
     @property
-    def counts(self) -> Floats: ...
-    @property
-    def is_float32(self) -> bool: ...
+    def columns(self) -> tuple[CodeColumn, ...]: ...

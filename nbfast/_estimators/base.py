@@ -113,7 +113,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         warn_of_other_orders(X, y=y, sample_weight=sample_weight)
         warn_of_identifiers(len(classes), len(labels))
         warn_of_case_twins(classes)
-        self._install(self._model_of(batch, classes, self._parameters(), None))
+        self._begin(batch, classes)
         return self
 
     def explain(self, x: Row, against: Label = None) -> Explanation:
@@ -241,6 +241,10 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
             check_finite(model.statistics.weights.sum())
         return model
 
+    def _begin(self, batch: Batch[Any], classes: Array) -> None:
+        """Replace any model by that of one checked batch."""
+        self._install(self._model_of(batch, classes, self._parameters(), None))
+
     def _install(self, model: AnyModel, parameters: Parameters | None = None, live: object = None) -> _core.Scorer:
         """Compile a model and make it the estimator's. If that fails, the old one stays."""
         with self._lock:
@@ -305,6 +309,8 @@ AnyEstimator: TypeAlias = NaiveBayes[Any, Any]
 
 def own_class(estimator_type: type) -> type:
     """Return the one of nbfast's estimators that a class is, or derives from."""
+    if estimator_type.__module__.startswith("nbfast."):
+        return estimator_type
     return next(base for base in estimator_type.__mro__ if base.__module__.startswith("nbfast."))
 
 

@@ -74,6 +74,7 @@ class BernoulliNB(DiscreteNB[Sums]):
     ['spam', 'ham']
     """
 
+    _kind = "bernoulli"
     _input_tags: ClassVar = {"sparse": True}
 
     binarize = ReadAtPrediction()

@@ -112,6 +112,7 @@ class CategoricalNB(DiscreteNB[CodeCounts]):
     ([2, 3], 'b')
     """
 
+    _kind = "categorical"
     _input_tags: ClassVar = {"sparse": True, "positive_only": True, "categorical": True}
 
     handle_unknown = ReadAtPrediction()
@@ -143,6 +144,8 @@ class CategoricalNB(DiscreteNB[CodeCounts]):
         check.non_negative("alpha", parameters["alpha"])
         _ignores_unknown(parameters)
         settings = DiscreteNB._settings(parameters, classes, features)
+        if parameters["min_categories"] is None:
+            return settings
         least = check.in_order_of(features, "min_categories", parameters["min_categories"])
         return replace(settings, min_categories=_check_min_categories(least, len(classes), len(features)))
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,8 @@ from .._input import parameters as check
 from .._util.errors import warn
 from .._util.numbers import log, shares
 from .._util.types import Array, Floats, Parameters, Prior, Unchecked
-from .matrix import AdditiveT, MatrixNB
+from .live_matrix import LiveCodes, LiveMatrix, LiveSums
+from .matrix import MOST_LIVE_SMOOTHING, AdditiveT, MatrixNB
 from .model import ANY_LOG, AnyModel, Fitted, checked_prior
 
 SMALLEST_ALPHA = 1e-10  # without force_alpha
@@ -45,6 +47,7 @@ class DiscreteNB(MatrixNB[AdditiveT, DiscreteSettings]):
     """An estimator that adds `alpha` to each of its counts."""
 
     _poor_score = True
+    _kind: ClassVar[str]  # of its formula
 
     class_log_prior_ = Fitted[Floats](_log_prior, ANY_LOG)
 
@@ -73,6 +76,13 @@ class DiscreteNB(MatrixNB[AdditiveT, DiscreteSettings]):
         fit_prior = check.flag("fit_prior", parameters["fit_prior"])
         return DiscreteSettings(alpha, fit_prior, check.priors("class_prior", parameters["class_prior"], classes))
 
+    @classmethod
+    def _live_matrix(cls, model: AnyModel, features: int) -> LiveMatrix | None:
+        alpha = model.settings.alpha
+        if model.settings.min_categories is not None or (alpha.max() if alpha.ndim else alpha) > MOST_LIVE_SMOOTHING:
+            return None
+        return LiveCodes(model, features) if cls._kind == "categorical" else LiveSums(model, features, cls._kind)
+
     @staticmethod
     def _prior(model: AnyModel) -> Floats:
         """Return the log prior that predictions use."""
@@ -81,7 +91,7 @@ class DiscreteNB(MatrixNB[AdditiveT, DiscreteSettings]):
 
 def _check_alpha(value: Unchecked, features: Array | range) -> Floats:
     """Return the smoothing as an array: one number, or one for each feature."""
-    if isinstance(value, Real | str | None):
+    if isinstance(value, (float, Real, str)) or value is None:
         return np.array(check.non_negative("alpha", value))
     alpha = check.vector("alpha", check.in_order_of(features, "alpha", value))
     if len(alpha) != len(features):

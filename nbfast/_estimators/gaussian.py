@@ -17,8 +17,8 @@ from .._storage.values import Reader
 from .._util.numbers import check_finite, log, shares
 from .._util.read_only import read_only
 from .._util.types import Array, Floats, Parameters, Prior, Unchecked
-from .live_table import LiveGaussian
-from .matrix import MatrixNB
+from .live_matrix import LiveGaussian
+from .matrix import MOST_LIVE_SMOOTHING, MatrixNB
 from .model import ANY_COUNT, AnyModel, Fitted, Model, NumbersWithin, Value, checked_prior
 
 
@@ -119,8 +119,8 @@ class GaussianNB(MatrixNB[Moments, GaussianSettings]):
         return Moments.of(batch)
 
     @staticmethod
-    def _live_copy(model: GaussianModel) -> LiveGaussian:
-        return LiveGaussian(model)
+    def _live_matrix(model: AnyModel, features: int) -> LiveGaussian | None:
+        return LiveGaussian(model, features) if model.settings.var_smoothing < MOST_LIVE_SMOOTHING else None
 
     @classmethod
     def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> Moments:

@@ -1,7 +1,8 @@
 """The estimators whose statistics add up, and which can therefore go on learning.
 
-`learn_one` may give an estimator a *live copy* of its model, which changes in place. Each such change drops the fixed
-model and its scorer. They are made again when something needs them, or when enough has been predicted to pay for it.
+A small fit or change may give an estimator a *live copy* of its model, which changes in place. Each such change drops
+the fixed model and its scorer. They are made again when something needs them, or when enough has been predicted to pay
+for it.
 """
 
 from collections.abc import Sized
@@ -18,9 +19,11 @@ from .._input.pairing import warn_of_other_orders
 from .._statistics.base import AdditiveStatistics, spread_over
 from .._statistics.batch import Batch
 from .._util.types import Array, Label, Labels, Row, TableLike, Unchecked, Weights
-from .base import NaiveBayes, few
+from .base import NaiveBayes, few, own_class
 from .model import AnyModel, Model, SettingsT, StatisticsT
-from .sklearn_protocol import UNCHANGED, Request
+from .sklearn_protocol import UNCHANGED, Request, defaults
+
+FEW_ROWS = 1000
 
 
 class LiveCopy(Protocol):
@@ -62,6 +65,9 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
         >>> model.partial_fit([[0, 3]], ["b"]).predict_one([0, 1])
         'b'
         """
+        with self._lock:
+            if sample_weight is None and self._learn_in_place(X, y, classes):
+                return self
         if self._blank_row is not None and classes is not None and _is_empty(X) and _is_empty(y):
             return self.partial_fit([self._blank_row], encode_classes(_ordered(classes), "classes")[0][:1], classes, 0)
         rows = self._read(X)
@@ -78,6 +84,8 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
             batch = self._batch(rows, labels, sample_weight, len(known), is_whole=False)
             warn_of_other_orders(X, y=y, sample_weight=sample_weight)
             self._add(batch, known)
+            if len(labels) <= FEW_ROWS:
+                self._go_live()
         return self
 
     def unlearn_one(self, x: Row, y: Label, sample_weight: float = 1) -> Self:
@@ -99,7 +107,10 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
         >>> "secret" in model.unlearn_one("my secret", "ham").vocabulary_
         False
         """
-        self._unlearn(self._read(x, one_row=True), [y], sample_weight, is_one_row=True)
+        with self._lock:
+            if not self._unlearn_in_place(x, y, sample_weight):
+                self._unlearn(self._read(x, one_row=True), [y], sample_weight, is_one_row=True)
+                self._go_live()
         return self
 
     def unlearn(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> Self:
@@ -120,6 +131,9 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
         >>> model.unlearn([[2.0]], ["low"]).theta_.tolist()
         [[9.0], [1.0]]
         """
+        if _is_empty(X) and _is_empty(y):
+            self._fitted_model()
+            return self
         rows = self._read(X)
         warn_of_other_orders(X, y=y, sample_weight=sample_weight)
         self._unlearn(rows, y, sample_weight, is_one_row=False)
@@ -194,12 +208,15 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
         classes = with_more_classes(self._known_classes(), label)
         batch = self._batch(row, positions_in(classes, label), weight, len(classes), is_whole=False)
         self._add(replace(batch, is_one_row=True), classes)
+        self._go_live()
+
+    def _go_live(self) -> None:
+        """Make a live copy after a small change, since more are likely to come. The caller holds the lock."""
         if self._live is None:
             self._swap(self._model, self._scorer, self._live_copy(self._model))
 
-    @staticmethod
-    def _live_copy(model: Model[StatisticsT, SettingsT]) -> LiveCopy | None:
-        """Return a copy of a model for the compiled `learn_one` to take further rows, if it can have one."""
+    def _live_copy(self, model: Model[StatisticsT, SettingsT]) -> LiveCopy | None:
+        """Return a copy of a model that takes further rows in place, if it can have one."""
         return None
 
     def _fitted_model(self) -> Model[StatisticsT, SettingsT]:
@@ -215,16 +232,19 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
             return self._model is not None or self._live is not None
 
     def __setattr__(self, name: str, value: Unchecked) -> None:
-        """Drop any live copy, which goes by the parameters as they were."""
-        if self._live is not None:
+        """Drop any live copy when a parameter is set, as it goes by the old ones."""
+        if self._live is not None and name in defaults(own_class(type(self))):
             with self._lock:
                 self._swap(self._fitted_model(), self._scorer)
         super().__setattr__(name, value)
 
     def _add(self, batch: Batch[Any], classes: Array) -> None:
         """Add a checked batch to the model, or take it back. The caller holds the lock."""
-        earlier = over_classes(self._fitted_model(), classes) if self.__sklearn_is_fitted__() else None
-        self._install(self._model_of(batch, classes, self._parameters(), earlier))
+        if not self.__sklearn_is_fitted__():
+            self._begin(batch, classes)
+        else:
+            earlier = over_classes(self._fitted_model(), classes)
+            self._install(self._model_of(batch, classes, self._parameters(), earlier))
 
     @staticmethod
     def _check_can_merge(first: Model[StatisticsT, SettingsT], other: Model[StatisticsT, SettingsT]) -> None:
@@ -241,10 +261,14 @@ def combined(earlier: AnyModel | None, counted: StatisticsT, batch: Batch[Sized]
 
 def over_classes(model: AnyModel, classes: Array) -> AnyModel:
     """Return a model with room for the given classes, which include its own. The settings are the old ones."""
-    if len(classes) == len(model.classes):
+    if classes is model.classes:
         return model
-    spread = spread_over(positions_in(classes, model.classes), len(classes))
-    return replace(model, classes=classes, statistics=model.statistics.by_class(spread))
+    positions = positions_in(classes, model.classes)
+    if positions.min() < 0:
+        raise ValueError("The labels differ in type, and no one type holds them all.")
+    if positions.tolist() == list(range(len(classes))):
+        return model
+    return replace(model, classes=classes, statistics=model.statistics.by_class(spread_over(positions, len(classes))))
 
 
 def _is_empty(values: Unchecked) -> bool:

@@ -3,10 +3,11 @@
 import copy
 import reprlib
 from abc import abstractmethod
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from .. import _core
 from .._input.matrix import Matrix
 from .._input.names import check_columns, feature_names
 from .._input.parameters import in_order_of
@@ -15,9 +16,11 @@ from .._statistics.base import AdditiveStatistics
 from .._statistics.batch import Batch
 from .._util.types import Array, Floats, Foreign, Parameters, Row, TableLike, Unchecked
 from .incremental import IncrementalNB, combined
+from .live_matrix import LiveMatrix
 from .model import ANY_COUNT, AnyModel, Fitted, Model, SettingsT, same_numbers
 
 AdditiveT = TypeVar("AdditiveT", bound=AdditiveStatistics)
+MOST_LIVE_SMOOTHING = 1e50  # more may overflow, which only the general path reports
 
 
 def _other_names(attribute: Fitted[Array], model: AnyModel, value: Unchecked) -> Array | None:
@@ -31,6 +34,8 @@ def _other_names(attribute: Fitted[Array], model: AnyModel, value: Unchecked) ->
 class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
     """An estimator that scikit-learn has too, under the same name."""
 
+    _live: LiveMatrix | None
+
     class_count_ = Fitted[Floats](lambda model: model.statistics.weights, ANY_COUNT)
     n_features_in_ = Fitted[int](lambda model: model.statistics.features, same_numbers)
     feature_names_in_ = Fitted[Array](lambda model: model.names, _other_names)
@@ -39,6 +44,35 @@ class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
     @abstractmethod
     def _count(batch: Batch[Matrix], settings: SettingsT) -> AdditiveT:
         """Return the statistics of the batch alone."""
+
+    @classmethod
+    @abstractmethod
+    def _live_matrix(cls, model: AnyModel, features: int) -> LiveMatrix | None:
+        """Return a live copy of a model, if it can have one."""
+
+    def _live_copy(self, model: Model[AdditiveT, SettingsT]) -> LiveMatrix | None:
+        return self._live_matrix(model, model.statistics.features)
+
+    def _begin(self, batch: Batch[Matrix], classes: Array) -> None:
+        """Count a small batch into a new live copy. Building the fixed model would take several times as long."""
+        X = batch.X
+        if max(X.stored, len(classes) * X.shape[1]) <= _core.SMALL_BATCH:
+            settings = self._settings(self._parameters(), classes, range(X.shape[1]) if X.names is None else X.names)
+            outline: AnyModel = Model(classes, cast(Any, None), settings, X.names)
+            live = self._live_matrix(outline, X.shape[1])
+            if live is not None and _takes(live, batch):
+                with self._lock:
+                    self._swap(None, None, live)
+                return
+        super()._begin(batch, classes)
+
+    def _add(self, batch: Batch[Matrix], classes: Array) -> None:
+        live, X = self._live, batch.X
+        is_plain = live is not None and len(classes) == len(live.weights) and not batch.is_unlearnt
+        if live is not None and is_plain and _has_names(X, live.outline.names) and _takes(live, batch):
+            self._swap(None, None, live)
+        else:
+            super()._add(batch, classes)
 
     @staticmethod
     def _read(X: TableLike | Row, *, one_row: bool = False) -> Matrix:
@@ -93,3 +127,16 @@ class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
             if is_theirs_too and (value := getattr(type(self), name).for_users(model)) is not None:
                 setattr(theirs, name, copy.deepcopy(value))
         return theirs
+
+
+def _has_names(X: Matrix, names: Array | None) -> bool:
+    """Return whether a matrix has just these names, or like the model has none."""
+    return X.names is names if X.names is None or names is None else np.array_equal(X.names, names)
+
+
+def _takes(live: LiveMatrix, batch: Batch[Matrix]) -> bool:
+    """Offer a batch to a live copy, and return whether it was small and ordinary enough to be learnt there."""
+    if batch.X.stored > live.most_values:
+        return False
+    rows, piece = next(batch.X.pieces(0, len(batch.X), live.most_values))
+    return rows.stop == len(batch.X) and live.learn_rows(piece, batch.labels, batch.weights)

@@ -181,9 +181,8 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
         if ours and theirs and set(ours) != set(theirs) and (is_unnamed(ours) or is_unnamed(theirs)):
             raise ValueError("Cannot merge models with different columns, unless both have names for them.")
 
-    @staticmethod
-    def _live_copy(model: MixedModel) -> LiveMixed | None:
-        return LiveMixed(model) if LiveMixed.suits(model) else None
+    def _live_copy(self, model: MixedModel) -> LiveMixed | None:
+        return LiveMixed(model, self.columns) if LiveMixed.suits(model) else None
 
     @classmethod
     def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> TableStatistics:

@@ -83,6 +83,8 @@ class MultinomialNB(CountsNB):
     ['sport', 'news']
     """
 
+    _kind = "multinomial"
+
     feature_log_prob_ = Fitted[Floats](_multinomial_logs, ANY_LOG)
     feature_importances_ = Fitted[Floats](
         lambda model: word_importances(model.statistics.weights, MultinomialNB.feature_log_prob_.of(model).T)
@@ -116,6 +118,8 @@ class ComplementNB(CountsNB):
     >>> model.predict_one([1, 2])
     'rare'
     """
+
+    _kind = "complement"
 
     feature_all_ = Fitted[Floats](lambda model: model.statistics.sums.sum(axis=0), ANY_COUNT)
     feature_log_prob_ = Fitted[Floats](_complement_logs, ANY_LOG)

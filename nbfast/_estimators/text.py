@@ -16,7 +16,7 @@ from .._statistics.respelling import respelt
 from .._statistics.sums import Sums
 from .._statistics.token_counts import TokenCounts, Tuning
 from .._storage.values import Reader, check
-from .._util.numbers import difference, log, shares
+from .._util.numbers import difference, shares
 from .._util.tables import feature_blocks
 from .._util.types import Array, Floats, Label, Parameters, Prior, Row, TableLike
 from .base import position_of
@@ -34,7 +34,7 @@ def _dense_counts(model: TextModel) -> Floats:
 
 
 def _flags(model: TextModel) -> Sums:
-    """Return the counts of a Bernoulli model. Unlearning the wrong text can leave one above its class's weight."""
+    """Return the counts of a Bernoulli model. Rounding in unlearning may leave one just above its class's weight."""
     weights = model.statistics.weights
     return Sums(weights, np.minimum(_dense_counts(model), weights[:, None]))
 
@@ -42,12 +42,6 @@ def _flags(model: TextModel) -> Sums:
 def _tuning(model: TextModel) -> Tuning | None:
     """Return the smoothing and the calibration, which the corrected model does not have."""
     return None if model.settings.model == "corrected" else model.statistics.tuning
-
-
-def _log_prior(model: TextModel) -> Floats:
-    """Return the log of the given prior, or else of the learnt one."""
-    given = model.settings.class_prior
-    return log(shares(model.statistics.weights) if given is None else given)
 
 
 def _feature_logs(model: TextModel) -> Floats | None:
@@ -59,12 +53,12 @@ def _feature_logs(model: TextModel) -> Floats | None:
 
 def _importances(model: TextModel) -> Floats:
     """Return how much each feature tells the classes apart, by its counts."""
-    sums, alpha = Sums(model.statistics.weights, _dense_counts(model)), model.statistics.tuning.alpha
-    if not sums.features:
+    weights, alpha = model.statistics.weights, model.statistics.tuning.alpha
+    if not model.statistics.features:
         return np.zeros(0)
     if model.settings.model == "bernoulli":
-        return importance.normalized(bernoulli_block(_flags(model), alpha).distances(shares(sums.weights)))
-    return word_importances(sums.weights, multinomial_weights(sums, alpha))
+        return importance.normalized(bernoulli_block(_flags(model), alpha).distances(shares(weights)))
+    return word_importances(weights, multinomial_weights(Sums(weights, _dense_counts(model)), alpha))
 
 
 def _vocabulary(model: TextModel) -> dict[str, int]:
@@ -119,7 +113,7 @@ class TextNB(UpdatableTextNB):
 
     _input_tags: ClassVar = {"string": True, "one_d_array": True, "two_d_array": False, "allow_nan": True}
 
-    class_log_prior_ = Fitted[Floats](_log_prior)
+    class_log_prior_ = Fitted[Floats](lambda model: model.derived(formula_of).prior.copy())
     vocabulary_ = Fitted[dict[str, int]](_vocabulary)
     feature_count_ = Fitted[Floats](_dense_counts)
     feature_log_prob_ = Fitted[Floats](_feature_logs)
@@ -222,6 +216,10 @@ class TextNB(UpdatableTextNB):
         check(longest <= settings.tokenization.ngram_range[1], "an n-gram is too long")
         if settings.model == "bernoulli":
             check(counted.tuning.alpha > 0, "a Bernoulli model has no smoothing")
+            cells = counted.counts.cells
+            check(
+                (cells["count"] <= weights[cells["label"]] * (1 + 1e-6)).all(), "a count exceeds its class's"
+            )
         is_outdated = reader.details["unicode"] != UNICODE_VERSION and settings.tokenization.tokens == "unicode"
         return respelt(counted, settings.tokenization) if is_outdated else counted
 

@@ -29,12 +29,19 @@ class UpdatableTextNB(IncrementalNB[TokenCounts, TextSettings]):
     _live: LiveText | None
 
     def _learn_row(self, x: Row, y: Label, weight: Unchecked) -> None:
-        live, is_ordinary = self._live, isinstance(x, str) and type(weight) in (int, float) and 0 < weight < 1e100
-        if live is None or not is_ordinary or type(y).__hash__ is None or y not in live.positions:
-            super()._learn_row(x, y, weight)
-        else:
+        if (live := self._live) is not None and _is_ordinary(live, x, y, weight):
             live.learner.learn(cast(str, x), live.positions[y], weight)
             self._note_change(live)
+        else:
+            super()._learn_row(x, y, weight)
+
+    def _unlearn_in_place(self, x: Row, y: Label, weight: Unchecked) -> bool:
+        if (live := self._live) is None or not _is_ordinary(live, x, y, weight):
+            return False
+        if not live.learner.unlearn(cast(str, x), live.positions[y], weight):
+            raise not_learnt("The text")
+        self._note_change(live)
+        return True
 
     def _add(self, batch: Batch[list[str]], classes: Array) -> None:
         if not self.__sklearn_is_fitted__():
@@ -107,3 +114,9 @@ class UpdatableTextNB(IncrementalNB[TokenCounts, TextSettings]):
             if isinstance(x, str) and (scorer := self._live_scorer(len(x))) is not None:
                 return scorer.answer_text(x, mode)
         return super()._predict_row(x, mode)
+
+
+def _is_ordinary(live: LiveText, x: Row, y: Label, weight: Unchecked) -> bool:
+    """Return whether an example needs no further checks."""
+    is_known = type(y).__hash__ is not None and y in live.positions
+    return is_known and isinstance(x, str) and type(weight) in (int, float) and 0 < weight < 1e100

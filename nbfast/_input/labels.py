@@ -59,6 +59,8 @@ def encode_labels(y: Labels, name: str = "y") -> tuple[Array, Codes]:
 
 def _as_sliceable(y: Foreign, name: str) -> Foreign:
     """Return a 1-D form of y whose slices NumPy can convert. A column of strings is not converted whole."""
+    if type(y) is np.ndarray and y.ndim == 1:
+        return y
     if y is None:
         raise ValueError("This classifier requires y to be passed, but the target y is None.")
     if is_sparse(y):

@@ -19,7 +19,7 @@ def invalid(name: str, expected: str, value: object) -> ValueError:
 def non_negative(name: str, value: Unchecked) -> float:
     """Check a finite number that is 0 or more."""
     number: Unchecked = value.item() if isinstance(value, np.generic) else value
-    if not (isinstance(value, Real) and 0 <= number <= 1e300):
+    if not (isinstance(value, (float, Real)) and 0 <= number <= 1e300):
         raise invalid(name, "a finite number, 0 or more", value)
     return float(number)
 

@@ -6,10 +6,11 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from .. import _core
 from .._util.types import Foreign
 from .frames import as_frame
 from .libraries import is_instance, is_sparse, with_nulls_kept
-from .matrix import Matrix, Sparse, check_shape, refuse_complex
+from .matrix import Dense, Matrix, Sparse, check_shape, refuse_complex
 from .names import feature_names
 from .rows import is_sequence, named_row
 from .table import ArrayTable, DictTable, RecordTable, RowTable, Table
@@ -30,6 +31,8 @@ def as_table(X: Foreign, *, one_row: bool = False) -> Table:
 
 def as_matrix(X: Foreign, *, one_row: bool = False) -> Matrix:
     """Return a batch, or one row, as a matrix of numbers, with its columns' names if it has any."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and not one_row and _core.is_readable(X):
+        return Dense(X)
     if is_sparse(X):
         shape = (1, *X.shape) if one_row and X.ndim == 1 else X.shape
         check_shape(shape)

@@ -9,11 +9,10 @@ from typing import TypeVar
 import numpy as np
 
 from .._estimators.base import AnyEstimator, NaiveBayes
-from .._estimators.incremental import IncrementalNB
+from .._estimators.incremental import IncrementalNB, over_classes
 from .._estimators.model import AnyModel
-from .._input.classes import has_twins, label_type, positions_in, without_twins
+from .._input.classes import has_twins, label_type, without_twins
 from .._input.parameters import is_labelled
-from .._statistics.base import AdditiveStatistics, spread_over
 from .._util.numbers import check_finite
 from .._util.types import Array, Parameters, Unchecked
 
@@ -67,7 +66,7 @@ def add_models(models: Sequence[AnyModel]) -> AnyModel:
     """Return the sum of the models' statistics over all their classes, with the first one's settings."""
     classes = _all_classes(models)
     with np.errstate(over="ignore", invalid="ignore"):  # what has overflowed is refused here, or in the plan
-        total = reduce(add, (_over_classes(model, classes) for model in models))
+        total = reduce(add, (over_classes(model, classes).statistics for model in models))
         check_finite(total.weights.sum())
     return replace(models[0], classes=classes, statistics=total, assigned={})
 
@@ -81,16 +80,6 @@ def _all_classes(models: Sequence[AnyModel]) -> Array:
         return classes
     weights = np.concatenate([model.statistics.weights for model in models])
     return without_twins(classes, np.bincount(positions, weights))
-
-
-def _over_classes(model: AnyModel, classes: Array) -> AdditiveStatistics:
-    """Return a model's statistics with a row for each of the classes, of zeros where it has none."""
-    statistics: AdditiveStatistics = model.statistics
-    positions = positions_in(classes, model.classes)
-    if positions.min() < 0:
-        raise ValueError("The labels differ in type, and no one type holds them all.")
-    spread = spread_over(positions, len(classes))
-    return statistics if positions.tolist() == list(range(len(classes))) else statistics.by_class(spread)
 
 
 def _check_same(ours: Parameters, theirs: Parameters, number: int) -> None:

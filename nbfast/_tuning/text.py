@@ -35,7 +35,7 @@ def tune(corpus: Corpus, sums: Cells, batch: Batch[list[str]], model: str, alpha
     most = min(MOST_TEXTS, MOST_SCORES / classes, MOST_TERMS / classes * texts / len(corpus.columns))
     weights = _gather_copies(batch, np.ones(texts) if batch.weights is None else batch.weights)
     rows = np.flatnonzero(weights)
-    rows = rows[sample_rows(len(rows), max(most, 2000))]
+    rows = rows[sample_rows(len(rows), max(most, min(2000, 2 * MOST_SCORES / classes)))]
     unit = np.median(weights[rows])  # what one text counts for
     alphas = ALPHAS * unit if alpha is None else np.full(len(ALPHAS), np.clip(alpha, 1e-10, 1e30))
     scores = held_out_scores(corpus, sums, model, rows, batch.labels, weights, alphas)

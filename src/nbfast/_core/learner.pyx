@@ -8,14 +8,15 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from libc.math cimport floor, isfinite
+from libc.math cimport isfinite
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memmove
 
 from nbfast._core.analyzer cimport Analyzer, Reading, add_up, close_reading, open_reading
 from nbfast._core.cells cimport Cell, CellStore, doubles
 from nbfast._core.corrections cimport Corrector
-from nbfast._core.formula cimport Formula
+from nbfast._core.formula cimport Formula, Method
+from nbfast._core.subtraction cimport covers, less, residue
 from nbfast._core.tokenizer cimport Text, view_text
 from nbfast._core.views cimport require
 from nbfast._core.vocabulary cimport extended
@@ -27,8 +28,6 @@ cnp.import_array()
 
 cdef extern from "bits.h" nogil:
     void prefetch(const void* address)
-
-cdef double RESIDUE = 1e-7  # as in _statistics/subtraction.py
 
 
 @cython.final
@@ -310,9 +309,23 @@ cdef class TextLearner(CellStore):
         cdef Py_ssize_t i
         for i in range(reading.count):
             cell = self.find_cell(reading.index[i], label)
-            if not cell or cell.count < weight * reading.values[i] * (1 - RESIDUE):
+            if not cell or not covers(cell.count, weight * reading.values[i]):
                 return False
-        return doubles(self.weights)[label] >= weight * (1 - RESIDUE)
+        if self.formula.method == Method.BERNOULLI and not self.holds_absences(reading, label, weight):
+            return False
+        return covers(doubles(self.weights)[label], weight)
+
+    cdef bint holds_absences(self, const Reading* reading, int32_t label, double weight) noexcept:
+        """Return whether a class has been without each feature that a text lacks for at least the text's weight."""
+        cdef double most = doubles(self.weights)[label] - weight + residue(weight)
+        cdef const Cell* cell
+        cdef Py_ssize_t too_common = 0, column, i
+        for column in range(self.columns):
+            cell = self.find_cell(column, label)
+            too_common += cell != NULL and cell.count > most
+        for i in range(reading.count):
+            too_common -= self.find_cell(reading.index[i], label).count > most
+        return too_common == 0
 
     cdef void remove_text(self, const Reading* reading, int32_t label, double weight) noexcept:
         """Subtract a text that `holds` has accepted, with the cells and features that only it had."""
@@ -324,9 +337,9 @@ cdef class TextLearner(CellStore):
         for i in range(reading.count):
             column, count = reading.index[i], weight * reading.values[i]
             cell = self.find_cell(column, label)
-            cell.count -= count
+            cell.count = less(cell.count, count)
             class_total[0] = max(class_total[0] - count, 0.0)
-            if is_nothing(cell.count, count):
+            if not cell.count:
                 after = self.cells + self.starts[column] + self.sizes[column] - cell - 1
                 memmove(cell, cell + 1, after * sizeof(Cell))
                 self.sizes[column], self.live_cells = self.sizes[column] - 1, self.live_cells - 1
@@ -334,11 +347,8 @@ cdef class TextLearner(CellStore):
                 self.sizes[column], self.features = -1, self.features - 1
         for i in range(reading.count):
             self.remove_if_unused(reading.index[i])
-        class_weight[0] -= weight
-        if is_nothing(class_weight[0], weight):
-            class_weight[0] = 0
-        if is_nothing(class_total[0], weight):
-            class_total[0] = 0
+        class_weight[0] = less(class_weight[0], weight)
+        class_total[0] = class_total[0] if less(class_total[0] + weight, weight) else 0
         self.is_refreshed = False
 
     cdef void remove_if_unused(self, Py_ssize_t node) noexcept:
@@ -353,11 +363,6 @@ cdef class TextLearner(CellStore):
             self.uses[token] -= 1
             self.remove_if_unused(prefix)
             self.remove_if_unused(token)
-
-
-cdef inline bint is_nothing(double left, double taken) noexcept:
-    """Return whether what a subtraction leaves is zero, or only rounding. Whole numbers add up exactly."""
-    return left <= 0 or (left <= RESIDUE * taken and left != floor(left))
 
 
 cdef uint64_t key_of(Text text) noexcept:

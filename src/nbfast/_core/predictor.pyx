@@ -7,20 +7,17 @@ from threading import RLock
 cimport cython
 cimport numpy as cnp
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
 
 from contract cimport Dtype, Matrix, Mode
-from nbfast._core.row_reader cimport is_sequence, read_number
+from nbfast._core.row_learner cimport RowLearner
+from nbfast._core.row_reader cimport csr_parts, is_sequence, read_numbers
 from nbfast._core.scorer cimport Scorer
-from nbfast._core.table_learner cimport TableLearner
-from nbfast._core.views cimport view_csr, view_dense
+from nbfast._core.views cimport view_dense
 
 from nbfast._core.scorer import MODES
 
 cnp.import_array()
 
-csr_types = set()  # filled as SciPy's CSR classes are met, since SciPy is never imported
-cdef set known_csr_types = csr_types
 cdef Py_ssize_t forks = 0  # between the first process and this one
 
 
@@ -32,31 +29,6 @@ def count_fork():
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=count_fork)
-
-
-cdef tuple csr_parts(source, Matrix* X, bint allow_1d):
-    """Describe a SciPy CSR matrix in X. Return what must outlive the view, or None for anything else."""
-    if type(source) not in known_csr_types:
-        return None
-    cdef tuple shape = source.shape
-    if len(shape) != 2 and not (allow_1d and len(shape) == 1):
-        return None
-    parts = (source.data, source.indices, source.indptr, shape[len(shape) - 1])
-    return parts if view_csr(parts, X) and X.rows == (shape[0] if len(shape) == 2 else 1) else None
-
-
-cdef inline bint read_numbers(source, double* out, Py_ssize_t n) except -1:
-    """Read a list or a tuple of n numbers. Return False for anything else."""
-    cdef Py_ssize_t j
-    if not is_sequence(source):
-        return False
-    with cython.critical_section(source):
-        if PySequence_Fast_GET_SIZE(source) != n:
-            return False
-        for j in range(n):
-            if not read_number(<object>PySequence_Fast_GET_ITEM(source, j), out + j):
-                return False
-    return True
 
 
 cdef inline bint read_values(Scorer scorer, row, double* out) except -1:
@@ -152,7 +124,8 @@ cdef class Predictor:
         cdef Matrix X
         result = None
         if scorer is None:
-            pass
+            if mode == Mode.LABELS and isinstance(live := self.current_live(), RowLearner):
+                result = (<RowLearner>live).answer_batch(source)
         elif scorer.text is not None:
             if is_sequence(source) and len(source) == 1 and isinstance(text := source[0], str):
                 result = scorer.answer_batch(NULL, text, mode)
@@ -173,8 +146,8 @@ cdef class Predictor:
         cdef Matrix X
         result = None
         if scorer is None:
-            if isinstance(live := self.current_live(), TableLearner):
-                result = (<TableLearner>live).answer(source, mode)
+            if isinstance(live := self.current_live(), RowLearner):
+                result = (<RowLearner>live).answer(source, mode)
         elif scorer.text is not None:
             if isinstance(source, str):
                 result = scorer.answer_row(NULL, source, mode)
@@ -338,12 +311,29 @@ cdef class Learner(Predictor):
         release = self.release
         self.acquire()
         try:
-            live = self.live
-            if isinstance(live, TableLearner) and (<TableLearner>live).learn(x, y, sample_weight):
-                with cython.critical_section(self):
-                    self.fitted = self.compiled = None
-            else:
+            if not self.change_in_place(x, y, sample_weight, False):
                 self._learn_row(x, y, sample_weight)
         finally:
             release()
         return self
+
+    def _unlearn_in_place(self, x, y, weight):
+        """Return whether the live copy has taken a row back. The caller holds the lock."""
+        return self.change_in_place(x, y, weight, True)
+
+    def _learn_in_place(self, X, y, classes):
+        """Return whether the live copy has taken a batch without weights. The caller holds the lock."""
+        live = self.live
+        return isinstance(live, RowLearner) and (<RowLearner>live).learn_batch(X, y, classes) and self.note_change()
+
+    cdef inline bint change_in_place(self, x, y, weight, bint is_unlearnt) except -1:
+        """Return whether the live copy has learnt or unlearnt a row."""
+        live = self.live
+        is_changed = isinstance(live, RowLearner) and (<RowLearner>live).change(x, y, weight, is_unlearnt)
+        return is_changed and self.note_change()
+
+    cdef inline bint note_change(self) except -1:
+        """Drop the fixed model, which a change of the live copy has outdated, and return True."""
+        with cython.critical_section(self):
+            self.fitted = self.compiled = None
+        return True

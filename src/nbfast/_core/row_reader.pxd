@@ -3,6 +3,9 @@
 cimport cython
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_Check
+from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
+
+from contract cimport Matrix
 
 
 cdef struct Allowed:  # the numbers that a feature takes as they are
@@ -19,6 +22,9 @@ cdef class RowReader:
 
     cdef bint read(self, source, double* out, Py_ssize_t n) except -1
     cdef bint read_cell(self, Py_ssize_t j, value, double* out) except -1
+
+
+cdef tuple csr_parts(source, Matrix* X, bint allow_1d)
 
 
 cdef inline bint is_sequence(source) noexcept:
@@ -41,3 +47,17 @@ cdef inline bint read_number(value, double* out) except -1:
     else:
         return False
     return not overflow
+
+
+cdef inline bint read_numbers(source, double* out, Py_ssize_t n) except -1:
+    """Read a list or a tuple of n numbers. Return False for anything else."""
+    cdef Py_ssize_t j
+    if not is_sequence(source):
+        return False
+    with cython.critical_section(source):
+        if PySequence_Fast_GET_SIZE(source) != n:
+            return False
+        for j in range(n):
+            if not read_number(<object>PySequence_Fast_GET_ITEM(source, j), out + j):
+                return False
+    return True

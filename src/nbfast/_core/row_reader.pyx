@@ -6,9 +6,24 @@ from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_Check
 from libc.math cimport INFINITY, floor, isnan
 
-from nbfast._core.views cimport require
+from contract cimport Matrix
+from nbfast._core.views cimport require, view_csr
 
 cnp.import_array()
+
+csr_types = set()  # filled as SciPy's CSR classes are met, since SciPy is never imported
+cdef set known_csr_types = csr_types
+
+
+cdef tuple csr_parts(source, Matrix* X, bint allow_1d):
+    """Describe a SciPy CSR matrix in X. Return what must outlive the view, or None for anything else."""
+    if type(source) not in known_csr_types:
+        return None
+    cdef tuple shape = source.shape
+    if len(shape) != 2 and not (allow_1d and len(shape) == 1):
+        return None
+    parts = (source.data, source.indices, source.indptr, shape[len(shape) - 1])
+    return parts if view_csr(parts, X) and X.rows == (shape[0] if len(shape) == 2 else 1) else None
 
 
 @cython.final

@@ -1,0 +1,13 @@
+from .._util.types import Codes, Floats, Piece
+
+SMALL_BATCH: int
+
+class RowLearner:
+    is_float32: bool
+    @property
+    def weights(self) -> Floats: ...
+    @property
+    def features(self) -> int: ...
+    @property
+    def most_values(self) -> int: ...
+    def learn_rows(self, piece: Piece, labels: Codes, weights: Floats | None) -> bool: ...

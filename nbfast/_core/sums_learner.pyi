@@ -1,0 +1,23 @@
+from collections.abc import Iterable
+
+from .._util.types import Array, Floats, Label
+from .row_learner import RowLearner
+
+class SumsLearner(RowLearner):
+    def __init__(
+        self,
+        classes: Array,
+        labels: Iterable[Label],
+        features: int,
+        *,
+        model: str,
+        has_names: bool,
+        class_prior: Floats | None,
+        alpha: Floats,
+        binarize: float | None,
+        can_score: bool,
+    ) -> None: ...
+    @property
+    def sums(self) -> Floats: ...
+    @property
+    def totals(self) -> Floats: ...

@@ -1,0 +1,19 @@
+# Takes counts back, as _statistics/subtraction.py does.
+
+from libc.math cimport floor
+
+
+cdef inline double residue(double taken) noexcept:
+    """Return how much of a remainder may be rounding."""
+    return 1e-7 * taken
+
+
+cdef inline bint covers(double count, double taken) noexcept:
+    """Return whether so much can be taken from a count."""
+    return count >= taken or (count >= taken - residue(taken) and count - taken != floor(count - taken))
+
+
+cdef inline double less(double count, double taken) noexcept:
+    """Return what is left of a count that covers an amount, with rounding as zero. Whole numbers add up exactly."""
+    cdef double left = count - taken
+    return 0 if left <= 0 or (left <= residue(taken) and left != floor(left)) else left
