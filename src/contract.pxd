@@ -10,7 +10,7 @@
 #   entry   an index and a value of a row
 #   screen  a float32 copy of a model, which decides the labels that are not close
 
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memset
 
 
@@ -23,6 +23,16 @@ cdef enum:
     CODE_LIMIT = 16  # Small codes are those under this limit.
     CODE_PLANES = CODE_LIMIT // 8 + CODE_LIMIT  # Their records have planes of counters, then one for each code.
     ALL_READ = -1  # A kernel returns this, or else the first row of a block that holds bad input.
+
+cdef enum:  # These are for correction tables, which read each of a feature's codes as a *byte*.
+    MOST_TABLES = 1024
+    MOST_DEPTH = 7  # the tests of one table, each of which gives one bit of the cell's number
+    CELL_UNITS = 1 << 14  # in a log-odds of 1
+    MOST_DENSE_FEATURES = 128
+    MOST_DISCRIMINANTS = 4
+    BUCKETS = 9  # into which the search cuts a feature
+    TRIALS_AT_ONCE = 3
+    FLOAT_LANES = 8
 
 cdef enum Dtype:
     FLOAT64, FLOAT32, INT64, INT32, INT16, INT8, UINT64, UINT32, UINT16, UINT8, BOOL
@@ -50,6 +60,7 @@ cdef enum Family:  # A family is a kind of term; kernels/terms.pxd has the formu
     GAUSSIAN, LINEAR, LOOKUP
     MIXED  # any number of blocks of the other families, on a row with missing values
     NETWORK  # look-ups by pairs of features
+    GIVEN  # terms that the row brings with it, as a text's are
     UNDO_ZEROS  # the opposite of the Gaussian terms of the zeros that a sparse row's entries replace
     GAUSSIAN_PAIRS, LINEAR_PAIRS  # a screen's terms, for two features at once in float32
 
@@ -73,6 +84,32 @@ cdef struct Network:
     const Term* terms
     Py_ssize_t shared, groups
     double temperature
+
+cdef struct TestedFeature:
+    Py_ssize_t feature, tables
+    const uint8_t* bytes  # of each code
+    const uint8_t* bits  # (bytes, tables): what the feature's tests set in the number of each table's cell
+    int32_t unknown_code  # the missing code if training never met it, and otherwise -1
+    const uint8_t* own_bits  # (tables,): all the bits that its tests can set
+    const int16_t* numbers  # of those tables. A dense feature has all of them in order, padded to a multiple of 64.
+
+cdef struct Discriminants:  # Their bins follow the network's codes, and tests read them alike.
+    Py_ssize_t count, features
+    const int32_t* summed  # the features
+    const int32_t* terms  # (features, 256, MOST_DISCRIMINANTS)
+    const double* edges  # (count, 255), filled up with infinity
+
+cdef struct Corrections:
+    Discriminants discriminants
+    Py_ssize_t count, depth, tested_features, dense_features
+    const TestedFeature* tested  # the dense ones first
+    const int16_t* cells  # (count, 2^depth, classes), or with one number a cell for two classes. 16 more may be read.
+    const float* weights  # (count, 2^depth), of the training rows in each cell
+
+cdef struct GivenTerms:  # From each of the `firsts` on, a row has a feature for each class, which is its term there.
+    Py_ssize_t count
+    const int32_t* firsts
+    const double* weights
 
 cdef struct Tables:
     Family family
@@ -98,6 +135,8 @@ cdef struct Tables:
     Py_ssize_t first_feature
     const double* constants  # (features, classes), Gaussian and linear only
     Network network  # The sum of each of its groups starts from `zero_bias`.
+    const Corrections* corrections  # NULL, or tables that read the network's codes
+    GivenTerms given
     const Tables* screen  # NULL, or the same model in float32, which decides most labels of dense rows
     double stretch, slack  # In a screen, a class that scores under stretch * the best - slack has surely lost.
 
@@ -163,6 +202,47 @@ cdef struct Loss:  # Rows come in blocks of WIDEST, which lie along the last axi
     double* sums  # (2 * parameters + 1, WIDEST)
     double* scratch  # (2 * classes, WIDEST)
 
+cdef struct Test:
+    int32_t feature
+    int32_t shift, threshold  # The answer is (byte - shift) % 256 > threshold, unless the threshold is -1.
+    uint8_t answers[256]  # for each byte
+
+cdef struct TestSearch:
+    Py_ssize_t all_rows, features, classes, depth
+    Py_ssize_t trials  # for each test, a multiple of TRIALS_AT_ONCE
+    const uint8_t* codes  # (features, all_rows) bytes
+    const int32_t* sizes  # the bytes of each feature, from 2 to 256
+    const uint8_t* is_ordered
+    const uint8_t* has_gap  # Byte 0 of an ordered feature stands for a missing value.
+    const uint8_t* orders  # (classes, bytes) for each unordered feature: its bytes, sorted by their terms in the class
+    const int64_t* order_starts
+    Py_ssize_t pair[2]  # features that are tried for every test, or -1
+    uint64_t seed
+    float penalty
+    Py_ssize_t count, pitch  # of the sample
+    const int32_t* rows
+    const float* slopes  # (count, pitch): the residuals, and in the last float the curvature
+    # The rest is scratch.
+    float* histograms  # (2^(depth - 1), TRIALS_AT_ONCE, BUCKETS, pitch)
+    float* gains  # (BUCKETS, pitch)
+    uint32_t* places  # (count,), where each row's cell begins among the histograms' buckets
+    int32_t* deck  # (features,)
+
+cdef struct FillJob:
+    Py_ssize_t all_rows, depth, pitch
+    const uint8_t* codes  # (features, all_rows) bytes
+    const int32_t* labels
+    const float* weights
+    const float* shares  # 1 / the observations that each row counts as
+    const float* one_hot  # a 1 with `pitch` zeros on either side
+    float* state  # (all_rows, pitch)
+    uint8_t* cells  # of each row in the last table
+    const float* factors  # (256, pitch), by which each of those cells changes the state
+    const Test* tests  # of the next table
+    # For each cell: `pitch` residuals, curvatures and squared residuals, then the weight and three spare floats.
+    # With two classes each cell has one of each of the four for either label, and the residuals have no sign.
+    float* sums
+
 cdef struct Kernels:
     Py_ssize_t (*score)(const Tables*, const Matrix*, const Output*, const Workspace*) noexcept nogil
     void (*score_entries)(const Tables*, const Row*, const Output*, const Workspace*) noexcept nogil
@@ -170,6 +250,8 @@ cdef struct Kernels:
     void (*sum_logs)(const HeldOutTexts*) noexcept nogil
     void (*take_logs)(double*, Py_ssize_t) noexcept nogil
     void (*add_loss)(const Loss*) noexcept nogil
+    void (*choose_tests)(const TestSearch*, Test*) noexcept nogil
+    void (*fill_cells)(const FillJob*, Py_ssize_t, Py_ssize_t) noexcept nogil
 
 
 cdef inline Py_ssize_t block_rows(const Matrix* X) noexcept nogil:

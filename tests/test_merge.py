@@ -130,7 +130,7 @@ def test_dask_text_is_as_if_begun_with_partial_fit():
 
 def test_dask_errors():
     frame = pd.DataFrame({"a": [str(n) for n in range(40)], "b": [1.0] * 39 + [np.inf], "y": [0, 1] * 20})
-    parts = dd.from_pandas(frame.assign(when=pd.Timestamp("2020")), npartitions=10)
+    parts = dd.from_pandas(frame.assign(when="03/04/2020"), npartitions=10)
     for estimator, rows, y, words in [
         (MixedNB(), parts[["a"]], parts.y, "'a' began as categories.*look like numbers"),
         (MixedNB(), parts[["when"]], parts.y, "'when'.*date"),

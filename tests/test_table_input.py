@@ -178,8 +178,8 @@ def test_bad_rows(kind, row, words):
 @pytest.mark.parametrize(
     "column, words",
     [
-        (pd.date_range("2020-01-02", periods=len(X)), "2020.*date"),
-        (pd.date_range("2020-01-02", periods=len(X), tz="UTC"), "2020.*date"),
+        (pd.date_range("2020-01-02", periods=len(X)).strftime("%d/%m/%Y"), "2020.*date.*to_datetime"),
+        (pd.timedelta_range("1 day", periods=len(X)), "duration"),
         ([[1, 2]] * len(X), "nested"),
         ([{"a": 1}] * len(X), "nested"),
         (X.age.where(X.index != 5, np.inf), "inf in row 5"),

@@ -16,7 +16,7 @@ from .._statistics.base import ClassChange
 from .._statistics.batch import Batch
 from .._statistics.code_counts import MOST_CATEGORY_CELLS, CodeCounts
 from .._statistics.subtraction import FADED, not_learnt, subtracted
-from .._storage.values import check
+from .._storage.values import Reader, Writer, check
 from .._util.numbers import check_finite, log
 from .._util.types import Floats, Unchecked
 from .inference import refuse_numeric_categories
@@ -97,32 +97,39 @@ class Categorical(ColumnKind):
         return replace(self, counts=change(self.counts))
 
     def distribution(self, gaps: Floats, smoothing: Smoothing) -> Distribution:
-        """Return the smoothed probabilities. A class without values gets those of all classes together."""
+        """Return the smoothed probabilities."""
         categories, counts = self.categories, self.counts
         if has_twins(categories):
             categories, codes = join_spellings(categories, counts)
             counts = self.gathered(counts, [categories.values[code] for code in codes]).counts
         if len(categories) == 1 and gaps.any():  # such as True or absent
             categories, counts = categories.with_gap(), np.column_stack([counts, gaps])
-        smoothed = np.where(counts.any(axis=1, keepdims=True), counts, counts.sum(axis=0)) + smoothing.alpha
-        totals = smoothed.sum(axis=1, keepdims=True)
-        check_finite(totals)
-        probabilities = smoothed / totals
+        probabilities = smoothed(counts, smoothing.alpha)
         size = max(1, len(categories))  # a block needs a slot even for a column that never had a value
         table = np.zeros((size + 1, len(counts)))
         table[: len(categories)] = log(probabilities.T)
         block = Lookup(table, np.array([size]), accepted=np.array([np.inf]))
         return Distribution(CategoryEncoder(categories), block, list(categories.values), probabilities)
 
-    def stored(self) -> tuple[dict[str, object], Floats]:
-        return {"categories": list(self.categories.values)}, self.counts
+    def stored(self, writer: Writer) -> Floats:
+        writer.details["categories"] = list(self.categories.values)
+        return self.counts
 
     @classmethod
-    def restored(cls, details: Unchecked, table: Floats) -> Self:
-        categories = read_categories(details)
+    def restored(cls, reader: Reader, table: Floats) -> Self:
+        categories = read_categories(reader.details)
         check(None not in categories.codes and len(categories) == table.shape[1], "the categories lack their counts")
         check((table >= 0).all() and table.any(axis=0).all(), "a category has no count")
         return cls(categories, table.copy())
+
+
+def smoothed(counts: Floats, alpha: float) -> Floats:
+    """Return probabilities for (classes, categories). A class without values gets those of all classes together."""
+    counts = np.where(counts.any(axis=1, keepdims=True), counts, counts.sum(axis=0)) + alpha
+    totals = counts.sum(axis=1, keepdims=True)
+    check_finite(totals)
+    probabilities: Floats = counts / totals
+    return probabilities
 
 
 def read_categories(details: Unchecked) -> Categories:

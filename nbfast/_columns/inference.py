@@ -1,12 +1,15 @@
-"""Tells a column of numbers from one of categories, also where a file reader left the numbers as text."""
+"""Tells which kind a column is, also where a file reader left its numbers or dates as text."""
 
 import math
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from .._input.categories import Categories
 from .._input.cells import is_date, is_number
 from .._input.column import Column
+from .._input.dates import HOW_TO_PARSE, is_other_date, is_readable_date
 from .._input.number_text import is_missing_marker, looks_grouped, looks_numeric, proven_marks
 
 # Text is taken for numbers from so many distinct ones on. With fewer, such as "2", "4" and "6", it is categories.
@@ -15,17 +18,26 @@ MANY_BESIDE_SYMBOLS = 10  # where a marker such as "?", or a symbol, shows why t
 MANY_IN_FEW_ROWS = 8  # where they also make up half of the rows
 ZERO_PADDED = re.compile(r"0\d+")  # as are postal codes and account numbers, and no measurements
 
-DATE = "a date or time. Turn it into numbers, or declare it as 'categorical' or 'ignore' in `columns`"
+SAMPLE = 200  # distinct values that decide on dates and free text
+# Text is free if its values mostly have two words, and are mostly distinct and this many. Sentences need less.
+MANY_PHRASES, MANY_SENTENCES, SENTENCE_WORDS = 20, 200, 6
+# A run of letters between spaces, or one character of the scripts that have no spaces.
+WORD = re.compile(
+    r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]|(?<!\S)[^\w\s]*[^\W\d_][^\s\d_]*(?!\S)"
+)
+
+TIME = "a time, period or duration. Turn it into numbers, or declare it as 'categorical' or 'ignore' in `columns`"
 OR_DECLARE = "If they are categories, declare it as 'categorical' in `columns`, or if identifiers, as 'ignore'"
 
 
 def infer_kind(column: Column) -> str:
-    """Return "gaussian" or "categorical". Raise for dates, and for numbers among which some cannot be read."""
+    """Return the name of a column's kind. Raise for dates and numbers that cannot be read."""
     if column.type != "other":
         return "gaussian" if column.type == "number" else "categorical"
-    for position, value in enumerate(column.distinct):
-        if is_date(value):
-            raise column.error_about_value(position, DATE)
+    if column.clocks() is not None or _are_dates(column):
+        return "datetime"
+    if _is_free_text(column):
+        return "text"
     values = [value for value in column.distinct if value is not None]
     if not _are_mostly_numeric(values):
         return "categorical"
@@ -46,6 +58,43 @@ def infer_kind(column: Column) -> str:
             f"Convert the column, or make such values missing. {OR_DECLARE}",
         )
     return "categorical"
+
+
+def _sample(column: Column) -> list[int]:
+    """Return the positions of a few distinct values from all over a column. None is missing, or a marker of that."""
+    distinct = column.distinct
+    present = [at for at, value in enumerate(distinct) if value is not None]
+    return [at for at in present[:: len(present) // SAMPLE + 1] if not _is_marker(distinct[at])]
+
+
+def _are_dates(column: Column) -> bool:
+    """Return whether a column's values are mostly dates. Raise if they are spelt so that they cannot be read."""
+    distinct, sample = column.distinct, _sample(column)
+    if sample and 2 * sum(is_readable_date(distinct[at]) for at in sample) > len(sample):
+        return True
+    if len(others := [at for at in sample if is_other_date(distinct[at])]) > 0.9 * len(sample):
+        position = next(at for at in others if not is_readable_date(distinct[at]))
+        raise column.error_about_value(position, f"a date in a spelling that may be misread. {HOW_TO_PARSE}")
+    for position, value in enumerate(distinct):
+        if type(value) is not str and is_date(value):
+            raise column.error_about_value(
+                position, f"a date among other values. {HOW_TO_PARSE}" if is_readable_date(value) else TIME
+            )
+    return False
+
+
+def _is_free_text(column: Column) -> bool:
+    """Return whether a column's values are mostly distinct and mostly several words. Short capitals are codes."""
+    texts = [str(column.distinct[at])[:200] for at in _sample(column)]
+    counts = [sum(not (word.isupper() and len(word) < 4) for word in WORD.findall(text)) for text in texts]
+    words = sorted(counts)[len(counts) // 2] if counts else 0
+    if words < 2:
+        return False
+    is_present = np.array([*(value is not None for value in column.distinct), False])
+    distinct, rows = np.count_nonzero(is_present), np.count_nonzero(is_present[column.factors.codes])
+    if words >= SENTENCE_WORDS:
+        return bool(2 * distinct > rows or distinct >= MANY_SENTENCES)
+    return bool(2 * distinct > rows and distinct >= MANY_PHRASES)
 
 
 def refuse_numeric_categories(categories: Categories) -> None:

@@ -8,7 +8,8 @@ from .._input.encoders import Encoder
 from .._plan.block import Block
 from .._statistics.base import ClassChange
 from .._statistics.batch import Batch
-from .._util.types import Floats, Unchecked
+from .._storage.values import Reader, Writer
+from .._util.types import Floats
 
 
 class Smoothing(NamedTuple):
@@ -23,7 +24,7 @@ class Distribution(NamedTuple):
     """One column's distribution in each class."""
 
     encoder: Encoder  # reads the column at prediction
-    block: Block  # of one feature, which scores what the encoder gives
+    block: Block  # which scores what the encoder gives
     headings: list[object]  # of the table that people see in `tables_`, such as "mean" and "variance"
     table: Floats  # (classes, headings)
 
@@ -72,10 +73,10 @@ class ColumnKind(ABC):
         """Estimate the column's distribution. `gaps` is the weight of each class's rows without a value."""
 
     @abstractmethod
-    def stored(self) -> tuple[dict[str, object], Floats]:
-        """Return what is saved: any details as JSON, and a table with a row for each class."""
+    def stored(self, writer: Writer) -> Floats:
+        """Return a table with a row for each class, to be saved. Anything else goes to the column's own writer."""
 
     @classmethod
     @abstractmethod
-    def restored(cls, details: Unchecked, table: Floats) -> Self:
+    def restored(cls, reader: Reader, table: Floats) -> Self:
         """Return the statistics that `stored` described. Raise `ValueError` if no fit could have given them."""

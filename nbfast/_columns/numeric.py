@@ -15,7 +15,7 @@ from .._input.number_text import DecimalMark
 from .._statistics.base import ClassChange
 from .._statistics.batch import Batch
 from .._statistics.moments import Moments
-from .._storage.values import check
+from .._storage.values import Reader, Writer, check
 from .._util.types import Floats, Unchecked
 from .categorical import Categorical
 from .kind import ColumnKind, Distribution, Smoothing
@@ -76,17 +76,16 @@ class NumericKind(ColumnKind):
         headings: list[object] = [numbers.decoded(everything.means).item(), None]
         return flag._replace(encoder=CategoryEncoder(one_value.categories.with_gap(), numbers), headings=headings)
 
-    def stored(self) -> tuple[dict[str, object], Floats]:
-        moments = self.moments
-        table = np.column_stack([moments.weights, moments.origins, moments.offsets, moments.squares])
-        return {"decimal_mark": self.decimal_mark}, table
+    def stored(self, writer: Writer) -> Floats:
+        moments, writer.details["decimal_mark"] = self.moments, self.decimal_mark
+        return np.column_stack([moments.weights, moments.origins, moments.offsets, moments.squares])
 
     @classmethod
-    def restored(cls, details: Unchecked, table: Floats) -> Self:
+    def restored(cls, reader: Reader, table: Floats) -> Self:
         weights, origins, offsets, squares = table.T.copy()
         check((weights >= 0).all() and (squares >= 0).all(), "a weight or a spread is negative")
         check(np.isfinite(origins + offsets).all() and np.isfinite(weights.sum()), "a mean or a weight overflows")
-        return cls(Moments(weights, origins[:, None], offsets[:, None], squares[:, None]), read_mark(details))
+        return cls(Moments(weights, origins[:, None], offsets[:, None], squares[:, None]), read_mark(reader.details))
 
 
 def read_mark(details: Unchecked) -> DecimalMark | None:

@@ -8,8 +8,8 @@ from .._input.encoders import Encoder, NumberEncoder
 from .._input.number_text import DecimalMark
 from .._input.rules import Rule
 from .._plan import linear
-from .._storage.values import check
-from .._util.types import Floats, Unchecked
+from .._storage.values import Reader, check
+from .._util.types import Floats
 from .kind import Distribution, Smoothing
 from .numeric import NumericKind
 
@@ -34,8 +34,8 @@ class Poisson(NumericKind):
         return Distribution(self.encoder(self.decimal_mark), linear.Poisson(rates.T), ["rate"], rates)
 
     @classmethod
-    def restored(cls, details: Unchecked, table: Floats) -> Self:
-        counted = super().restored(details, table)
+    def restored(cls, reader: Reader, table: Floats) -> Self:
+        counted = super().restored(reader, table)
         largest = np.abs([counted.moments.origins, counted.moments.offsets]).max()
         check(largest <= LARGEST_COUNT, "a Poisson rate is too large")
         return counted

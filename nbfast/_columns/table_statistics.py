@@ -88,8 +88,10 @@ class TableStatistics:
     def write(self, writer: Writer) -> None:
         """Hand over each column's details, and all their tables side by side as one, to be saved."""
         described, tables = [], [np.zeros((len(self.weights), 0))]
-        for column in self.columns.values():
-            details, table = ({}, tables[0]) if column is None else column.stored()
+        for position, column in enumerate(self.columns.values()):
+            part = Writer()
+            table = tables[0] if column is None else column.stored(part)
+            details = writer.add_part(f"column{position}", part)
             described.append({"kind": kind_name(column), "width": table.shape[1], **details})
             tables.append(table)
         writer.details |= {"keys": writer.value(list(self.columns), "A column's name"), "columns": described}
@@ -103,9 +105,10 @@ class TableStatistics:
         check(all(type(width) is int and width >= 0 for width in widths), "a column's width is no size")
         whole = reader.table("columns", len(weights), sum(widths), low=-LARGEST)
         columns: dict[Key, ColumnKind | None] = dict.fromkeys(keys)
-        for key, details, table in zip(keys, described, np.split(whole, np.cumsum(widths), axis=1), strict=False):
-            if details["kind"] != IGNORE:
-                columns[key] = KINDS[details["kind"]].restored(details, table)
+        for position, table in enumerate(np.split(whole, np.cumsum(widths), axis=1)[:-1] if widths else []):
+            if described[position]["kind"] != IGNORE:
+                with reader.part(f"column{position}", described[position]) as part:
+                    columns[keys[position]] = KINDS[part.details["kind"]].restored(part, table)
         return cls(weights, columns)
 
 

@@ -5,6 +5,16 @@ Nothing here explains bad input. A call reports that it met some, and the Python
 
 from .analyzer import MOST_NGRAM_TOKENS, Analyzer
 from .arrow import number_strings
+from .booster import (
+    CELL_SCALE,
+    DISCRIMINANT_LIMIT,
+    MOST_CORRECTION_DEPTH,
+    MOST_CORRECTION_TABLES,
+    Booster,
+    bin_into,
+    state_pitch,
+)
+from .cell_readers import CellReader, DateReader, TextReader
 from .cells import CELL, CellStore, count_cells
 from .code_column import CodeColumn
 from .corrections import LESSON, MOST_LESSONS, Corrector, theta_in_use
@@ -30,8 +40,12 @@ from .vocabulary import Vocabulary
 
 __all__ = [
     "CELL",
+    "CELL_SCALE",
+    "DISCRIMINANT_LIMIT",
     "LANE_GROUP",
     "LESSON",
+    "MOST_CORRECTION_DEPTH",
+    "MOST_CORRECTION_TABLES",
     "MOST_LESSONS",
     "MOST_NGRAM_TOKENS",
     "POINT_MASS",
@@ -41,10 +55,13 @@ __all__ = [
     "SMALL_CODE_LIMIT",
     "SMALL_CODE_PLANES",
     "Analyzer",
+    "Booster",
+    "CellReader",
     "CellStore",
     "CodeColumn",
     "CodeLayout",
     "Corrector",
+    "DateReader",
     "Formula",
     "Learner",
     "Predictor",
@@ -56,9 +73,11 @@ __all__ = [
     "TableLearner",
     "TermLayout",
     "TextLearner",
+    "TextReader",
     "Texts",
     "Vocabulary",
     "available_isas",
+    "bin_into",
     "copy_small",
     "count_cells",
     "count_into",
@@ -77,6 +96,7 @@ __all__ = [
     "pool_moments",
     "renumber",
     "running_lengths",
+    "state_pitch",
     "sum_logs",
     "theta_in_use",
     "use_isa",

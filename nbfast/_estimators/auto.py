@@ -1,4 +1,4 @@
-"""A model of counts and look-ups that corrects for correlated columns and for overconfidence."""
+"""A model of look-ups that corrects naive Bayes for correlated columns and for overconfidence."""
 
 from collections.abc import Mapping
 from typing import Literal, TypeAlias
@@ -14,10 +14,12 @@ from .._plan.plan import Plan
 from .._plan.table_source import TableFeature, TableSource
 from .._statistics.batch import Batch
 from .._storage.values import Reader
-from .._tuning.encoding import encodings
-from .._tuning.search import search
-from .._tuning.tuned_network import STRUCTURES, TunedNetwork
+from .._tuning.coding import coded_table
+from .._tuning.corrected import CorrectedModel, fit_corrected
+from .._tuning.search import fit_network
+from .._tuning.tuned_network import NETWORKS, TunedNetwork
 from .._util.numbers import check_finite, log, shares
+from .._util.progress import Progress
 from .._util.types import Array, Floats, Key, Parameters, Unchecked
 from .model import Fitted, Model, checked_prior
 from .table import TableNB, refuse_blank_labels
@@ -31,61 +33,63 @@ class AutoSettings:
         return {}
 
 
-AutoModel: TypeAlias = Model[TunedNetwork, AutoSettings]
-
-
-def _names(model: AutoModel) -> list[Key]:
-    """Return the keys of the columns in use, in the network's order."""
-    return [model.statistics.keys[column.position] for column in model.statistics.columns]
+Tuned: TypeAlias = CorrectedModel | TunedNetwork
+AutoModel: TypeAlias = Model[Tuned, AutoSettings]
 
 
 def _block(model: AutoModel) -> PairLookup:
     """Return the model's one block."""
-    tuned, network, marginals = model.statistics, model.statistics.network, model.statistics.marginals
-    table = marginals.estimate(network, tuned.counts).logs
-    lengths = network.lengths[: network.shared]
-    slot_weights = np.repeat(np.broadcast_to(tuned.term_weights, network.shared), lengths)
-    table[: len(slot_weights)] *= slot_weights[:, None]
-    feature_weights = np.zeros(len(network.sizes))
-    feature_weights[network.children] = tuned.term_weights
-    feature_weights[network.sizes == 1] = 0
-    return PairLookup(network, table, tuned.edges, float(tuned.term_weights[0]), marginals, feature_weights)
+    return model.statistics.block()
+
+
+def _by_column(model: AutoModel, by_feature: Array, combine: np.ufunc) -> Floats:
+    """Combine a number for each feature into one for each of the table's columns, with 0 for an ignored one."""
+    positions, by_column = model.statistics.coded.positions, np.zeros(model.statistics.features)
+    combine.at(by_column, positions, by_feature[: len(positions)])
+    return by_column
 
 
 def _kinds(model: AutoModel) -> dict[Key, str]:
     """Return the kind of each column."""
-    kinds = [column.kind for column in model.statistics.columns]
-    return dict.fromkeys(model.statistics.keys, IGNORE) | dict(zip(_names(model), kinds, strict=True))
+    keys, columns = model.statistics.keys, model.statistics.coded.columns
+    return dict.fromkeys(keys, IGNORE) | {keys[column.position]: column.kind for column in columns}
 
 
 def _column_weights(model: AutoModel) -> dict[Key, float]:
-    """Return the factor on each column's log-probability."""
-    weights = model.derived(_block).feature_weights.tolist()
-    return dict.fromkeys(model.statistics.keys, 0.0) | dict(zip(_names(model), weights, strict=False))
+    """Return the factor on each column's terms, or the largest where it has several."""
+    weights = _by_column(model, model.statistics.feature_weights, np.maximum)
+    return dict(zip(model.statistics.keys, weights.tolist(), strict=True))
 
 
 def _parents(model: AutoModel) -> dict[Key, Key]:
     """Return each column's parent in the tree, or None."""
-    names, links = _names(model), model.statistics.network.links()
-    return dict.fromkeys(model.statistics.keys) | {names[child]: names[parent] for child, parent in links.items()}
+    keys, positions = model.statistics.keys, model.statistics.coded.positions
+    links = [(positions[child], positions[parent]) for child, parent in model.derived(_block).network.links().items()]
+    return dict.fromkeys(keys) | {keys[child]: keys[parent] for child, parent in links if child != parent}
 
 
 def _bin_edges(model: AutoModel) -> dict[Key, Floats]:
-    """Return the edges of each binned column, in the user's units."""
-    binned = zip(_names(model), model.statistics.columns, model.statistics.edges, strict=False)
-    return {name: column.encoder.decoded(edges) for name, column, edges in binned}
+    """Return the edges of each column of numbers, in the user's units."""
+    coded = model.statistics.coded
+    edges = dict(zip(coded.positions.tolist(), coded.edges, strict=False))
+    numeric = [
+        column for column in coded.columns if column.position in edges and column.kind not in ("text", "datetime")
+    ]
+    return {coded.keys[column.position]: column.encoder.decoded(edges[column.position]) for column in numeric}
 
 
 def _importances(model: AutoModel) -> Floats:
-    """Return how much each column tells the classes apart, times its weight."""
-    positions = [column.position for column in model.statistics.columns]
-    distances = np.zeros(model.statistics.features)
-    distances[positions] = model.derived(_block).distances(shares(model.statistics.weights))[: len(positions)]
-    return importance.normalized(distances)
+    """Return how much each column tells the classes apart."""
+    return importance.normalized(_by_column(model, model.derived(_block).importances, np.add))
 
 
-class AutoNB(TableNB[TunedNetwork, AutoSettings]):
-    """A table classifier that bins numbers, weights columns, and may let each depend on another.
+def _table_count(model: AutoModel) -> int:
+    """Return the number of correction tables."""
+    return len(model.statistics.tables) if isinstance(model.statistics, CorrectedModel) else 0
+
+
+class AutoNB(TableNB[Tuned, AutoSettings]):
+    """A table classifier that needs no tuning: a naive Bayes score, with small look-up tables boosted on its errors.
 
     It takes the tables that `MixedNB` takes. Undeclared identifier columns are left out.
 
@@ -93,16 +97,20 @@ class AutoNB(TableNB[TunedNetwork, AutoSettings]):
     ----------
     columns : dict, optional
         As in `MixedNB`. "gaussian" and "poisson" columns are cut into bins.
-    structure : {"auto", "naive", "tree", "averaged"}, default "auto"
-        Weighted independent columns, a weighted tree of them (TAN), or the average over each column as the parent of
-        all others (AODE). "auto" picks by leave-one-out log loss.
+    structure : {"auto", "corrected", "naive", "tree", "averaged"}, default "auto"
+        "auto" is "corrected". The others only count, and are simpler to read: weighted independent columns, a weighted
+        tree of them (TAN), or the average over each column as the parent of all others (AODE).
+    verbose : bool, default False
+        Write the progress of a fit that takes more than two seconds to standard error.
 
     Attributes
     ----------
     classes_, class_count_, class_log_prior_ : arrays of shape (classes,)
     structure_ : str
+    n_tables_ : int
+        The number of correction tables.
     column_kinds_, column_weights_, parents_ : dict
-        For each column: its kind, the factor on its log-probability, and its parent in the tree or None.
+        For each column: its kind, the factor on its naive term, and its parent in the tree or None.
     bin_edges_ : dict
         For each numeric column. A value equal to an edge falls in the lower bin.
 
@@ -110,12 +118,13 @@ class AutoNB(TableNB[TunedNetwork, AutoSettings]):
     --------
     >>> rows = [{"id": f"c{n}", "tenure": n % 40} for n in range(200)]
     >>> model = nbfast.AutoNB().fit(rows, ["left" if row["tenure"] < 10 else "stayed" for row in rows])
-    >>> model.column_kinds_, model.bin_edges_["tenure"].tolist(), model.predict_one({"tenure": 3})
-    ({'id': 'ignore', 'tenure': 'gaussian'}, [9.5], 'left')
+    >>> model.column_kinds_, model.predict_one({"tenure": 3})
+    ({'id': 'ignore', 'tenure': 'gaussian'}, 'left')
     """
 
     class_log_prior_ = Fitted[Floats](lambda model: log(shares(model.statistics.weights)))
     structure_ = Fitted[str](lambda model: model.statistics.structure)
+    n_tables_ = Fitted[int](_table_count)
     column_kinds_ = Fitted[dict[Key, str]](_kinds)
     column_weights_ = Fitted[dict[Key, float]](_column_weights)
     parents_ = Fitted[dict[Key, Key]](_parents)
@@ -126,10 +135,12 @@ class AutoNB(TableNB[TunedNetwork, AutoSettings]):
         self,
         *,
         columns: Mapping[Key, str] | None = None,
-        structure: Literal["auto", "naive", "tree", "averaged"] = "auto",
+        structure: Literal["auto", "corrected", "naive", "tree", "averaged"] = "auto",
+        verbose: bool = False,
     ) -> None:
         self.columns = columns
         self.structure = structure
+        self.verbose = verbose
 
     @staticmethod
     def _settings(parameters: Parameters, classes: Array, features: Array | range) -> AutoSettings:
@@ -139,38 +150,32 @@ class AutoNB(TableNB[TunedNetwork, AutoSettings]):
     def _learn(
         cls, batch: Batch[Table], classes: Array, parameters: Parameters, earlier: AutoModel | None
     ) -> AutoModel:
-        structure = check.choice("structure", parameters["structure"], ["auto", *STRUCTURES])
+        structure = check.choice("structure", parameters["structure"], ["auto", "corrected", *NETWORKS])
         refuse_blank_labels(classes)
-        keys, class_weights = tuple(batch.X.keys), batch.class_weights()
-        check_finite(class_weights.sum())
-        best = search(encodings(batch, declared_kinds(parameters["columns"], keys)), structure)
-        tuned = TunedNetwork(
-            weights=class_weights,
-            keys=keys,
-            columns=best.encoding.columns,
-            edges=best.encoding.edges,
-            marginal_counts=best.marginals,
-            structure=best.structure,
-            network=best.network,
-            counts=best.counts,
-            term_weights=best.fit.weights,
-            offsets=best.fit.offsets,
-        )
+        keys = tuple(batch.X.keys)
+        check_finite(batch.class_weights().sum())
+        with Progress("AutoNB", is_shown=bool(parameters["verbose"])) as progress:
+            coded, rows = coded_table(batch, declared_kinds(parameters["columns"], keys), progress)
+            tuned: Tuned
+            if structure in NETWORKS:
+                tuned = fit_network(keys, coded, rows, structure)
+            else:
+                tuned = fit_corrected(keys, coded, rows, progress)
         return Model(classes, tuned, AutoSettings())
 
     @classmethod
-    def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> TunedNetwork:
-        return TunedNetwork.read(reader, weights)
+    def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> Tuned:
+        return (CorrectedModel if reader.details["structure"] == "corrected" else TunedNetwork).read(reader, weights)
 
     @classmethod
     def _plan(cls, model: AutoModel, parameters: Parameters) -> Plan:
-        tuned, block = model.statistics, model.derived(_block)
-        missing_counts = tuned.marginal_counts[block.marginals.starts + block.marginals.sizes]  # (columns, classes)
+        tuned = model.statistics
+        had_gaps = _by_column(model, tuned.had_gaps, np.maximum)
         features = tuple(
-            TableFeature(column.position, column.encoder, had_gaps=column.counts_gaps or bool(missing.any()))
-            for column, missing in zip(tuned.columns, missing_counts, strict=False)
+            TableFeature(column.position, column.encoder, column.counts_gaps or bool(had_gaps[column.position]))
+            for column in tuned.coded.columns
         )
         prior = checked_prior(AutoNB.class_log_prior_.of(model))
-        blocks = (block,) if features else ()
+        blocks = (model.derived(_block),) if features else ()
         source = TableSource(tuned.keys, features, cls._name())
         return Plan(model.current_classes, prior + tuned.offsets, blocks, source, fallback=prior)

@@ -100,15 +100,15 @@ def _importances(model: MixedModel) -> Floats:
 
 
 class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatistics, MixedSettings]):
-    """Naive Bayes on a table of numbers and categories. Missing values and unknown categories are left out.
+    """Naive Bayes on a table of numbers, categories, dates and text. Missing values and unknown categories are left out.
 
     Parameters
     ----------
     columns : dict, optional
-        From a column's name or position to "gaussian", "categorical", "poisson" or "ignore". Of the other columns,
-        numbers are Gaussian, and strings, booleans and category types are categorical.
+        From a column's name or position to "gaussian", "categorical", "poisson", "text", "datetime" or "ignore".
+        Of the other columns, numbers are Gaussian, dates and free text are recognized, and the rest are categorical.
     alpha : float, default 1.0
-        Added to the count of each category. A Poisson column gets as many extra rows at its overall mean.
+        Added to the count of each category and word. A Poisson column gets as many extra rows at its overall mean.
     prior_alpha : float, default 0.0
         Added to the count of each class.
     class_prior : array-like of shape (classes,), optional

@@ -217,9 +217,7 @@ class TextNB(UpdatableTextNB):
         if settings.model == "bernoulli":
             check(counted.tuning.alpha > 0, "a Bernoulli model has no smoothing")
             cells = counted.counts.cells
-            check(
-                (cells["count"] <= weights[cells["label"]] * (1 + 1e-6)).all(), "a count exceeds its class's"
-            )
+            check((cells["count"] <= weights[cells["label"]] * (1 + 1e-6)).all(), "a count exceeds its class's")
         is_outdated = reader.details["unicode"] != UNICODE_VERSION and settings.tokenization.tokens == "unicode"
         return respelt(counted, settings.tokenization) if is_outdated else counted
 

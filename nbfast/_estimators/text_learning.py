@@ -5,20 +5,14 @@ from itertools import compress
 
 import numpy as np
 
-from .. import _core
 from .._statistics.batch import Batch
-from .._statistics.cells import Cells
 from .._statistics.corpus import Corpus, Weighting
-from .._statistics.corrections import Corrections
 from .._statistics.token_counts import TokenCounts, Tuning
+from .._tuning.streaming import shuffled, streamed
 from .._tuning.text import tune
 from .._util.numbers import check_finite
-from .._util.threads import slices
 from .._util.types import Array, Floats
-from .text_plan import formula_on
 from .text_settings import TextModel, TextSettings
-
-TEXTS_PER_STEP = 100  # between steps, other threads and Ctrl-C get their turn
 
 
 def learn(batch: Batch[list[str]], settings: TextSettings) -> TokenCounts:
@@ -32,7 +26,7 @@ def learn(batch: Batch[list[str]], settings: TextSettings) -> TokenCounts:
     if batch.is_whole and not len(corpus.features):
         raise ValueError("The texts give an empty vocabulary. They are blank, or stop_words or min_df leave no token.")
     if settings.model == "corrected":
-        return _streamed(corpus, np.diff(unpruned.bounds), batch, settings)
+        return streamed(corpus, np.diff(unpruned.bounds), batch, settings.tokenization)
 
     counts = corpus.counts(batch)
     check_finite(0 if batch.weights is None else counts.cells["count"].sum())
@@ -44,36 +38,10 @@ def learn(batch: Batch[list[str]], settings: TextSettings) -> TokenCounts:
     return TokenCounts(counts, corpus.features, weighting, tuning, is_tuned)
 
 
-def _streamed(corpus: Corpus, lengths: Array, batch: Batch[list[str]], settings: TextSettings) -> TokenCounts:
-    """Return the corrected model, which learns the texts one by one. `lengths` are theirs before any pruning."""
-    weights, known = batch.row_weights(), corpus.features
-    unit = float(np.clip(np.median(weights) or 1, 1e-50, 1e50))
-    first, nothing = Corrections.first(batch.classes, unit), Cells.empty(batch.classes, len(known))
-    counted = TokenCounts(nothing, known, Weighting("binary", by_length=True), Tuning(1.0), corrections=first)
-    learner, corrector = _core.TextLearner(known, nothing, settings.tokenization.analyzer, True), _core.Corrector(first)
-    learner.follow(formula_on(learner, counted, settings), corrector)
-    by_node = corpus if known.columns is None else replace(corpus, columns=known.nodes.astype(np.int32)[corpus.columns])
-    rows = shuffled_rows(weights, settings)
-    try:
-        for step in slices(len(rows), TEXTS_PER_STEP):
-            learner.learn_rows(by_node, batch.X, lengths, batch.labels, weights, rows[step])
-    finally:
-        learner.close()
-    counts = Cells(learner.weights, *learner.export()[1:])
-    return replace(counted, counts=counts, corrections=Corrections(**corrector.state()))
-
-
 def shuffled_rows(weights: Floats, settings: TextSettings) -> Array:
-    """Return the rows that have weight, in the order to learn them. Labels in runs would mislead the corrections."""
+    """Return the rows that have weight, in the order to learn them."""
     rows = np.flatnonzero(weights)
-    if settings.model != "corrected":
-        return rows
-    # Sorting by a hash of the position gives the same order under every version of NumPy.
-    keys = np.arange(1, len(rows) + 1, dtype=np.uint64)
-    for _ in range(2):
-        keys *= np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> np.uint64(32)
-    return rows[keys.argsort()]
+    return shuffled(rows) if settings.model == "corrected" else rows
 
 
 def ready_to_learn(model: TextModel, settings: TextSettings) -> TokenCounts:

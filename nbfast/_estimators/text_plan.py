@@ -17,17 +17,13 @@ MOST_DENSE_WEIGHTS = 1 << 22  # a dense table scores faster than cells, and is b
 
 def formula_on(store: _core.CellStore, counted: TokenCounts, settings: TextSettings) -> _core.Formula:
     """Return the formula that the settings and the tuning give to a store's cells."""
-    corrections = counted.corrections
-    theta = [0.0] * 4 if corrections is None else _core.theta_in_use(corrections, store.weights)
-    unit = 1.0 if corrections is None else corrections.unit
-    return _core.Formula(store, settings.model, counted.tuning, settings.class_prior, settings.calibrate, theta, unit)
+    return counted.formula(store, settings.model, settings.class_prior, calibrate=settings.calibrate)
 
 
 def formula_of(model: TextModel) -> _core.Formula:
     """Return the formula of a fixed model."""
     counted, settings = model.statistics, model.settings
-    store = _core.CellStore(counted.known, counted.counts, settings.tokenization.ngram_range[0])
-    return formula_on(store, counted, settings)
+    return formula_on(counted.store(settings.tokenization), counted, settings)
 
 
 def dense_weights(formula: _core.Formula) -> Floats:

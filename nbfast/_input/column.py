@@ -40,6 +40,10 @@ class Column(ABC):
     def factorize(self) -> Factors:
         """Find the distinct values. Use `factors`, which keeps the result."""
 
+    def clocks(self) -> tuple[Array, Array] | None:
+        """Return a column of a date type as NumPy's times, by their own clocks and in UTC. Return None for others."""
+        return None
+
     @cached_property
     def factors(self) -> Factors:
         """The distinct values as the container holds them."""
@@ -139,6 +143,9 @@ class ArrayColumn(Column):
                 numbers = np.array([as_number(unwrap(value), None) for value in numbers])
         return numbers if self.mask is None else np.where(self.mask, np.nan, numbers)
 
+    def clocks(self) -> tuple[Array, Array] | None:
+        return (self.values, self.values) if self.values.dtype.kind == "M" and self.mask is None else None
+
     def factorize(self) -> Factors:
         present = self.values if self.mask is None else self.values[~self.mask]
         codes = np.empty(len(present), np.int32)
@@ -173,7 +180,17 @@ class PandasColumn(Column):
     def raw_numbers(self) -> Array:
         return np.asarray(self.array.to_numpy(np.float64, na_value=np.nan))
 
+    def clocks(self) -> tuple[Array, Array] | None:
+        if getattr(self.array.dtype, "tz", None) is None:
+            return None
+        return self.array.tz_localize(None).to_numpy(), self.array.tz_convert(None).to_numpy()
+
     def factorize(self) -> Factors:
+        if self.array.dtype.name == "category" and 4 * len(self.array.categories) < len(self.array):
+            codes, distinct = self.array.codes.astype(np.int32), self.array.categories
+            is_used = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:] > 0
+            if is_used.all() and distinct.dtype.kind != "f":  # the column is factorized already
+                return Factors(codes, distinct.tolist())
         is_in_arrow = getattr(self.array.dtype, "storage", None) == "pyarrow"
         if is_in_arrow and (factors := _factorize_strings(self.array.__arrow_array__())):
             return factors
@@ -199,6 +216,12 @@ class ArrowColumn(Column):
         array = self.array if self.is_in_numpy else self.array.cast("string").cast("float64")
         return ArrayColumn(self.name, array.to_numpy()).raw_numbers()
 
+    def clocks(self) -> tuple[Array, Array] | None:
+        from pyarrow import types
+
+        is_plain = types.is_date(self.array.type) or (types.is_timestamp(self.array.type) and not self.array.type.tz)
+        return (self.array.to_numpy(),) * 2 if is_plain else None
+
     def factorize(self) -> Factors:
         # With nulls, NumPy would get integers as floats, which merge long identifiers.
         if (self.is_in_numpy or self.array.type == "bool") and (not self.array.null_count or self.is_float):
@@ -220,6 +243,13 @@ class PolarsColumn(Column):
     def raw_numbers(self) -> Array:
         series = self.series if self.is_in_numpy else self.series.cast(str).cast(float)
         return ArrayColumn(self.name, series.to_numpy()).raw_numbers()
+
+    def clocks(self) -> tuple[Array, Array] | None:
+        import polars as pl
+
+        if self.series.dtype == pl.Datetime:
+            return self.series.dt.replace_time_zone(None).to_numpy(), self.series.to_numpy()
+        return (self.series.to_numpy(),) * 2 if self.series.dtype == pl.Date else None
 
     def factorize(self) -> Factors:
         import polars as pl

@@ -7,6 +7,7 @@ from typing import final
 
 import numpy as np
 
+from .. import _core
 from .._util.types import Array, Floats, Unchecked
 from .categories import UNKNOWN, Categories
 from .cells import Category, CellError, as_number, is_number, typed_as_number, unwrap
@@ -20,12 +21,15 @@ INFINITE = "which is infinite. Clip it, or make it missing with None or NaN"
 class Encoder(ABC):
     """Reads one column. A subclass needs only `column`, and must refuse there whatever its block cannot score.
 
-    `cell`, `plain_numbers` and `codes` make single rows quick. `displayed` and `decoded` are for people.
+    `cell`, `plain_numbers`, `codes` and `reader` make single rows quick. `displayed` and `decoded` are for people.
     """
 
     @abstractmethod
     def column(self, column: Column) -> Array:
-        """Return the column as numbers with NaN for missing values, or as codes. Raise for a bad value."""
+        """Return the column as numbers with NaN for missing values, or as codes. Raise for a bad value.
+
+        An encoder with a `reader` returns several features, (features, rows).
+        """
 
     def cell(self, value: Unchecked) -> float | None:
         """Return what `column` would give for one cell, or None to have the rows read again as columns.
@@ -42,6 +46,11 @@ class Encoder(ABC):
     @property
     def codes(self) -> dict[Category | None, int] | None:
         """The values whose codes are known, if any. The compiled reader takes these without a call."""
+        return None
+
+    @property
+    def reader(self) -> _core.CellReader | None:
+        """What turns one cell into several features, if the column has several."""
         return None
 
     def displayed(self, column: Column, encoded: float) -> object:

@@ -41,6 +41,10 @@ class Block(ABC):
         """Return which entries have a term. The others are missing or unknown, and reach no other method."""
         return ~np.isnan(values)
 
+    def baseline(self, features: Array, values: Floats, label: int, against: int) -> float:
+        """Return the part of a row's log-odds that belongs to none of its entries."""
+        return 0.0
+
     def parents(self, features: Array) -> dict[int, int]:
         """Return the second feature that a term depends on, for the given features that have one among them."""
         return {}

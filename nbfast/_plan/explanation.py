@@ -29,6 +29,8 @@ class Explanation:
         The row's value of each contributing feature.
     parents : dict
         For each feature whose term depends on a second one, as in `AutoNB`'s tree, that second feature.
+    words : dict
+        For each column of text, its strongest words with their log-odds in the column's own text model.
 
     Examples
     --------
@@ -45,6 +47,7 @@ class Explanation:
     skipped: list[Key]
     values: dict[Key, object] = field(default_factory=dict)
     parents: dict[Key, Key] = field(default_factory=dict)
+    words: dict[Key, dict[str, float]] = field(default_factory=dict)
 
     @property
     def log_odds(self) -> float:
@@ -127,8 +130,11 @@ class Explanation:
         return self._with_value(feature) + given
 
     def _with_value(self, feature: Key) -> str:
-        """Return "name = value", or the name alone if the feature has no value to show."""
+        """Return the name with the feature's value or its strongest words, if it has either."""
         name = short(f"column {feature}" if isinstance(feature, int) else feature, 32)
+        if words := self.words.get(feature):
+            signed = [("+" if odds > 0 else "-") + short(word, 14) for word, odds in islice(words.items(), 3)]
+            return f"{name}: {', '.join(signed)}"
         return f"{name} = {short(self.values[feature], 22)}" if feature in self.values else name
 
     def _skipped_lines(self) -> list[str]:

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._statistics.network import Marginals, Network
+from .._statistics.network import Network
 from .._util.types import Array, Floats
-from . import importance
 from .block import Block
 
 
@@ -25,8 +24,7 @@ class PairLookup(Block):
     table: Floats  # (slots, classes). Outside the averaged groups, each term is already times its weight
     edges: tuple[Floats, ...]  # of the bins of each numeric feature
     temperature: float  # of the averaged groups
-    marginals: Marginals  # these two only serve `distances`
-    feature_weights: Floats
+    importances: Floats  # of each feature
 
     @property
     def features(self) -> int:
@@ -36,12 +34,17 @@ class PairLookup(Block):
         is_known = (values >= 0) & (values < self.network.sizes[features])
         return np.where(features < len(self.edges), ~np.isnan(values), is_known)
 
+    def codes(self, features: Array, values: Floats) -> Array:
+        """Return the code of every feature in a row with these entries."""
+        codes = self.network.sizes.astype(np.int64)  # all missing, to begin with
+        for feature, value in zip(features.tolist(), values.tolist(), strict=True):
+            if value == value:
+                codes[feature] = self.edges[feature].searchsorted(value) if feature < len(self.edges) else value
+        return codes
+
     def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
         """Give each term to its child. The entries must be all that the row has."""
-        network = self.network
-        codes = network.sizes.astype(np.int64)  # all missing, to begin with
-        for feature, value in zip(features, values, strict=True):
-            codes[feature] = np.searchsorted(self.edges[feature], value) if feature < len(self.edges) else value
+        network, codes = self.network, self.codes(features, values)
         terms = self.table[network.slots(codes)][:, [label, against]]
         if network.groups:
             grouped = terms[network.shared :].reshape(network.groups, network.groups, 2)
@@ -58,11 +61,7 @@ class PairLookup(Block):
         return {child: parent for child, parent in self.network.links().items() if {child, parent} <= present}
 
     def distances(self, class_shares: Floats) -> Floats:
-        marginals = self.marginals
-        by_slot = importance.of_outcomes(class_shares, marginals.probabilities.T)
-        by_slot[marginals.starts + marginals.sizes] = 0  # the slots of missing values
-        distances: Floats = np.add.reduceat(by_slot, marginals.starts) * self.feature_weights
-        return distances
+        return self.importances
 
 
 def _shared_out(terms: Floats, is_present: Array) -> Floats:

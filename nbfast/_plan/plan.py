@@ -38,6 +38,10 @@ class Source(ABC):
     def entries(self, plan: "Plan", x: Row) -> Entries:
         """Return the entries of a row that `score` has accepted."""
 
+    def strongest_words(self, x: Row, label: int, against: int) -> dict[Key, dict[str, float]]:
+        """Return the words that count most in each of a row's columns of text."""
+        return {}
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:

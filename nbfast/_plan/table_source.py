@@ -16,10 +16,11 @@ from .._input.table import Table, is_unnamed
 from .._util.types import Array, Key, Mode, Row, TableLike
 from .matrix_source import score_matrix
 from .plan import Entries, Plan, Source
+from .text_terms import TextEncoder
 
 
 class TableFeature(NamedTuple):
-    """A column that a plan reads."""
+    """A column that a plan reads. It gives one feature, or as many as its encoder's reader does."""
 
     position: int  # among all the columns of the training table
     encoder: Encoder
@@ -39,7 +40,7 @@ class TableSource(Source):
 
     @property
     def names(self) -> list[Key]:
-        """The key of each feature."""
+        """The key of each column that is read."""
         return [self.keys[feature.position] for feature in self.features]
 
     def row_reader(self) -> _core.RowReader:
@@ -62,7 +63,7 @@ class TableSource(Source):
 
     def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode, *, one_row: bool) -> Array:
         table = as_table(X, one_row=one_row)
-        columns = [encoder.column(column) for encoder, column in self._columns(table)]
+        columns = [part for encoder, column in self._columns(table) for part in np.atleast_2d(encoder.column(column))]
         # The kernels need a column even where the plan reads none.
         matrix = StackedColumns(columns or [np.full(len(table), np.nan)])
         result = scorer.new_result(mode, len(table), False)
@@ -74,8 +75,19 @@ class TableSource(Source):
         return result
 
     def entries(self, plan: Plan, x: Row) -> Entries:
-        values, displayed = [], []
-        for encoder, column in self._columns(as_table(x, one_row=True)):
-            values.append(value := float(encoder.column(column)[0]))
-            displayed.append(None if np.isnan(value) else encoder.displayed(column, value))
-        return Entries(np.arange(len(values)), np.array(values), self.names, displayed, plan.bias)
+        values, names, displayed = [], [], []
+        for name, (encoder, column) in zip(self.names, self._columns(as_table(x, one_row=True)), strict=True):
+            encoded = encoder.column(column).ravel().astype(np.float64).tolist()
+            values += encoded
+            names += [name] * len(encoded)
+            displayed += ["(absent)" if np.isnan(encoded[0]) else encoder.displayed(column, encoded[0])] * len(encoded)
+        return Entries(np.arange(len(values)), np.array(values), names, displayed, plan.bias)
+
+    def strongest_words(self, x: Row, label: int, against: int) -> dict[Key, dict[str, float]]:
+        if not any(isinstance(feature.encoder, TextEncoder) for feature in self.features):
+            return {}
+        return {
+            name: encoder.strongest_words(column, label, against)
+            for name, (encoder, column) in zip(self.names, self._columns(as_table(x, one_row=True)), strict=True)
+            if isinstance(encoder, TextEncoder)
+        }

@@ -40,8 +40,12 @@ class TextSource(Source):
         return result
 
     def entries(self, plan: Plan, x: Row) -> Entries:
+        return self.entries_of(as_text(x))
+
+    def entries_of(self, string: str) -> Entries:
+        """Return the entries of one text."""
         block, store = self.block, self.block.formula.store
-        text = Corpus.of([as_text(x)], block.tokenization)  # with a vocabulary of its own
+        text = Corpus.of([string], block.tokenization)  # with a vocabulary of its own
         nodes, names = text.features.nodes[text.columns], text.features.names(text.columns, block.tokenization)
         features = store.columns_of(store.vocabulary.find(text.features.vocabulary)[nodes])
         is_known = features >= 0
@@ -51,5 +55,5 @@ class TextSource(Source):
         features = features[is_known]
         values = block.weighting.apply(text.values[is_known], features, np.array([0, len(features)]))
         values = values / np.sqrt(max(1, len(nodes)) if block.weighting.by_length else 1.0)
-        bias = plan.bias if len(features) else block.formula.empty_bias
+        bias = block.formula.bias if len(features) else block.formula.empty_bias
         return Entries(features, values, list(compress(names, is_known)), [None] * len(features), bias, unknown)

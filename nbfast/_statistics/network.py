@@ -31,7 +31,6 @@ class Rows:
     labels: Codes
     weights: Floats  # as evidence, in the counts
     classes: int
-    given_weights: Floats  # in the prior and the loss
 
     def codes(self, rows: slice) -> Codes:
         """Return some rows' codes, (columns + 1, rows), ending in the zeros that stand for no parent."""
@@ -54,11 +53,11 @@ class Network:
         return cls(sizes, children, np.full(len(children), -1))
 
     @classmethod
-    def averaged(cls, sizes: Codes, alone: Array, paired: Array) -> Self:
+    def averaged(cls, sizes: Codes, paired: Array) -> Self:
         """Return the network with a group for each paired column, in which it is the parent of the others."""
         members = np.array([np.roll(paired, -first) for first in range(len(paired))])
         parents = np.where(np.arange(len(paired)) == 0, -1, members[:, :1])
-        return cls(sizes, np.append(alone, members), np.append(np.full(len(alone), -1), parents), len(paired))
+        return cls(sizes, members.ravel(), parents.ravel(), len(paired))
 
     @property
     def layout(self) -> _core.TermLayout:

@@ -7,12 +7,14 @@ import numpy as np
 
 from .. import _core
 from .._input.characters import UNICODE_VERSION
+from .._input.tokens import Tokenization
 from .._storage.values import MODERATE, Reader, Writer, check
 from .._util.types import Floats
 from .base import ClassChange
 from .cells import Cells
 from .corpus import Features, Weighting
 from .corrections import Corrections
+from .subtraction import not_learnt, subtracted
 
 
 class Tuning(NamedTuple):
@@ -64,6 +66,38 @@ class TokenCounts:
             weights, known.columns_of(nodes), np.concatenate([self.counts.cells, theirs]), len(known)
         )
         return replace(self, counts=counts, known=known, corrections=corrections)
+
+    def __sub__(self, other: Self) -> Self:
+        """Take back the other's counts, and drop the features that only it had. Neither may have corrections."""
+        nodes = self.known.vocabulary.find(other.known.vocabulary)[other.known.nodes]
+        columns = self.known.columns_of(nodes)[other.counts.columns()].astype(np.int64)
+        cells, classes = self.counts.cells.copy(), len(self.weights)
+        ours, theirs = self.counts.columns() * classes + cells["label"], columns * classes + other.counts.cells["label"]
+        if not np.isin(theirs, ours).all():
+            raise not_learnt()
+        places = np.searchsorted(ours, theirs)
+        cells["count"][places] = subtracted(cells["count"][places], other.counts.cells["count"])
+        counts = Cells(subtracted(self.weights, other.weights), self.counts.starts, cells)
+        return replace(self, counts=counts).decayed(1)
+
+    def store(self, tokenization: Tokenization) -> _core.CellStore:
+        """Return the vocabulary and the cells as the compiled loops read them."""
+        return _core.CellStore(self.known, self.counts, tokenization.ngram_range[0])
+
+    def formula(
+        self, store: _core.CellStore, model: str, class_prior: Floats | None = None, *, calibrate: bool = False
+    ) -> _core.Formula:
+        """Return the formula that a model, the tuning and any corrections give to a store's cells."""
+        theta = [0.0] * 4 if self.corrections is None else _core.theta_in_use(self.corrections, store.weights)
+        unit = 1.0 if self.corrections is None else self.corrections.unit
+        return _core.Formula(store, model, self.tuning, class_prior, calibrate, theta, unit)
+
+    def without_lessons(self) -> Self:
+        """Return the statistics without what only unlearning needs."""
+        if self.corrections is None:
+            return self
+        keys, lessons = self.corrections.keys[:0].copy(), self.corrections.lessons[:0].copy()
+        return replace(self, corrections=replace(self.corrections, keys=keys, lessons=lessons))
 
     def by_class(self, change: ClassChange) -> Self:
         """Return the statistics with a change applied to the counts, and to any class offsets and corrections."""

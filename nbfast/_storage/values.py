@@ -2,10 +2,14 @@
 
 import math
 import reprlib
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
 from .._input.parameters import is_labelled
+from .._util.cached import cached_property
 from .._util.numbers import LARGEST
 from .._util.types import Array, Floats, Unchecked
 
@@ -34,6 +38,11 @@ class Writer:
             narrow = next(cast for kind in TABLE_TYPES if np.array_equal(cast := values.astype(kind), values))
         self.tensor(f"{name}.mask", np.packbits(is_stored))
         self.tensor(f"{name}.values", narrow)
+
+    def add_part(self, name: str, part: "Writer") -> dict[str, object]:
+        """Store the tensors of another writer under a name, and return its details."""
+        self.tensors |= {f"{name}/{own_name}": tensor for own_name, tensor in part.tensors.items()}
+        return part.details
 
     def value(self, value: Unchecked, subject: str) -> Unchecked:
         """Return a parameter or an attribute as JSON, storing any arrays in it. `subject` is for the error."""
@@ -70,6 +79,21 @@ class Reader:
 
     def __init__(self, tensors: dict[str, Array], details: Unchecked) -> None:
         self.tensors, self.details = dict(tensors), details
+
+    @contextmanager
+    def part(self, name: str, details: Unchecked) -> Iterator["Reader"]:
+        """Yield a reader of what `Writer.add_part` stored, and check afterwards that it has read all of that."""
+        part = Reader({own_name: self.tensors.pop(f"{name}/{own_name}") for own_name in self._parts[name]}, details)
+        yield part
+        check(not part.tensors, f"{name} has tensors that are no part of the model")
+
+    @cached_property
+    def _parts(self) -> defaultdict[str, list[str]]:
+        """The names of the tensors in each part."""
+        parts = defaultdict(list)
+        for name, _, own_name in (whole.partition("/") for whole in self.tensors):
+            parts[name].append(own_name)
+        return parts
 
     def size(self, name: str) -> int:
         """Return one of the details, which must be a count."""

@@ -1,60 +1,34 @@
-"""Cuts numbers into bins by Fayyad and Irani's minimum description length rule."""
+"""Joins a number's fine bins into a network's few, by Fayyad and Irani's minimum description length rule."""
 
 import math
 from collections import deque
-from typing import NamedTuple
 
 import numpy as np
 
 from .._util.numbers import n_log_n
-from .._util.types import Array, Codes, Floats
+from .._util.types import Array, Floats
+from .coding import Feature
+from .observations import Observations
 
-MOST_BINS = 255
 FEW_VALUES = 8  # flags and codes, which may matter only together with another column
-# A column with more distinct values is cut only at so many of its quantiles.
-MOST_CANDIDATES, MOST_CANDIDATE_CELLS = 1 << 12, 1 << 15
 
 
-class Bins(NamedTuple):
-    """One way to cut a column."""
+def coarser(feature: Feature, seen: Observations, weights: Floats) -> list[Feature]:
+    """Return a feature of the merged rows with the bins by the rule, and then with even ones if those are finer."""
+    if feature.edges is None or not feature.is_ordered or feature.size <= FEW_VALUES:
+        return [feature]
+    edges, cells = feature.edges, seen.labels * np.int64(feature.size + 1) + feature.codes
+    counts = np.bincount(cells, weights, seen.classes * (feature.size + 1)).reshape(seen.classes, -1)[:, :-1]
 
-    edges: Floats
-    codes: Array  # of each row: the number of edges below its value, or the number of bins if it is missing
+    def cut_after(chosen: Array) -> Feature:
+        """Return the feature with only the edges after some of its bins."""
+        codes = np.append(np.searchsorted(chosen, np.arange(feature.size)), len(chosen) + 1).astype(np.uint8)
+        return feature._replace(codes=codes[feature.codes], size=len(chosen) + 1, edges=edges[chosen])
 
-
-def cut(order: Array, ordered: Floats, labels: Codes, weights: Floats, classes: int) -> list[Bins]:
-    """Return the bins by the rule, and then bins of equal frequency if those are finer.
-
-    A few distinct values get a bin each. `order` sorts the rows, with the missing values last, and `ordered` is the
-    other values in that order.
-    """
-    steps = np.flatnonzero(ordered[1:] != ordered[:-1])
-    most = max(MOST_BINS, min(MOST_CANDIDATES, MOST_CANDIDATE_CELLS // classes))
-    if len(steps) > most:  # the steps on both sides of each quantile, so that a frequent value can stand alone
-        after = np.searchsorted(steps, np.linspace(0, len(ordered), most // 2))
-        kept = np.zeros(len(steps), bool)
-        kept[np.clip([after - 1, after], 0, len(steps) - 1)] = True
-        steps = steps[kept]
-    below, above = ordered[steps], ordered[steps + 1]
-    cells = np.empty(len(order), np.intp)  # the missing values have one after the last
-    cells[order] = np.repeat(
-        np.arange(len(steps) + 2), np.diff(steps + 1, prepend=0, append=[len(ordered), len(order)])
-    )
-
-    def bins(chosen: Array) -> Bins:
-        """Return the bins that are cut at the chosen steps between values."""
-        low, high = below[chosen], above[chosen]
-        middles = low / 2 + high / 2
-        codes = np.append(np.searchsorted(chosen, np.arange(len(steps) + 1)), len(chosen) + 1).astype(np.uint8)
-        return Bins(np.where((low <= middles) & (middles < high), middles, low), codes[cells])
-
-    if len(steps) < FEW_VALUES:
-        return [bins(np.arange(len(steps)))]
-    counts = np.bincount(labels * np.int64(len(steps) + 2) + cells, weights, classes * (len(steps) + 2))
-    by_rule = _best_cuts(counts.reshape(classes, -1)[:, :-1])
-    quantiles = np.linspace(0, len(ordered), int(np.clip(1.5 * math.sqrt(len(ordered) / classes), 4, 6)) + 1)[1:-1]
-    even = np.unique(np.searchsorted(steps, quantiles - 1).clip(0, len(steps) - 1))
-    return [bins(by_rule), bins(even)] if len(even) > len(by_rule) else [bins(by_rule)]
+    by_rule, running = _best_cuts(counts), counts.sum(axis=0).cumsum()
+    quantiles = np.linspace(0, running[-1], int(np.clip(1.5 * math.sqrt(running[-1] / seen.classes), 4, 6)) + 1)[1:-1]
+    even = np.unique(np.searchsorted(running, quantiles).clip(0, len(edges) - 1))
+    return [cut_after(by_rule), cut_after(even)] if len(even) > len(by_rule) else [cut_after(by_rule)]
 
 
 def _best_cuts(counts: Array) -> Array:
@@ -63,7 +37,7 @@ def _best_cuts(counts: Array) -> Array:
     np.cumsum(counts, axis=1, out=running[:, 1:])
     cuts: list[int] = []
     spans = deque([(0, counts.shape[1])])
-    while spans and len(cuts) < MOST_BINS - 1:
+    while spans:
         start, stop = spans.popleft()
         if stop - start < 2:
             continue

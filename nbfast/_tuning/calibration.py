@@ -50,9 +50,9 @@ class HeldOut:
     prior: Floats
 
     @classmethod
-    def of(cls, labels: Codes, weights: Floats, prior: Floats) -> Self:
-        """Lay out some rows' labels and weights, beside the log prior."""
-        return cls(in_groups(labels), in_groups(weights / weights.mean()), np.maximum(prior, -1e100))
+    def of(cls, labels: Codes, weights: Floats, prior: Floats, mean_count: float = 1) -> Self:
+        """Lay out some rows' labels and weights, beside the log prior. A row stands for so many observations."""
+        return cls(in_groups(labels), in_groups(weights / weights.mean() * mean_count), np.maximum(prior, -1e100))
 
     def fit_temperature(self, terms: Floats, start: Fit | None = None) -> Fit:
         """Fit the weight of one unit.

@@ -1,128 +1,122 @@
-"""Builds each structure within its budget, fits its weights, and keeps the best by leave-one-out log loss."""
+"""Builds a naive, tree or averaged network within its budget, and fits its weights by leave-one-out log loss."""
 
-import hashlib
-from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from .. import _core
 from .._columns.categorical import check_cells
+from .._statistics.batch import Batch
 from .._statistics.network import Marginals, Network, Rows
 from .._util.numbers import log, n_log_n, shares
-from .._util.types import Array, Floats
+from .._util.types import Array, Floats, Key
+from .binning import coarser
 from .calibration import Fit, HeldOut, sample_rows
-from .encoding import Encoding
+from .coding import Coded, Feature, columns_of, features_of
+from .observations import Observations, observations
 from .tree import tree_parents
-from .tuned_network import STRUCTURES
+from .tuned_network import TunedNetwork
 
 MOST_PAIR_CELLS = 1 << 24  # 134 MB a table
-MOST_COLUMNS = {"tree": 1000, "averaged": 100}  # that are paired; a tree compares all pairs, and averaging reads them
+MOST_COLUMNS = {"tree": 1000, "averaged": 100}  # a tree compares all pairs, and averaging reads them
 MOST_COMPARED_CELLS = 1 << 30  # of all the pairs that a tree compares
 # The rows on which the weights are fitted.
 ROWS_PER_WEIGHT, FEWEST_HELD_OUT, MOST_HELD_OUT_TERMS = 500, 10_000, 1 << 25
 
 
 class Choice(NamedTuple):
-    """A structure that was built and fitted on one encoding of the table."""
+    """A network that was built and fitted on one way to bin the table."""
 
-    encoding: Encoding
+    features: list[Feature]
+    rows: Rows
     marginals: Floats
-    structure: str
     network: Network
-    counts: Floats
     fit: Fit
 
 
 class PastBudgetError(ValueError):
-    """A structure that was asked for would take too much time or memory."""
+    """The structure would take too much time or memory."""
 
 
-def search(encodings: list[Encoding], structure: str) -> Choice:
-    """Return the best choice. The first encoding is preferred, and another must win by more than luck."""
-    rows = encodings[0].rows
-    enough = max(FEWEST_HELD_OUT, ROWS_PER_WEIGHT * (len(rows.sizes) + rows.classes))
-    affordable = max(64, MOST_HELD_OUT_TERMS / (len(rows.sizes) * rows.classes))
-    chosen = sample_rows(len(rows.labels), min(enough, affordable))
-    prior = log(shares(np.bincount(rows.labels, rows.given_weights, rows.classes).astype(float)))
-    held_out = HeldOut.of(rows.labels[chosen], rows.given_weights[chosen], prior)
-    best = min(_candidates(encodings[0], structure, chosen, held_out), key=lambda choice: choice.fit.loss)
-    for encoding in encodings[1:]:
+def fit_network(keys: tuple[Key, ...], coded: list[Coded], batch: Batch[None], structure: str) -> TunedNetwork:
+    """Fit a structure to a coded table, with the bins of the MDL rule or else those of equal frequency."""
+    fine = features_of(coded, len(batch.labels))
+    seen = observations(fine, batch)
+    evidence = _as_evidence(seen)
+    ways = [coarser(feature._replace(codes=feature.codes[seen.rows]), seen, evidence) for feature in fine]
+    best = _fitted([way[0] for way in ways], seen, evidence, structure)
+    coarse = sum(len(way) > 1 and way[0].size <= 2 for way in ways)
+    if coarse and 4 * coarse >= len(ways):  # the rule finds few cuts
         with suppress(PastBudgetError):
-            other = min(_candidates(encoding, structure, chosen, held_out), key=lambda choice: choice.fit.loss)
-            if other.fit.loss < 0.99 * best.fit.loss - 2:  # more than luck
-                best = other
-    return best
+            other = _fitted([way[-1] for way in ways], seen, evidence, structure)
+            best = other if other.fit.loss < 0.99 * best.fit.loss - 2 else best  # by more than luck
+
+    # Keys go on top of the fitted network, whose weights they would otherwise draw to themselves.
+    network, weights, extra = best.network, best.fit.weights, [j for j in seen.keys if j not in best.network.children]
+    children = np.append(np.array(extra, int), network.children)
+    network = replace(network, children=children, parents=np.append(np.full(len(extra), -1), network.parents))
+    return TunedNetwork(
+        weights=batch.class_weights(),
+        coded=columns_of(keys, coded, best.features),
+        marginal_counts=best.marginals,
+        structure=structure,
+        network=network,
+        counts=network.count(best.rows),
+        term_weights=weights if network.groups else np.append(np.ones(len(extra)), weights),
+        offsets=best.fit.offsets,
+    )
 
 
-def _candidates(encoding: Encoding, structure: str, chosen: Array, held_out: HeldOut) -> Iterator[Choice]:
-    """Yield the structure that was asked for, or for "auto" each that fits its budget. `chosen` rows are held out."""
-    rows = encoding.rows
-    check_cells(int(rows.sizes.sum()), rows.classes, "The columns have")
-    marginals = Marginals(rows.sizes, Network.naive(rows.sizes).count(rows))
-    used, sample = _useful_columns(rows, marginals), _sample(rows, marginals, chosen)
-    for name in STRUCTURES if structure == "auto" else [structure]:
-        paired = _pairable(name, used, rows, marginals, forced=structure != "auto")
-        if name == "naive":
-            network = Network.naive(rows.sizes, used)
-        elif len(paired) < 2 and structure == "auto":
-            continue
-        elif name == "tree":
-            network = Network(rows.sizes, used, tree_parents(rows, paired, prunes=structure == "auto")[used])
-        else:
-            network = Network.averaged(rows.sizes, np.setdiff1d(used, paired), paired)
-        counts = network.count(rows)
-        fit_to = held_out.fit_temperature if network.groups else held_out.fit_weights
-        fit = fit_to(marginals.held_out(network, counts, sample))
-        yield Choice(encoding, marginals.counts, name, network, counts, fit)
+def _as_evidence(seen: Observations) -> Floats:
+    """Scale the weights so that a class weighs its effective number of observations."""
+    totals, squares = (np.bincount(seen.labels, part) for part in (seen.weights, seen.weights * seen.units))
+    scaled: Floats = seen.weights * totals[seen.labels] / squares[seen.labels]
+    return scaled
 
 
-def _useful_columns(rows: Rows, marginals: Marginals) -> Array:
-    """Return the columns with several values, less any that repeats an earlier one. There is at least one."""
-    alike = defaultdict(list)
-    totals = np.split(marginals.counts.sum(axis=1), marginals.starts[1:])
-    for column in np.flatnonzero(rows.sizes > 1).tolist():
-        alike[np.sort(totals[column][:-1]).tobytes(), totals[column][-1]].append(column)
-    useful: list[int] = []
-    for columns in alike.values():
-        firsts = {_digest(rows.columns[column]) if len(columns) > 1 else b"": column for column in reversed(columns)}
-        useful += firsts.values()
-    return np.sort(useful or [0])
-
-
-def _digest(column: Array) -> bytes:
-    """Return a hash that is the same for two columns that group the rows alike, whatever their codes."""
-    codes = np.empty(len(column), np.int32)
-    _core.number_labels(column, codes)
-    return hashlib.sha256(codes.data).digest()
-
-
-def _pairable(structure: str, used: Array, rows: Rows, marginals: Marginals, *, forced: bool) -> Array:
-    """Return the columns that fit the structure's budgets, the most informative first. If forced, all must fit."""
+def _fitted(features: list[Feature], seen: Observations, evidence: Floats, structure: str) -> Choice:
+    """Build the structure on some features of the merged rows, and fit its weights."""
+    sizes = np.array([feature.size for feature in features], np.int32)
+    rows = Rows([feature.codes for feature in features], sizes, seen.labels, evidence, seen.classes)
+    check_cells(int(sizes.sum()), rows.classes, "The columns have")
+    marginals = Marginals(sizes, Network.naive(sizes).count(rows))
+    used = np.array([j for j in sorted(seen.useful) if sizes[j] > 1] or [0])
     if structure == "naive":
-        return used
-    fitting = used[np.argsort(-_information(marginals)[used], kind="stable")]
-    if len(used) > MOST_COLUMNS[structure]:
-        if forced:
-            raise PastBudgetError(
-                f"structure={structure!r} takes at most {MOST_COLUMNS[structure]:,} informative columns, but X has "
-                f"{len(used):,}. Use structure='auto', or declare some as 'ignore' in `columns`."
-            )
-        fitting = fitting[: MOST_COLUMNS[structure] if structure == "tree" else 0]
-    widths = np.sort(rows.sizes[fitting]) + 1.0
-    all_pairs = widths.cumsum() ** 2 * rows.classes
-    cells = all_pairs if structure == "averaged" else widths.cumsum() * widths * rows.classes
-    within = np.count_nonzero((cells <= MOST_PAIR_CELLS) & (all_pairs / 2 <= MOST_COMPARED_CELLS))
-    if forced and within < len(fitting):
+        network = Network.naive(sizes, used)
+    else:
+        _check_budget(structure, sizes[used], rows.classes)
+        paired = used[np.argsort(-_information(marginals)[used], kind="stable")]
+        is_tree = structure == "tree"
+        network = Network(sizes, used, tree_parents(rows, paired)[used]) if is_tree else Network.averaged(sizes, paired)
+
+    enough = max(FEWEST_HELD_OUT, ROWS_PER_WEIGHT * (len(sizes) + rows.classes))
+    chosen = sample_rows(len(rows.labels), min(enough, max(64, MOST_HELD_OUT_TERMS / (len(sizes) * rows.classes))))
+    prior = log(shares(np.bincount(seen.labels, seen.weights, seen.classes).astype(float)))
+    held_out = HeldOut.of(seen.labels[chosen], seen.weights[chosen], prior, seen.counts[chosen].mean())
+    sample = _sample(replace(rows, weights=evidence / seen.counts), marginals, chosen)
+    fit_to = held_out.fit_temperature if network.groups else held_out.fit_weights
+    fit = fit_to(marginals.held_out(network, network.count(rows), sample))
+    return Choice(features, rows, marginals.counts, network, fit)
+
+
+def _check_budget(structure: str, sizes: Array, classes: int) -> None:
+    """Raise if the pairs of features with so many codes are too many or too large."""
+    advice = "Use structure='auto', or declare some as 'ignore' in `columns`."
+    if len(sizes) > MOST_COLUMNS[structure]:
+        raise PastBudgetError(
+            f"structure={structure!r} takes at most {MOST_COLUMNS[structure]:,} informative columns, but X has "
+            f"{len(sizes):,}. {advice}"
+        )
+    widths = sizes + 1.0
+    all_pairs = widths.sum() ** 2 * classes
+    cells = all_pairs if structure == "averaged" else widths.sum() * widths.max() * classes
+    if cells > MOST_PAIR_CELLS or all_pairs / 2 > MOST_COMPARED_CELLS:
         raise PastBudgetError(
             f"structure={structure!r} needs pair tables past the limit of {MOST_PAIR_CELLS:,} cells, or "
-            f"{MOST_COMPARED_CELLS:,} in the search: the columns have {widths.sum() - len(widths):,.0f} values, "
-            f"{widths[-1] - 1:,.0f} in the largest. Use structure='auto', or declare it as 'ignore' in `columns`."
+            f"{MOST_COMPARED_CELLS:,} in the search: the columns have {sizes.sum():,} values, "
+            f"{sizes.max():,} in the largest. {advice}"
         )
-    return fitting[np.sort(np.argsort(rows.sizes[fitting], kind="stable")[:within])]
 
 
 def _information(marginals: Marginals) -> Floats:

@@ -11,11 +11,10 @@ from .calibration import sample_rows
 MOST_TREE_ROWS, MOST_TREE_TERMS = 50_000, 1 << 32  # on which the tree is chosen
 
 
-def tree_parents(rows: Rows, columns: Array, *, prunes: bool) -> Array:
+def tree_parents(rows: Rows, columns: Array) -> Array:
     """Return every column's parent, or -1, in the tree over the given columns that is rooted at the first.
 
-    A link's strength is the class-conditional mutual information. The best of many pairs look linked by chance, and
-    leave-one-out cannot tell. With `prunes`, such links are dropped if they are most of the tree.
+    A link's strength is the class-conditional mutual information.
     """
     count = len(columns)
     chosen = sample_rows(len(rows.labels), min(MOST_TREE_ROWS, MOST_TREE_TERMS / count**2))
@@ -25,15 +24,8 @@ def tree_parents(rows: Rows, columns: Array, *, prunes: bool) -> Array:
     work = count**2 * len(chosen) // 2 + int(rows.sizes[columns].sum()) ** 2 * rows.classes
     spans = even_ranges(count, 4 + work // (1 << 26))[::-1]  # the longest first
     parts = map_tasks(lambda span: _core.pair_information(*given, *span), spans, threads_for(work))
-    links, freedom = np.concatenate(parts[::-1]).transpose(2, 0, 1)
-    # Twice a link is chi-squared. By Laurent and Massart's bound, under one pair passes this by chance.
-    is_real = links > freedom / 2 + np.sqrt(freedom * 2 * np.log(count)) + 2 * np.log(count)
-    links, is_real = links + links.T, is_real | is_real.T
-    nearest, children = _spanning_tree(links), np.arange(1, count)
-    edges = children, nearest[children]
-    if prunes and 2 * (links * is_real)[edges].sum() < links[edges].sum():
-        nearest = _spanning_tree(links * is_real)
-        children = children[is_real[children, nearest[children]]]
+    links = np.concatenate(parts[::-1])
+    nearest, children = _spanning_tree(links + links.T), np.arange(1, count)
     parents = np.full(len(rows.sizes), -1)
     parents[columns[children]] = columns[nearest[children]]
     return parents

@@ -5,9 +5,10 @@
 # A group is a set of terms that begins with the term of its own feature. It is left out if that feature is missing.
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 
-from contract cimport Family, Network, Row, Tables, Term, Workspace, slot_of
+from contract cimport MOST_DISCRIMINANTS, Discriminants, Family, Network, Row, Tables, Term, Workspace, slot_of
+from corrections cimport add_corrections, add_given_terms
 from terms cimport row_terms
 from vector cimport LANES, vadd, vec, vexp, vfma, vle, vload, vlog, vmax, vmin, vmul, vselect, vset, vstore, vsub
 
@@ -22,6 +23,23 @@ cdef inline int32_t find_bin(const double* edges, Py_ssize_t n, double x) noexce
         low += half if edges[low + half - 1] < x else 0
         n -= half
     return <int32_t>(low + (n == 1 and edges[low] < x))
+
+
+cdef inline void bin_discriminants(
+    const Discriminants* discriminants, const int32_t* codes, int32_t* bins
+) noexcept nogil:
+    """Set the bin of each discriminant, for a row with these codes."""
+    cdef int64_t sums[MOST_DISCRIMINANTS]
+    cdef const int32_t* terms
+    cdef Py_ssize_t j, i
+    for i in range(MOST_DISCRIMINANTS):
+        sums[i] = 0
+    for j in range(discriminants.features):
+        terms = discriminants.terms + (256 * j + codes[discriminants.summed[j]]) * MOST_DISCRIMINANTS
+        for i in range(MOST_DISCRIMINANTS):
+            sums[i] += terms[i]
+    for i in range(discriminants.count):
+        bins[i] = find_bin(discriminants.edges + 255 * i, 255, sums[i])
 
 
 cdef inline void sum_terms(
@@ -55,6 +73,10 @@ cdef void sum_network_row(
             codes[j] = <int32_t>x[j] if 0 <= x[j] < network.sizes[j] else network.sizes[j]
     codes[tables.features] = 0
     sum_terms(tables, network.terms, network.shared, codes, slots, start, scores)
+    add_given_terms(&tables.given, x, tables.classes, scores)
+    if tables.corrections:
+        bin_discriminants(&tables.corrections.discriminants, codes, codes + tables.features)
+        add_corrections(tables.corrections, codes, tables.classes, scores)
     cdef double* bests = work.temporary
     cdef double* totals = work.temporary + pitch  # Each is the sum of exp(a group's score - the best so far).
     if network.groups:

@@ -3,11 +3,12 @@
 # A row's input becomes a `Row` of entries, which the caller keeps in case the scores need refining.
 
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memmove
 
 from blocks cimport dense_block, reading_work
 from check cimport Check, check_for, conform
 from contract cimport PANEL, Family, Matrix, Row, Tables, Workspace, block_rows
+from corrections cimport add_given_terms
 from entries cimport drop_zeros, swap_slots
 from lookahead cimport Lookahead, look_at_rows, tick
 from terms cimport CHAINS, lookup_rows, row_terms
@@ -65,6 +66,9 @@ cdef void sum_mixed_row(
             add_lookup_block(block, x + block.first_feature, start, work, scores)
         elif block.family == Family.NETWORK:
             sum_network_row(block, x + block.first_feature, start, work, scores)
+        elif block.family == Family.GIVEN:
+            memmove(scores, start, tables.classes * sizeof(double))
+            add_given_terms(&block.given, x + block.first_feature, tables.classes, scores)
         else:
             add_numeric_block(block, x + block.first_feature, start, work, row, scores)
         start = scores

@@ -109,30 +109,28 @@ def pair_information(
     const int32_t[:, ::1] codes not None, const int32_t[::1] sizes not None, const int32_t[::1] labels not None,
     const double[::1] weights not None, Py_ssize_t classes, Py_ssize_t first, Py_ssize_t end,
 ):
-    """The class-conditional mutual information of some features with each before them, times the rows' weight,
-    and its degrees of freedom: (features, all features, 2).
+    """Return the class-conditional mutual information of some features with each before them, times the rows' weight.
 
     Here `codes` has no last feature of zeros. Rows that miss either value are left out.
     """
     check_codes(codes, sizes, labels, weights, classes)
     require(0 <= first < end <= sizes.shape[0] and (np.max(sizes) + 1.0) ** 2 * classes < INT32_MAX)
     cdef Py_ssize_t widest = np.max(sizes) + 1, a, b, row, c, i, j, pitch
-    cdef double[:, :, ::1] out = np.zeros((end - first, sizes.shape[0], 2))
+    cdef double[:, ::1] out = np.zeros((end - first, sizes.shape[0]))
     cdef double[::1] counts = np.empty(classes * widest * widest), column_totals = np.empty(widest)
     cdef int32_t[::1] contexts = np.empty(codes.shape[1], np.int32)
-    cdef double total, line_total, found, freedom, count
-    cdef Py_ssize_t lines, columns
+    cdef double total, line_total, found, count
     with nogil:
         for a in range(first, end):
             for row in range(codes.shape[1]):
                 contexts[row] = labels[row] * (sizes[a] + 1) + codes[a, row]
             for b in range(a):
-                pitch, found, freedom = sizes[b] + 1, 0, 0
+                pitch, found = sizes[b] + 1, 0
                 memset(&counts[0], 0, classes * (sizes[a] + 1) * pitch * sizeof(double))
                 for row in range(codes.shape[1]):
                     counts[contexts[row] * pitch + codes[b, row]] += weights[row]
                 for c in range(classes):
-                    total = lines = columns = 0
+                    total = 0
                     memset(&column_totals[0], 0, pitch * sizeof(double))
                     for i in range(sizes[a]):
                         line_total = 0
@@ -143,11 +141,8 @@ def pair_information(
                             column_totals[j] += count
                         found -= information(line_total)
                         total += line_total
-                        lines += line_total > 0
                     for j in range(sizes[b]):
                         found -= information(column_totals[j])
-                        columns += column_totals[j] > 0
                     found += information(total)
-                    freedom += max(lines - 1, 0) * max(columns - 1, 0)
-                out[a - first, b, 0], out[a - first, b, 1] = found, freedom
+                out[a - first, b] = found
     return np.asarray(out)

@@ -8,15 +8,16 @@ from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
 from contract cimport Matrix
 
 
-cdef struct Allowed:  # the numbers that a feature takes as they are
+cdef struct Allowed:  # the numbers that a column takes as they are, and where its features begin
     double low, high
     bint whole
+    Py_ssize_t first
 
 
 @cython.final
 cdef class RowReader:
-    cdef tuple keys, positions, encoders, codes, optional, when_missing
-    cdef Py_ssize_t width
+    cdef tuple keys, positions, encoders, codes, readers, optional, when_missing
+    cdef Py_ssize_t width, features
     cdef bytearray memory
     cdef Allowed* allowed
 

@@ -4,9 +4,10 @@ cimport cython
 cimport numpy as cnp
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_Check
-from libc.math cimport INFINITY, floor, isnan
+from libc.math cimport INFINITY, NAN, floor, isnan
 
 from contract cimport Matrix
+from nbfast._core.cell_readers cimport CellReader
 from nbfast._core.views cimport require, view_csr
 
 cnp.import_array()
@@ -30,8 +31,8 @@ cdef tuple csr_parts(source, Matrix* X, bint allow_1d):
 cdef class RowReader:
     """Reads a dict by `keys`, or a sequence of `width` values by `positions`. A dict may lack the `optional` keys.
 
-    Each feature's encoder says what its cells mean. A number among the encoder's `plain_numbers`, or a value among its
-    `codes`, is taken here, and `encoder.cell` decides on any other.
+    Each column's encoder says what its cells mean. A number among the encoder's `plain_numbers`, a value among its
+    `codes`, or one that its `reader` takes, is read here. `encoder.cell` decides on any other.
     """
 
     def __cinit__(self, keys, positions, Py_ssize_t width, encoders, optional):
@@ -39,6 +40,7 @@ cdef class RowReader:
         self.keys, self.positions, self.width = tuple(keys), tuple(positions), width
         self.encoders, self.optional = tuple(encoders), tuple(optional)
         self.codes = tuple([encoder.codes for encoder in self.encoders])
+        self.readers = tuple([<CellReader?>encoder.reader if encoder.reader else None for encoder in self.encoders])
         self.when_missing = tuple([encoder.cell(None) for encoder in self.encoders])
         require(len(self.keys) == len(self.positions) == len(self.encoders) == len(self.optional))
         require(all([type(position) is int and 0 <= position < width for position in self.positions]))
@@ -48,24 +50,25 @@ cdef class RowReader:
         for j in range(len(self.keys)):
             rule = self.encoders[j].plain_numbers
             if rule is None:
-                self.allowed[j] = Allowed(low=INFINITY, high=-INFINITY, whole=False)
+                self.allowed[j] = Allowed(low=INFINITY, high=-INFINITY, whole=False, first=self.features)
             else:
-                self.allowed[j] = Allowed(low=rule.low, high=rule.high, whole=rule.whole)
+                self.allowed[j] = Allowed(low=rule.low, high=rule.high, whole=rule.whole, first=self.features)
+            self.features += 1 if self.readers[j] is None else (<CellReader>self.readers[j]).width
 
     cdef bint read(self, source, double* out, Py_ssize_t n) except -1:
         """Fill n doubles from one row."""
         cdef Py_ssize_t j
         cdef tuple cells
-        if n != len(self.keys):
+        if n != self.features:
             return False
         if type(source) is dict:
-            for j in range(n):
+            for j in range(len(self.keys)):
                 value = (<dict>source).get(self.keys[j], self)
                 if value is self:
                     if self.optional[j] is not True:
                         return False
                     value = None
-                if not self.read_cell(j, value, out + j):
+                if not self.read_cell(j, value, out + self.allowed[j].first):
                     return False
             return True
         if cnp.PyArray_CheckExact(source) and source.ndim == 1 and source.dtype.char in "dlq?OU":
@@ -75,15 +78,22 @@ cdef class RowReader:
         cells = tuple(source)  # an encoder could run code that shortens a list
         if len(cells) != self.width:
             return False
-        for j in range(n):
-            if not self.read_cell(j, cells[<Py_ssize_t>self.positions[j]], out + j):
+        for j in range(len(self.keys)):
+            if not self.read_cell(j, cells[<Py_ssize_t>self.positions[j]], out + self.allowed[j].first):
                 return False
         return True
 
     cdef bint read_cell(self, Py_ssize_t j, value, double* out) except -1:
-        """Encode one cell of feature j."""
+        """Encode one cell of column j."""
+        cdef Py_ssize_t i
         cdef const Allowed* allowed = self.allowed + j
         known = self.codes[j]
+        if self.readers[j] is not None:
+            if value is not None and not (PyFloat_Check(value) and isnan(PyFloat_AS_DOUBLE(value))):
+                return (<CellReader>self.readers[j]).read(value, out)
+            for i in range((<CellReader>self.readers[j]).width):
+                out[i] = NAN
+            return True
         if known is None:
             if read_number(value, out) and allowed.low <= out[0] <= allowed.high:
                 if not allowed.whole or out[0] == floor(out[0]):

@@ -188,7 +188,10 @@ cdef class Scorer:
         cdef Py_ssize_t groups = self.tables.network.groups
         if self.tables.family in (Family.MIXED, Family.NETWORK):  # these take a row's values one by one
             stored *= 6
-        return (stored + rows * (self.tables.always_scored_count + 4 * groups * groups + 1)) * (self.tables.classes + 8)
+        cdef Py_ssize_t per_row = self.tables.always_scored_count + 4 * groups * groups + 1
+        if self.tables.corrections:
+            per_row += self.tables.corrections.count
+        return (stored + rows * per_row) * (self.tables.classes + 8)
 
     def new_result(self, str mode not None, Py_ssize_t rows, bint from_float32):
         """Return an empty result for so many rows."""

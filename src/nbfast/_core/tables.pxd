@@ -6,6 +6,7 @@ cdef class BlockTables:
     cdef list owners  # of the memory that `tables` points into
 
     cdef const double* hold(self, table, tuple shape) except NULL
+    cdef int set_given(self, firsts, weights) except -1
     cdef int set_always_scored(self, features) except -1
 
 

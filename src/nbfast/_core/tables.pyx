@@ -9,6 +9,7 @@ cimport numpy as cnp
 from libc.stdint cimport INT32_MAX, int32_t
 
 from contract cimport SHORT_LIST, Family, Tables
+from nbfast._core.correction_lookup cimport CorrectionLookup
 from nbfast._core.network cimport TermLayout
 from nbfast._core.slots cimport CodeLayout
 from nbfast._core.views cimport require, view_rule
@@ -44,6 +45,15 @@ cdef class BlockTables:
         self.owners.append(array)
         self.tables.always_scored = <const int32_t*>cnp.PyArray_DATA(array)
         self.tables.always_scored_count = array.size
+        return 0
+
+    cdef int set_given(self, firsts, weights) except -1:
+        """Name the features from which on a row brings a term for each class, and the factor on those."""
+        cdef cnp.ndarray array = np.array(firsts, np.int32)
+        require(array.size == 0 or 0 <= array.min() <= array.max() <= self.tables.features - self.tables.classes)
+        self.owners.append(array)
+        self.tables.given.count, self.tables.given.firsts = array.size, <const int32_t*>cnp.PyArray_DATA(array)
+        self.tables.given.weights = self.hold(weights, (array.size,))
         return 0
 
 
@@ -116,13 +126,34 @@ cdef class NetworkTables(BlockTables):
         self.owners.append(layout)
 
 
+cdef class CorrectedTables(NetworkTables):
+    """For a `Corrected` block."""
+
+    def __init__(self, block, bias, prior, bint is_alone):
+        cdef CorrectionLookup lookup
+        NetworkTables.__init__(self, block, bias, prior, is_alone)
+        self.set_given(list(block.text_weights), list(block.text_weights.values()))
+        if len(block.tables):
+            lookup = CorrectionLookup(block, len(bias))
+            self.tables.corrections = &lookup.corrections
+            self.owners.append(lookup)
+
+
+cdef class GivenTables(BlockTables):
+    """For a `TextTerms` block."""
+
+    def __init__(self, block, bias, prior, bint is_alone):
+        require(not is_alone)
+        BlockTables.__init__(self, block.features, bias, prior)
+        self.tables.family = Family.GIVEN
+        self.set_given([0], [1])
+
+
 cdef class TokenTables(BlockTables):
     """For a `Tokens` block. A `TextScorer` finds each text's entries, and the linear kernel ends the sum."""
 
     def __init__(self, block, bias, prior, bint is_alone):
-        if not is_alone:
-            raise ValueError("A block of tokens reads the whole row as one text, so it must be its plan's only block.")
-        require(len(block.formula.bias) == len(bias))
+        require(is_alone and len(block.formula.bias) == len(bias))
         BlockTables.__init__(self, 1 if block.table is None else len(block.table), bias, prior)
         self.tables.family = Family.LINEAR
         if block.table is not None:
@@ -131,7 +162,7 @@ cdef class TokenTables(BlockTables):
 
 cdef dict TABLES_BY_KERNEL = {
     "normal": NormalTables, "linear": LinearTables, "lookup": LookupTables, "network": NetworkTables,
-    "tokens": TokenTables,
+    "corrected": CorrectedTables, "given": GivenTables, "tokens": TokenTables,
 }
 
 
@@ -163,7 +194,7 @@ cdef BlockTables tables_for(plan):
     blocks, source = [block.for_kernels() for block in plan.blocks], plan.source
     bias = plan.bias + sum([block.offset for block in blocks if block.kernel == "linear"])
     # Only a table has gaps, and a network has a code for them.
-    if len(blocks) == 1 and (source.kind != "table" or blocks[0].kernel == "network"):
+    if len(blocks) == 1 and (source.kind != "table" or blocks[0].kernel in ("network", "corrected")):
         whole = TABLES_BY_KERNEL[blocks[0].kernel](blocks[0], bias, plan.fallback, True)
     else:
         whole = MixedTables(blocks, bias, plan.fallback)

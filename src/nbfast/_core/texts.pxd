@@ -32,6 +32,7 @@ cdef class TextScorer:
     cdef int expect(self, Py_ssize_t characters) except -1
     cdef int add_cells(self, const Reading* reading, double* scores) except -1 nogil
     cdef void weigh(self, Reading* reading, double scale) noexcept nogil
+    cdef int set_terms(self, Text text, double* terms) except -1 nogil
     cdef int score_text(self, const Tables* tables, Text text, const Output* out, Reading* reading) except -1 nogil
     cdef int score_one(self, const Tables* tables, source, const Output* out) except -1
     cdef int score_many(self, const Tables* tables, Texts texts, Output out) except -1

@@ -9,7 +9,7 @@ from cpython.mem cimport PyMem_RawFree
 from cpython.unicode cimport PyUnicode_Check, PyUnicode_GET_LENGTH
 from libc.math cimport log, sqrt
 from libc.stdint cimport int32_t, int64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from contract cimport Mode, Output, Row, Tables
 from nbfast._core.analyzer cimport Analyzer, Reading, add_up, close_reading, open_reading
@@ -225,6 +225,19 @@ cdef class TextScorer:
         if scale != 1:
             for i in range(reading.count):
                 values[i] *= scale
+
+    cdef int set_terms(self, Text text, double* terms) except -1 nogil:
+        """Set the term of a prepared text in each class. The block must have no dense table."""
+        cdef Reading reading
+        memset(terms, 0, self.formula.classes * sizeof(double))
+        open_reading(&reading)
+        try:
+            self.analyzer.read(text, self.store.vocabulary, False, self.by_length, &reading)
+            self.weigh(&reading, 1)
+            self.add_cells(&reading, terms)
+        finally:
+            close_reading(&reading)
+        return 0
 
     cdef int score_text(self, const Tables* tables, Text text, const Output* out, Reading* reading) except -1 nogil:
         """Score one text that is already prepared."""

@@ -1,0 +1,221 @@
+"""Turns a training table into small codes for `AutoNB`, and leaves out its identifiers. No cut here sees a label."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._columns.inference import infer_kind
+from .._columns.kinds import IGNORE
+from .._columns.spellings import has_twins, join_spellings
+from .._input.categories import Categories
+from .._input.cells import as_category
+from .._input.column import Column
+from .._input.dates import PART_SIZES
+from .._input.table import Table
+from .._plan.text_terms import texts_of
+from .._statistics.batch import Batch
+from .._statistics.corpus import Corpus
+from .._util.errors import warn
+from .._util.progress import Progress
+from .._util.threads import map_tasks, slices, threads_for
+from .._util.types import Array, Floats, Key
+from .coded_columns import WORDS_AND_PAIRS, CodedColumn, CodedColumns
+from .observations import distinct_rows
+from .streaming import streamed
+
+VALUES_AT_ONCE = 1 << 23
+MOST_BINS = 255
+FEWEST_IDENTIFIERS, IDENTIFIER_SHARE = 8, 0.99  # distinct values, and their share of the rows
+UNIQUE_SHARE = 0.9
+
+
+class Feature(NamedTuple):
+    """One feature of the training rows."""
+
+    codes: Array
+    size: int  # the number of codes, which is also the code of a missing value
+    edges: Floats | None = None  # None for categories
+    is_ordered: bool = False
+    is_unique: bool = False  # nearly every row has a value of its own
+    text_terms: Floats | None = None  # of a text in one class, from before the text was learnt
+
+
+class Coded(NamedTuple):
+    """A column in use, with its features."""
+
+    column: CodedColumn
+    features: list[Feature]
+
+
+def coded_table(batch: Batch[Table], declared: dict[int, str], progress: Progress) -> tuple[list[Coded], Batch[None]]:
+    """Return the columns in use, the binned ones first, and the batch. Both lack the rows that have no weight."""
+    wanted = [j for j in range(len(batch.X.keys)) if declared.get(j) != IGNORE]
+    columns = list(batch.X.select(batch.X.keys, wanted, batch.estimator_name, set(wanted)))
+    kept = slice(None) if batch.weights is None or batch.weights.all() else np.flatnonzero(batch.weights)
+    weights = None if batch.weights is None else batch.weights[kept]
+    rows = replace(batch.with_rows(None), labels=batch.labels[kept], weights=weights)
+    coded: list[Coded | None] = []
+
+    columns.reverse()  # to drop each one's working memory as it is taken
+    for some in slices(len(wanted), max(2, VALUES_AT_ONCE // len(batch.X))):
+        numeric = []
+        for j in wanted[some]:
+            progress.report(f"reading column {j + 1:,} of {len(batch.X.keys):,}")
+            column = columns.pop()
+            described = CodedColumn(j, declared.get(j) or infer_kind(column))
+            if described.kind == "categorical":
+                coded.append(_as_categories(described, column, kept, rows, is_declared=j in declared))
+            elif described.kind == "text":
+                coded.append(_as_text(described, column, kept, rows))
+            elif described.kind == "datetime":
+                coded.append(_as_dates(described, column, kept))
+            else:
+                described = described._replace(decimal_mark=column.decimal_mark())
+                numeric.append((described, _exact_numbers(described, column)[kept], j in declared))
+        coded += map_tasks(lambda job: _as_numbers(*job), numeric, threads_for(len(rows.labels) * len(numeric) * 10))
+    in_use = sorted(filter(None, coded), key=lambda one: (one.column.categories is not None, one.column.position))
+    if wanted and not in_use:
+        warn("Every column looks like an identifier, so AutoNB predicts the prior. Declare those to use in `columns`.")
+    return in_use, rows
+
+
+def features_of(coded: list[Coded], rows: int) -> list[Feature]:
+    """Return the features of all the columns. If there are none, one that is always missing stands in."""
+    return [feature for one in coded for feature in one.features] or [Feature(np.ones(rows, np.uint8), 1)]
+
+
+def columns_of(keys: tuple[Key, ...], coded: list[Coded], features: list[Feature]) -> CodedColumns:
+    """Return what a model must keep to read new rows as these were read."""
+    sizes = np.array([feature.size for feature in features], np.int32)
+    edges = tuple(feature.edges for feature in features if feature.edges is not None)
+    return CodedColumns(keys, tuple(one.column for one in coded), sizes, edges)
+
+
+def _exact_numbers(described: CodedColumn, column: Column) -> Array:
+    """Return a column's numbers, as integers if they are ones that float64 would round."""
+    numbers = described.encoder.column(column)
+    if numbers.dtype.kind != "f" or not np.abs(numbers[:100]).max() > 2**53:
+        return numbers
+    codes, values = column.factors
+    are_integers = codes.min() >= 0 and all(type(value) is int and -(2**63) <= value < 2**63 for value in values)
+    return np.array(values, np.int64)[codes] if are_integers else numbers
+
+
+def _as_numbers(described: CodedColumn, numbers: Array, is_declared: bool) -> Coded | None:
+    """Return a column of numbers in bins, or None for an undeclared row counter."""
+    ordered = _sorted_values(numbers)
+    if not is_declared and _is_counter(ordered):
+        return None
+    if 0 < len(ordered) < len(numbers) and ordered[0] == ordered[-1]:  # the gap is its second value
+        categories = Categories((as_category(float(ordered[0])),)).with_gap()
+        return Coded(described._replace(categories=categories), [Feature(np.isnan(numbers).astype(np.uint8), 2)])
+    return Coded(described, [binned(numbers, ordered)])
+
+
+def _sorted_values(numbers: Array) -> Array:
+    """Return the numbers that are not missing, in order."""
+    return np.sort(numbers[~np.isnan(numbers)] if numbers.dtype.kind == "f" else numbers)
+
+
+def binned(numbers: Array, ordered: Array | None = None) -> Feature:
+    """Cut numbers midway between distinct values: between all of them, or else into bins of about equal frequency."""
+    ordered = (_sorted_values(numbers) if ordered is None else ordered).astype(np.float64, copy=False)
+    steps = np.flatnonzero(ordered[1:] != ordered[:-1])
+    is_unique = len(steps) + 1 >= UNIQUE_SHARE * len(numbers)
+    if len(steps) >= MOST_BINS:
+        steps = steps[_even_cuts(np.diff(steps, prepend=-1, append=len(ordered) - 1))]
+    low, high = ordered[steps], ordered[steps + 1]
+    middles = low / 2 + high / 2
+    edges, codes = np.where((low <= middles) & (middles < high), middles, low), np.empty(len(numbers), np.uint8)
+    _core.bin_into(np.ascontiguousarray(numbers, np.float64), edges, codes)
+    return Feature(codes, len(edges) + 1, edges, is_ordered=True, is_unique=is_unique)
+
+
+def _even_cuts(runs: Array) -> Array:
+    """Return the values after which to cut, given the rows of each. A frequent value gets a bin to itself."""
+    frequent = np.flatnonzero(runs * MOST_BINS > 3 * runs.sum())
+    runs[frequent], bins = 0, MOST_BINS - 2 * len(frequent)
+    running = runs.cumsum()
+    even = np.searchsorted(running, np.arange(1, bins) * (running[-1] / bins))
+    return np.unique(np.concatenate([even, frequent - 1, frequent]).clip(0, len(runs) - 2))
+
+
+def _is_counter(ordered: Array) -> bool:
+    """Return whether sorted numbers are whole, hardly repeat, and lie too close together for that to be chance."""
+    if len(ordered) < FEWEST_IDENTIFIERS:
+        return False
+    if ordered.dtype.kind == "f":
+        if np.abs(ordered[[0, -1]]).max() > 2**53 or ordered[0] % 1 or (ordered != np.floor(ordered)).any():
+            return False
+        ordered = ordered.astype(np.int64)
+    steps = np.diff(ordered.astype(np.uint64))  # exact, even where the subtraction wraps around
+    count = np.count_nonzero(steps) + 1
+    if count < IDENTIFIER_SHARE * len(ordered):
+        return False
+    span = int(steps.sum()) // int(np.gcd.reduce(steps)) + 1
+    expected_repeats = len(ordered) ** 2 / (2 * span)
+    return bool(span == count or expected_repeats >= 7 + 4 * (len(ordered) - count))
+
+
+def _as_categories(
+    described: CodedColumn, column: Column, kept: Array | slice, rows: Batch[None], *, is_declared: bool
+) -> Coded | None:
+    """Return a column of categories, or None for an undeclared identifier."""
+    found, values = column.factors.codes[kept], column.categories
+    rows_with = np.bincount(found + 1)[1:]
+    occurring = [code for code in np.flatnonzero(rows_with).tolist() if values[code] is not None]
+    distinct, present = len({values[code] for code in occurring}), rows_with[occurring].sum()
+    if not is_declared and distinct >= max(FEWEST_IDENTIFIERS, IDENTIFIER_SHARE * present):
+        return None
+    categories = Categories.of(values[code] for code in occurring)
+    size = max(1, len(categories))
+    codes = np.array([categories.codes.get(value, size) for value in [*values, None]], np.min_scalar_type(size + 1))
+    codes = codes.take(found)
+    if has_twins(categories):
+        cells = rows.labels * np.int64(size + 1) + codes
+        counts = np.bincount(cells, rows.weights, rows.classes * (size + 1)).reshape(-1, size + 1)
+        categories, new_codes = join_spellings(categories, counts[:, :size].astype(np.float64))
+        size = len(categories)
+        codes = np.append(new_codes, size).astype(codes.dtype)[codes]
+    if len(categories) == 1 and (codes == 1).any():  # such as True or absent. The missing code becomes the gap's
+        categories, size = categories.with_gap(), 2
+    feature = Feature(codes, size, is_unique=distinct >= UNIQUE_SHARE * len(codes))
+    return Coded(described._replace(categories=categories), [feature])
+
+
+def _as_dates(described: CodedColumn, column: Column, kept: Array | slice) -> Coded:
+    """Return a column of dates as a bin for each weekday, hour and month, and as bins of the instant."""
+    *parts, instants = described.encoder.column(column)[:, kept]
+    instant = binned(instants)
+    features = [
+        Feature(
+            np.nan_to_num(part, nan=size).astype(np.uint8),
+            size,
+            np.arange(0.5, size - 1, dtype=float),
+            False,
+            instant.is_unique,
+        )
+        for part, size in zip(parts, PART_SIZES, strict=True)
+    ]
+    return Coded(described, [*features, instant])
+
+
+def _as_text(described: CodedColumn, column: Column, kept: Array | slice, rows: Batch[None]) -> Coded:
+    """Fit a text model, and return the column as the terms that each text had before the model learnt it.
+
+    Equal texts with one label are learnt once, or the first would vouch for the others.
+    """
+    distinct, codes = texts_of(column), column.factors.codes[kept]
+    groups, firsts = distinct_rows(codes.astype(np.int64) * rows.classes + rows.labels)
+    texts = [distinct[code] for code in codes[firsts].tolist()]
+    is_present = np.array([bool(text) for text in texts])
+    weights = np.bincount(groups, rows.row_weights()) / np.bincount(groups)
+    weights = np.maximum(weights / weights.max(), 1e-15) * is_present
+    batch = replace(rows.with_rows(texts), labels=rows.labels[firsts], weights=weights)
+    corpus, terms = Corpus.of(texts, WORDS_AND_PAIRS), np.full((len(texts), rows.classes), np.nan)
+    counted = streamed(corpus, np.diff(corpus.bounds), batch, WORDS_AND_PAIRS, terms)
+    terms -= terms.mean(axis=1, keepdims=True)
+    features = [binned(own)._replace(text_terms=own) for own in terms.T[:, groups]]
+    return Coded(described._replace(text=counted.without_lessons()), features)
