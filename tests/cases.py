@@ -16,8 +16,12 @@ RECORDS = [
     for i, (a, b, c, _) in enumerate(COUNTS.tolist())
 ]
 TEXTS = [f"Word{a} and {'好坏中'[i % 3]} a-rather-long-token{b} {c}!" for i, (a, b, c, _) in enumerate(COUNTS.tolist())]
+NOTES = [
+    row | {"note": f"{text} as we said", "at": f"2024-{i % 12 + 1:02}-{i % 28 + 1:02}T{i % 3:02}:30"}
+    for i, (row, text) in enumerate(zip(RECORDS, TEXTS, strict=True))
+]
 
-CASES = {
+VERSION_1_CASES = {
     "gaussian": (lambda: nbfast.GaussianNB(priors=[0.2, 0.3, 0.5]), COUNTS / 3 + [0, 0, 0, 1e9]),
     "multinomial": (lambda: nbfast.MultinomialNB(alpha=(0.5, 1, 2, 3)), COUNTS),
     "complement": (lambda: nbfast.ComplementNB(norm=True), COUNTS),
@@ -29,6 +33,7 @@ CASES = {
     "text": (lambda: nbfast.TextNB(stop_words={"and"}), TEXTS),
     "text-tfidf": (lambda: nbfast.TextNB(weighting="tfidf", ngram_range=(2, 3), min_df=2, model="multinomial"), TEXTS),
 }
+CASES = VERSION_1_CASES | {"mixed-notes": (nbfast.MixedNB, NOTES), "auto": (nbfast.AutoNB, NOTES)}
 
 
 def fitted(name, weights=None):

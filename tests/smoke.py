@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from cases import CASES, fitted
+from cases import VERSION_1_CASES, fitted
 
 import nbfast
 from nbfast import _core
@@ -15,7 +15,7 @@ expected = json.loads((kept / "v1-answers.json").read_text("utf-8"))
 first = {}
 for isa in nbfast.runtime_info()["available_isas"]:
     _core.use_isa(isa)
-    for name in CASES:
+    for name in VERSION_1_CASES:
         model, X = fitted(name)
         np.testing.assert_allclose(model.predict_proba(X), first.setdefault(name, model.predict_proba(X)), atol=1e-6)
         assert model.predict_one(X[1]) == model.predict(X)[1]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cases import CASES, COUNTS, INDEX, LABELS, RECORDS, TEXTS
+from cases import COUNTS, INDEX, LABELS, RECORDS, TEXTS, VERSION_1_CASES
 from sklearn import naive_bayes
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.pipeline import make_pipeline
@@ -58,7 +58,7 @@ def text(**options):
 LOG_PRIOR = np.log([0.6, 0.3, 0.1])
 CHANCES = np.arange(1, 13).reshape(3, 4) / 20
 MODELS = {
-    **{name: fitted(make(), X) for name, (make, X) in CASES.items()},
+    **{name: fitted(make(), X) for name, (make, X) in VERSION_1_CASES.items()},
     "text": text(stop_words={"and"}),
     "text-tfidf": text(weighting="tfidf", ngram_range=(2, 3), min_df=2, model="multinomial"),
     "gaussian-float32": fitted(nbfast.GaussianNB(), FRAME.astype("f4"), weights=WEIGHTS),

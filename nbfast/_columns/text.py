@@ -58,9 +58,13 @@ class Text(ColumnKind):
     def by_class(self, change: ClassChange) -> Self:
         return type(self)(self.counted.by_class(change))
 
+    def smoothed(self, smoothing: Smoothing) -> TokenCounts:
+        """Return the counts with the smoothing that scores them."""
+        return replace(self.counted, tuning=Tuning(max(smoothing.alpha, LEAST_ALPHA)))
+
     def distribution(self, gaps: Floats, smoothing: Smoothing) -> Distribution:
         """Return the smoothed probabilities. People see those of the commonest words."""
-        counted = replace(self.counted, tuning=Tuning(max(smoothing.alpha, LEAST_ALPHA)))
+        counted = self.smoothed(smoothing)
         tokens = Tokens(WORDS, counted.weighting, counted.formula(counted.store(WORDS), "multinomial"), None)
         totals = np.bincount(counted.counts.columns(), counted.counts.cells["count"], counted.features)
         commonest = np.argsort(-totals, kind="stable")[:LISTED_WORDS]

@@ -1,5 +1,6 @@
 """A copy of a text model that changes in place. Nothing here is safe from threads: the estimator holds its lock."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +11,16 @@ from .._statistics.base import spread_over
 from .._statistics.cells import Cells
 from .._statistics.corpus import Features
 from .._statistics.corrections import Corrections
-from .._util.types import Array
+from .._util.types import Array, Label, Unchecked
 from .model import Model
 from .text_plan import formula_on, plan_with
 from .text_settings import TextModel, TextSettings
+
+
+def is_plain_example(positions: Mapping[Label, int], label: Label, weight: Unchecked) -> bool:
+    """Return whether a label is among the classes, and a weight needs no further checks."""
+    is_known = type(label).__hash__ is not None and label in positions
+    return is_known and type(weight) in (int, float) and 0 < weight < 1e100
 
 
 class LiveText:

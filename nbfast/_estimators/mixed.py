@@ -19,8 +19,9 @@ from .._plan.table_source import TableFeature, TableSource
 from .._statistics.batch import Batch
 from .._storage.values import Reader
 from .._util.numbers import check_finite, log, shares
-from .._util.types import Array, Floats, Key, Label, Parameters, Prior, Row, Unchecked
+from .._util.types import Array, Floats, Key, Label, Mode, Parameters, Prior, Row, Unchecked
 from .incremental import IncrementalNB, combined
+from .live_columns import LiveColumns
 from .live_table import LiveMixed
 from .model import ANY_LOG, Fitted, Model, checked_prior
 from .notebook import distributions_html
@@ -100,7 +101,7 @@ def _importances(model: MixedModel) -> Floats:
 
 
 class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatistics, MixedSettings]):
-    """Naive Bayes on a table of numbers, categories, dates and text. Missing values and unknown categories are left out.
+    """Naive Bayes on a table of numbers, categories, dates and text. Missing and unknown values are left out.
 
     Parameters
     ----------
@@ -181,8 +182,28 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
         if ours and theirs and set(ours) != set(theirs) and (is_unnamed(ours) or is_unnamed(theirs)):
             raise ValueError("Cannot merge models with different columns, unless both have names for them.")
 
-    def _live_copy(self, model: MixedModel) -> LiveMixed | None:
-        return LiveMixed(model, self.columns) if LiveMixed.suits(model) else None
+    def _live_copy(self, model: MixedModel) -> LiveColumns | LiveMixed | None:
+        return LiveColumns.of(model, self.columns)
+
+    def _learn_row(self, x: Row, y: Label, weight: Unchecked) -> None:
+        if isinstance(live := self._live, LiveColumns) and live.learn(x, y, weight):
+            self._swap(None, None, live)
+        else:
+            super()._learn_row(x, y, weight)
+
+    def _unlearn_in_place(self, x: Row, y: Label, weight: Unchecked) -> bool:
+        if not isinstance(live := self._live, LiveColumns):
+            return super()._unlearn_in_place(x, y, weight)
+        if is_taken_back := live.unlearn(x, y, weight):
+            self._swap(None, None, live)
+        return is_taken_back
+
+    def _predict_row(self, x: Row, mode: Mode) -> Label | dict[Label, float]:
+        if self._scorer is None:
+            with self._lock:
+                if isinstance(live := self._live, LiveColumns) and (answer := live.answer(x, mode)) is not None:
+                    return answer
+        return super()._predict_row(x, mode)
 
     @classmethod
     def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> TableStatistics:

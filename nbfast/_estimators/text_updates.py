@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import ClassVar, cast
+from typing import ClassVar
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from .._statistics.token_counts import TokenCounts
 from .._util.numbers import check_finite
 from .._util.types import Array, Label, Mode, Row, TableLike, Unchecked
 from .incremental import IncrementalNB, over_classes
-from .live_text import LiveText
+from .live_text import LiveText, is_plain_example
 from .model import Model
 from .text_learning import ready_to_learn, shuffled_rows
 from .text_settings import TextSettings
@@ -29,16 +29,16 @@ class UpdatableTextNB(IncrementalNB[TokenCounts, TextSettings]):
     _live: LiveText | None
 
     def _learn_row(self, x: Row, y: Label, weight: Unchecked) -> None:
-        if (live := self._live) is not None and _is_ordinary(live, x, y, weight):
-            live.learner.learn(cast(str, x), live.positions[y], weight)
+        if (live := self._live) is not None and isinstance(x, str) and is_plain_example(live.positions, y, weight):
+            live.learner.learn(x, live.positions[y], weight)
             self._note_change(live)
         else:
             super()._learn_row(x, y, weight)
 
     def _unlearn_in_place(self, x: Row, y: Label, weight: Unchecked) -> bool:
-        if (live := self._live) is None or not _is_ordinary(live, x, y, weight):
+        if (live := self._live) is None or not isinstance(x, str) or not is_plain_example(live.positions, y, weight):
             return False
-        if not live.learner.unlearn(cast(str, x), live.positions[y], weight):
+        if not live.learner.unlearn(x, live.positions[y], weight):
             raise not_learnt("The text")
         self._note_change(live)
         return True
@@ -114,9 +114,3 @@ class UpdatableTextNB(IncrementalNB[TokenCounts, TextSettings]):
             if isinstance(x, str) and (scorer := self._live_scorer(len(x))) is not None:
                 return scorer.answer_text(x, mode)
         return super()._predict_row(x, mode)
-
-
-def _is_ordinary(live: LiveText, x: Row, y: Label, weight: Unchecked) -> bool:
-    """Return whether an example needs no further checks."""
-    is_known = type(y).__hash__ is not None and y in live.positions
-    return is_known and isinstance(x, str) and type(weight) in (int, float) and 0 < weight < 1e100

@@ -11,6 +11,9 @@ from floats cimport add_row
 
 # This file uses nothing from other .pxi files.
 
+cdef enum:
+    SEARCH_ROWS = 256
+
 cdef struct Trial:
     Py_ssize_t feature, cuts
     bint is_ordered, gap_is_last
@@ -63,15 +66,24 @@ cdef inline void fill_histograms(
     cdef const uint32_t* places = search.places
     cdef const float* slopes = search.slopes
     cdef float* histograms = search.histograms
-    cdef float* own
-    cdef Py_ssize_t row, i, t
+    cdef uint32_t targets[SEARCH_ROWS][TRIALS_AT_ONCE]
+    cdef uint32_t own[TRIALS_AT_ONCE]
+    cdef Py_ssize_t first = 0, count, i, t
     for t in range(TRIALS_AT_ONCE):
         columns[t] = search.codes + trials[t].feature * search.all_rows
     memset(histograms, 0, cells * TRIALS_AT_ONCE * BUCKETS * pitch * sizeof(float))
-    for i in range(search.count):
-        own, row = histograms + places[i] * pitch, rows[i]
-        for t in range(TRIALS_AT_ONCE):
-            add_row(own + (t * BUCKETS + trials[t].buckets[columns[t][row]]) * pitch, slopes + i * pitch, pitch, lanes)
+    while first < search.count:
+        count = min(SEARCH_ROWS, search.count - first)
+        # The addresses come first, as some CPUs let no load pass a store whose address is still unknown.
+        for i in range(count):
+            for t in range(TRIALS_AT_ONCE):
+                targets[i][t] = places[first + i] + t * BUCKETS + trials[t].buckets[columns[t][rows[first + i]]]
+        for i in range(count):
+            for t in range(TRIALS_AT_ONCE):
+                own[t] = targets[i][t]
+            for t in range(TRIALS_AT_ONCE):
+                add_row(histograms + own[t] * pitch, slopes + (first + i) * pitch, pitch, lanes)
+        first += count
 
 
 cdef inline Py_ssize_t best_cut(

@@ -147,7 +147,7 @@ cdef class Predictor:
         result = None
         if scorer is None:
             if isinstance(live := self.current_live(), RowLearner):
-                result = (<RowLearner>live).answer(source, mode)
+                result = (<RowLearner>live).answer(source, mode, NULL)
         elif scorer.text is not None:
             if isinstance(source, str):
                 result = scorer.answer_row(NULL, source, mode)

@@ -51,7 +51,7 @@ cdef class RowLearner:
 
     cdef bint change(self, row, label, weight, bint is_unlearnt) except -1
     cdef bint learn_batch(self, X, y, classes) except -1
-    cdef object answer(self, row, Mode mode)
+    cdef object answer(self, row, Mode mode, const double* terms)
     cdef object answer_batch(self, X)
     cdef double prior(self, Py_ssize_t label) noexcept
 

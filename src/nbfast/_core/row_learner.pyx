@@ -62,6 +62,15 @@ cdef class RowLearner:
                 return False
         return add_rows(self, copy_matrix(self, &X), &labels[0], NULL if weights is None else &weights[0])
 
+    def change_row(self, row, label, weight, bint is_unlearnt):
+        """Do what `change` does, for a caller in Python."""
+        return self.change(row, label, weight, is_unlearnt)
+
+    def answer_with(self, row, const double[::1] terms not None, bint as_label):
+        """Do what `answer` does, for a caller in Python."""
+        require(terms.shape[0] == self.classes)
+        return self.answer(row, Mode.LABELS if as_label else Mode.PROBA, &terms[0])
+
     cdef bint change(self, row, label, weight, bint is_unlearnt) except -1:
         """Learn or unlearn one row and return True, or decline it and return False."""
         cdef double amount
@@ -93,8 +102,8 @@ cdef class RowLearner:
         finally:
             PyMem_RawFree(positions)
 
-    cdef object answer(self, row, Mode mode):
-        """Return one row's label or its dict of probabilities, or decline it and return None."""
+    cdef object answer(self, row, Mode mode, const double* terms):
+        """Return one row's label or its dict of probabilities, or None to decline it. Any `terms` join its scores."""
         cdef Py_ssize_t best, c
         cdef double total = 0
         # A fixed model's probabilities differ in their last bits, which only those who learn row by row accept.
@@ -104,7 +113,7 @@ cdef class RowLearner:
         cdef double* scores = new_scores(self)
         try:
             with cython.critical_section(self):
-                best = winner(self, rows.row(0), scores, mode == Mode.LABELS)
+                best = winner(self, rows.row(0), terms, scores, mode == Mode.LABELS)
             if best < 0 or mode == Mode.LABELS:
                 return None if best < 0 else self.labels[best]
             for c in range(self.classes):
@@ -125,7 +134,7 @@ cdef class RowLearner:
         cdef bint are_all_clear = True
         with cython.critical_section(self):
             for i in range(count):
-                winners[i] = winner(self, rows.row(i), scores, True)
+                winners[i] = winner(self, rows.row(i), NULL, scores, True)
                 are_all_clear &= winners[i] >= 0
         PyMem_RawFree(scores)
         return self.class_array.take(result) if are_all_clear else None
@@ -229,13 +238,16 @@ cdef inline double* new_scores(RowLearner learner) except NULL:
     return <double*>allocate(2 * learner.classes * sizeof(double))
 
 
-cdef inline Py_ssize_t winner(RowLearner learner, Entries row, double* scores, bint must_be_clear) noexcept:
+cdef inline Py_ssize_t winner(
+    RowLearner learner, Entries row, const double* terms, double* scores, bint must_be_clear
+) noexcept:
     """Score a row, and return its best class. Return -1 to decline it, as where rounding could decide."""
     cdef Py_ssize_t best = 0, c
     cdef double second = -INFINITY
     if not learner.score(&row, scores):
         return -1
     for c in range(learner.classes):
+        scores[c] += terms[c] if terms else 0
         if isnan(scores[c]):
             return -1
     for c in range(1, learner.classes):
