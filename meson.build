@@ -47,8 +47,8 @@ endforeach
 # These are built for the oldest CPU.
 core_modules = [
   'analyzer', 'arrow', 'booster', 'cell_readers', 'cells', 'code_column', 'correction_lookup', 'corrections', 'counting',
-  'dispatch', 'formula', 'labels', 'learner', 'network', 'normals', 'predictor', 'row_learner', 'row_reader', 'scorer',
-  'screen', 'slots', 'stop_words', 'sums_learner', 'table_learner', 'tables', 'texts', 'tokenizer', 'tuning',
+  'dispatch', 'endings', 'formula', 'labels', 'learner', 'network', 'normals', 'predictor', 'row_learner', 'row_reader',
+  'scorer', 'screen', 'slots', 'stop_words', 'sums_learner', 'table_learner', 'tables', 'texts', 'tokenizer', 'tuning',
   'vocabulary',
 ]
 foreach name : core_modules

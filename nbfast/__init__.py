@@ -14,6 +14,7 @@ if _find_spec("nbfast._kernels_baseline") is None:
 from ._estimators.auto import AutoNB
 from ._estimators.bernoulli import BernoulliNB
 from ._estimators.categorical import CategoricalNB
+from ._estimators.decision import Decision
 from ._estimators.gaussian import GaussianNB
 from ._estimators.mixed import MixedNB
 from ._estimators.multinomial import ComplementNB, MultinomialNB
@@ -31,6 +32,7 @@ __all__ = [
     "BernoulliNB",
     "CategoricalNB",
     "ComplementNB",
+    "Decision",
     "Explanation",
     "GaussianNB",
     "MixedNB",

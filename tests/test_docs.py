@@ -60,6 +60,7 @@ def test_docstrings_have_their_sections_and_a_true_example(name, tmp_path, monke
 
 def test_the_typed_program_runs_and_uses_every_public_name(tmp_path):
     typed_usage.matrices(tmp_path), typed_usage.tables_and_texts(), typed_usage.on_dask(), typed_usage.runtime()
+    typed_usage.decisions()
     source = inspect.getsource(typed_usage)
     assert [name for name in nbfast.__all__ if f"nbfast.{name}" not in source] == []
 

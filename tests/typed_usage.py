@@ -49,6 +49,12 @@ def on_dask() -> None:
     assert len(nbfast.dask.predict(model, rows).compute()) == len(nbfast.dask.predict_proba(model, rows).compute())
 
 
+def decisions() -> None:
+    model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["ham", "spam"])
+    decision = nbfast.Decision(model, costs={"ham": {"spam": 9}})
+    assert decision.predict_one([0, 1]) == model.predict_top([[0, 1]], 2)[0][0, 1]
+
+
 def runtime() -> None:
     nbfast.set_num_threads(assert_type(nbfast.runtime_info()["threads"], int))
     try:

@@ -20,12 +20,13 @@ from .code_column import CodeColumn
 from .corrections import LESSON, MOST_LESSONS, Corrector, theta_in_use
 from .counting import LANE_GROUP, SMALL_CODE_LIMIT, SMALL_CODE_PLANES, count_into, is_readable, pool_moments
 from .dispatch import available_isas, current_core, current_isa, leave_core, use_isa
+from .endings import DecisionRule, Ending, Shortlist
 from .formula import Formula
 from .labels import copy_small, number_labels, renumber
 from .learner import TextLearner
 from .network import TermLayout, pair_information
 from .normals import POINT_MASS, SHARPEST, normal_scales
-from .predictor import Learner, Predictor
+from .predictor import Decider, Learner, Predictor
 from .row_learner import SMALL_BATCH, RowLearner
 from .row_reader import RowReader, csr_types
 from .scorer import Scorer
@@ -62,12 +63,16 @@ __all__ = [
     "CodeLayout",
     "Corrector",
     "DateReader",
+    "Decider",
+    "DecisionRule",
+    "Ending",
     "Formula",
     "Learner",
     "Predictor",
     "RowLearner",
     "RowReader",
     "Scorer",
+    "Shortlist",
     "StopWords",
     "SumsLearner",
     "TableLearner",

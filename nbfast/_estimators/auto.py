@@ -1,12 +1,13 @@
 """A model of look-ups that corrects naive Bayes for correlated columns and for overconfidence."""
 
 from collections.abc import Mapping
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from .._columns.kinds import IGNORE, declared_kinds
 from .._input import parameters as check
+from .._input.classes import plain
 from .._input.table import Table
 from .._plan import importance
 from .._plan.pairs import PairLookup
@@ -20,17 +21,20 @@ from .._tuning.search import fit_network
 from .._tuning.tuned_network import NETWORKS, TunedNetwork
 from .._util.numbers import check_finite, log, shares
 from .._util.progress import Progress
-from .._util.types import Array, Floats, Key, Parameters, Unchecked
+from .._util.types import Array, Floats, Key, Label, Parameters, Prior, Unchecked
 from .model import Fitted, Model, checked_prior
+from .scorecard import scorecard
 from .table import TableNB, refuse_blank_labels
 
 
-class AutoSettings:
-    """There are none. The parameters guide the fit, and what it chose is in the statistics."""
+class AutoSettings(NamedTuple):
+    """The one parameter that predictions need. The others guide the fit, and what it chose is in the statistics."""
+
+    class_prior: Floats | None
 
     def parameters(self) -> dict[str, Unchecked]:
-        """Return no parameters."""
-        return {}
+        """Return parameters that give these settings again."""
+        return self._asdict()
 
 
 Tuned: TypeAlias = CorrectedModel | TunedNetwork
@@ -88,6 +92,25 @@ def _table_count(model: AutoModel) -> int:
     return len(model.statistics.tables) if isinstance(model.statistics, CorrectedModel) else 0
 
 
+def _log_prior(model: AutoModel) -> Floats:
+    """Return the log of the given prior, or else of the learnt one. A class without rows stays impossible."""
+    weights, given = model.statistics.weights, model.settings.class_prior
+    if given is None:
+        return log(shares(weights))
+    return log(shares(given / given.max()) * (weights > 0))
+
+
+def _scorecard(model: AutoModel) -> dict[Key, dict[Label, dict[object, float]]] | None:
+    """Return the points of the naive structure, and None for any other."""
+    is_naive = model.statistics.structure == "naive"
+    return scorecard(model.statistics.coded, model.derived(_block), plain(model.current_classes)) if is_naive else None
+
+
+def _intercept(model: AutoModel) -> Floats | None:
+    """Return what each class's points start from in the naive structure, and None for any other."""
+    return _log_prior(model) + model.statistics.offsets if model.statistics.structure == "naive" else None
+
+
 class AutoNB(TableNB[Tuned, AutoSettings]):
     """A table classifier that needs no tuning: a naive Bayes score, with small look-up tables boosted on its errors.
 
@@ -100,6 +123,8 @@ class AutoNB(TableNB[Tuned, AutoSettings]):
     structure : {"auto", "corrected", "naive", "tree", "averaged"}, default "auto"
         "auto" is "corrected". The others only count, and are simpler to read: weighted independent columns, a weighted
         tree of them (TAN), or the average over each column as the parent of all others (AODE).
+    class_prior : array-like of shape (classes,), optional
+        Replaces the learnt prior, for rows that were sampled by class. It is scaled to sum to 1.
     verbose : bool, default False
         Write the progress of a fit that takes more than two seconds to standard error.
 
@@ -113,6 +138,8 @@ class AutoNB(TableNB[Tuned, AutoSettings]):
         For each column: its kind, the factor on its naive term, and its parent in the tree or None.
     bin_edges_ : dict
         For each numeric column. A value equal to an edge falls in the lower bin.
+    tables_, intercept_
+        With structure="naive", a scorecard: a class's score is its intercept plus each `tables_[column][label][value]`.
 
     Examples
     --------
@@ -122,8 +149,10 @@ class AutoNB(TableNB[Tuned, AutoSettings]):
     ({'id': 'ignore', 'tenure': 'gaussian'}, 'left')
     """
 
-    class_log_prior_ = Fitted[Floats](lambda model: log(shares(model.statistics.weights)))
+    class_log_prior_ = Fitted[Floats](_log_prior)
     structure_ = Fitted[str](lambda model: model.statistics.structure)
+    tables_ = Fitted[dict[Key, dict[Label, dict[object, float]]]](_scorecard)
+    intercept_ = Fitted[Floats](_intercept)
     n_tables_ = Fitted[int](_table_count)
     column_kinds_ = Fitted[dict[Key, str]](_kinds)
     column_weights_ = Fitted[dict[Key, float]](_column_weights)
@@ -136,15 +165,17 @@ class AutoNB(TableNB[Tuned, AutoSettings]):
         *,
         columns: Mapping[Key, str] | None = None,
         structure: Literal["auto", "corrected", "naive", "tree", "averaged"] = "auto",
+        class_prior: Prior = None,
         verbose: bool = False,
     ) -> None:
         self.columns = columns
         self.structure = structure
+        self.class_prior = class_prior
         self.verbose = verbose
 
     @staticmethod
     def _settings(parameters: Parameters, classes: Array, features: Array | range) -> AutoSettings:
-        return AutoSettings()
+        return AutoSettings(check.priors("class_prior", parameters.get("class_prior"), classes))
 
     @classmethod
     def _learn(
@@ -152,7 +183,7 @@ class AutoNB(TableNB[Tuned, AutoSettings]):
     ) -> AutoModel:
         structure = check.choice("structure", parameters["structure"], ["auto", "corrected", *NETWORKS])
         refuse_blank_labels(classes)
-        keys = tuple(batch.X.keys)
+        keys, settings = tuple(batch.X.keys), cls._settings(parameters, classes, range(0))
         check_finite(batch.class_weights().sum())
         with Progress("AutoNB", is_shown=bool(parameters["verbose"])) as progress:
             coded, rows = coded_table(batch, declared_kinds(parameters["columns"], keys), progress)
@@ -161,7 +192,7 @@ class AutoNB(TableNB[Tuned, AutoSettings]):
                 tuned = fit_network(keys, coded, rows, structure)
             else:
                 tuned = fit_corrected(keys, coded, rows, progress)
-        return Model(classes, tuned, AutoSettings())
+        return Model(classes, tuned, settings)
 
     @classmethod
     def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> Tuned:

@@ -1,12 +1,11 @@
 """What every estimator does: read, count, build a plan, and swap the new model in with one assignment."""
 
 import copyreg
-import os
 import reprlib
 from abc import abstractmethod
 from collections.abc import Sequence, Sized
 from contextlib import AbstractContextManager, nullcontext, suppress
-from pathlib import Path
+from numbers import Integral
 from typing import Any, Generic, Self, TypeAlias
 
 import numpy as np
@@ -20,14 +19,14 @@ from .._plan.plan import Plan
 from .._plan.reasons import explain
 from .._statistics.base import Statistics
 from .._statistics.batch import Batch
-from .._storage.container import write_atomically
 from .._storage.values import Reader, Writer
 from .._util.errors import not_fitted_error
 from .._util.numbers import check_finite
 from .._util.threads import slices
 from .._util.types import Array, Codes, Floats, Label, Labels, Mode, Parameters, Row, TableLike, Unchecked, Weights
 from .model import AnyModel, Fitted, Model, SettingsT, StatisticsT, other_labels
-from .saving import to_bytes
+from .notebook import importances_html, summary_html
+from .saving import File, to_bytes, write_to
 from .sklearn_protocol import SklearnProtocol, defaults
 
 
@@ -51,6 +50,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
 
     classes_ = Fitted[Array](lambda model: model.classes, other_labels)
     class_count_ = Fitted[Floats](lambda model: model.statistics.weights)
+    feature_importances_: Fitted[Floats]
 
     @staticmethod
     @abstractmethod
@@ -116,6 +116,37 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         self._begin(batch, classes)
         return self
 
+    def predict_top(self, X: TableLike, k: int) -> tuple[Array, Floats]:
+        """Predict the k most probable labels of each row, without building a table of all classes.
+
+        Parameters
+        ----------
+        X : matrix, table or texts
+            The rows, in any container that `fit` takes.
+        k : int
+            With fewer classes than this, all are returned.
+
+        Returns
+        -------
+        labels, probabilities : arrays of shape (rows, k)
+            The most probable first.
+
+        Examples
+        --------
+        >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3], [2, 2]], ["a", "b", "c"])
+        >>> labels, probabilities = model.predict_top([[0, 2]], 2)
+        >>> labels.tolist(), probabilities.round(2).tolist()
+        ([['b', 'c']], [[0.69, 0.27]])
+        """
+        if not isinstance(k, Integral) or k < 1:
+            raise ValueError(f"k must be a whole number, 1 or more, not {k!r}.")
+        with self._serving_batch(X) as scorer:
+            classes = scorer.plan.classes
+            top = scorer.plan.source.score(
+                scorer, X, _core.Shortlist(len(classes), min(k, len(classes))), one_row=False
+            )
+        return classes.take(top["positions"]), np.ascontiguousarray(top["chances"])
+
     def explain(self, x: Row, against: Label = None) -> Explanation:
         """Say why one row gets its label.
 
@@ -180,12 +211,13 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         is_right = np.concatenate([found[labels[rows]] == predicted[rows] for rows in slices(len(labels), 1 << 14)])
         return float(np.average(is_right, weights=weights))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: File) -> None:
         """Write a model file for `nbfast.load`. If the call fails or is killed, any earlier file stays whole.
 
         Parameters
         ----------
-        path : str or path-like
+        path : str, path-like or binary file object
+            A file object is written where it stands, and stays open.
 
         Returns
         -------
@@ -197,15 +229,15 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         >>> nbfast.load("model.nbfast").predict_one([0, 1])
         'b'
         """
-        write_atomically(Path(path), self._to_bytes())
+        write_to(path, self._to_bytes())
 
-    def _to_bytes(self) -> bytes:
-        """Return the content of the model's file."""
+    def _to_bytes(self, rule: Parameters | None = None) -> bytes:
+        """Return the content of the model's file, with the parameters of any `Decision` on top of it."""
         with self._lock:
             model, parameters = self._fitted_model(), self._parameters()
         if type(self) is not own_class(type(self)):
             raise ValueError(f"{type(self).__name__} is a subclass, whose code a model file cannot hold. Use pickle.")
-        return to_bytes(self._name(), model, parameters, self._store)
+        return to_bytes(self._name(), model, parameters, self._store, rule)
 
     @classmethod
     def _name(cls) -> str:
@@ -276,6 +308,23 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
     def _serving(self) -> AbstractContextManager[_core.Scorer]:
         """Return a context in which a scorer's answers do not change."""
         return nullcontext(self._compiled())
+
+    def _serving_batch(self, X: TableLike) -> AbstractContextManager[_core.Scorer]:
+        """Return what `_serving` does, with the scorer that suits a batch's size."""
+        return self._serving()
+
+    def _strongest_html(self, model: AnyModel) -> str:
+        """Return a table of the features that count most."""
+        keys = getattr(model.statistics, "keys", model.feature_keys)
+        return importances_html(keys, self.feature_importances_)
+
+    def _repr_html_(self) -> str | None:
+        """Return a summary of the fitted model, for a notebook."""
+        if not self.__sklearn_is_fitted__():
+            return None
+        model = self._fitted_model()
+        labels, statistics = plain(model.current_classes), model.statistics
+        return summary_html(repr(self), labels, statistics.weights, statistics.features, self._strongest_html(model))
 
     def _predict_batch(self, X: TableLike, mode: Mode) -> Array:
         """Score a batch that the compiled entry points did not take."""

@@ -223,11 +223,9 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
         source = TableSource(model.statistics.keys, tuple(features), cls._name())
         return Plan(model.current_classes, prior, tuple(blocks), source, fallback=prior)
 
-    def _repr_html_(self) -> str | None:
-        """Return the fitted model's tables, for a notebook."""
-        if not self.__sklearn_is_fitted__():
-            return None
-        model = self._fitted_model()
+    def _strongest_html(self, model: MixedModel) -> str:
+        """Add each column's distribution."""
         kinds, columns = _kinds(model), model.derived(_estimated_columns)
         by_caption = {f"{key} ({kinds[key]})": distribution for key, _, distribution in columns}
-        return distributions_html(plain(model.current_classes), np.exp(MixedNB.class_log_prior_.of(model)), by_caption)
+        prior = np.exp(MixedNB.class_log_prior_.of(model))
+        return super()._strongest_html(model) + distributions_html(plain(model.current_classes), prior, by_caption)

@@ -1,15 +1,50 @@
 """A model as the bytes of its file. _io/loading.py reads them back."""
 
+import io
+import os
 from collections.abc import Callable
+from pathlib import Path
+from typing import IO, TypeAlias
 
-from .._storage.container import pack
+from .._storage.container import pack, write_atomically
 from .._storage.values import Writer
 from .._util.types import Parameters
 from .model import AnyModel
 
+File: TypeAlias = str | os.PathLike[str] | IO[bytes]
+NOT_BINARY = "Expected a path or a binary file object, such as open(path, 'rb') or io.BytesIO(data)."
 
-def to_bytes(kind: str, model: AnyModel, parameters: Parameters, store: Callable[[AnyModel, Writer], None]) -> bytes:
-    """Return the file for an estimator's name, model and present parameters. `store` hands over the statistics."""
+
+def write_to(file: File, data: bytes) -> None:
+    """Replace the file at a path in one step, or write to a file object, which stays open."""
+    if isinstance(file, str | os.PathLike):
+        write_atomically(Path(file), data)
+    elif isinstance(file, io.TextIOBase) or not hasattr(file, "write"):
+        raise TypeError(NOT_BINARY)
+    else:
+        file.write(data)
+
+
+def read_from(file: File) -> bytes:
+    """Return the content of the file at a path, or the rest of a file object, which stays open."""
+    if isinstance(file, str | os.PathLike):
+        return Path(file).read_bytes()
+    if isinstance(file, io.TextIOBase) or not hasattr(file, "read"):
+        raise TypeError(NOT_BINARY)
+    return file.read()
+
+
+def to_bytes(
+    kind: str,
+    model: AnyModel,
+    parameters: Parameters,
+    store: Callable[[AnyModel, Writer], None],
+    rule: Parameters | None,
+) -> bytes:
+    """Return the file for an estimator's name, model and present parameters, and for any `Decision`'s rule.
+
+    `store` hands over the statistics.
+    """
     writer = Writer()
 
     def as_json(values: Parameters, subject: str) -> dict[str, object]:
@@ -27,4 +62,6 @@ def to_bytes(kind: str, model: AnyModel, parameters: Parameters, store: Callable
         "assigned": as_json(model.assigned, "attribute"),
         "statistics": writer.details,
     }
+    if rule is not None:
+        document["decision"] = as_json(rule, "parameter")
     return pack(document, writer.tensors)

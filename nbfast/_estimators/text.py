@@ -21,6 +21,7 @@ from .._util.tables import feature_blocks
 from .._util.types import Array, Floats, Label, Parameters, Prior, Row, TableLike
 from .base import position_of
 from .model import Fitted, Model
+from .notebook import MOST_CLASSES, words_html
 from .text_learning import learn
 from .text_plan import dense_weights, fixed_plan, formula_of
 from .text_settings import TextModel, TextSettings
@@ -183,6 +184,10 @@ class TextNB(UpdatableTextNB):
         top = np.argsort(-leads, kind="stable")[:n]
         names = model.statistics.known.names(columns[top], model.settings.tokenization)
         return dict(zip(names, leads[top].tolist(), strict=True))
+
+    def _strongest_html(self, model: TextModel) -> str:
+        largest = np.argsort(-model.statistics.weights, kind="stable")[:MOST_CLASSES]
+        return words_html({label: self.top_tokens(label, 6) for label in plain(model.current_classes[largest])})
 
     @staticmethod
     def _read(X: TableLike | Row, *, one_row: bool = False) -> list[str]:

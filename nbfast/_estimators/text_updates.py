@@ -1,7 +1,7 @@
 """Lets a `TextNB` learn and unlearn in its live copy, and answer from it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sized
+from contextlib import AbstractContextManager, contextmanager
 from typing import ClassVar
 
 import numpy as np
@@ -20,6 +20,7 @@ from .text_learning import ready_to_learn, shuffled_rows
 from .text_settings import TextSettings
 
 CHARACTERS_PER_CELL = 4  # predicting so much text on the live copy costs about as much as fixing one cell
+CHARACTERS_PER_TEXT = 200  # a guess, where the texts have not been read yet
 
 
 class UpdatableTextNB(IncrementalNB[TokenCounts, TextSettings]):
@@ -101,6 +102,9 @@ class UpdatableTextNB(IncrementalNB[TokenCounts, TextSettings]):
                 yield scorer
                 return
         yield self._compiled()
+
+    def _serving_batch(self, X: TableLike) -> AbstractContextManager[_core.Scorer]:
+        return self._serving(CHARACTERS_PER_TEXT * len(X) if isinstance(X, Sized) else 0)
 
     def _predict_batch(self, X: TableLike, mode: Mode) -> Array:
         if self._live is None or self._scorer is not None:

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,13 @@ from .._estimators.auto import AutoNB
 from .._estimators.base import AnyEstimator, ReadAtPrediction
 from .._estimators.bernoulli import BernoulliNB
 from .._estimators.categorical import CategoricalNB
+from .._estimators.decision import Decision
 from .._estimators.gaussian import GaussianNB
 from .._estimators.matrix import MatrixNB
 from .._estimators.mixed import MixedNB
 from .._estimators.model import AnyModel, Fitted, Model
 from .._estimators.multinomial import ComplementNB, MultinomialNB
+from .._estimators.saving import File, read_from
 from .._estimators.text import TextNB
 from .._storage.container import unpack
 from .._storage.values import Reader, check
@@ -28,12 +29,12 @@ ESTIMATORS: dict[str, type[AnyEstimator]] = {
 }
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: File) -> Any:
     """Open a model file, of this release or an earlier one. No code in the file is run.
 
     Parameters
     ----------
-    path : str or path-like
+    path : str, path-like or binary file object
         A file that `save` wrote. One that is damaged, or from a newer release, raises `ValueError`.
 
     Returns
@@ -47,14 +48,15 @@ def load(path: str | os.PathLike[str]) -> Any:
     >>> nbfast.load("model.nbfast")
     GaussianNB(var_smoothing=0.1)
     """
-    data = Path(path).read_bytes()
+    data = read_from(path)
     try:
         return from_bytes(data)
     except ValueError as error:
-        raise ValueError(f"Cannot load {path}: {str(error).rstrip('.')}.") from None
+        name = path if isinstance(path, str | os.PathLike) else "the file"
+        raise ValueError(f"Cannot load {name}: {str(error).rstrip('.')}.") from None
 
 
-def from_bytes(data: bytes) -> AnyEstimator:
+def from_bytes(data: bytes) -> AnyEstimator | Decision:
     """Return the estimator in a file's content. Raise `ValueError` for anything that `save` could not have written."""
     try:
         with np.errstate(all="ignore"):  # each reader checks its results
@@ -63,7 +65,7 @@ def from_bytes(data: bytes) -> AnyEstimator:
         raise ValueError(f"its description of the model is inconsistent ({type(error).__name__}: {error})") from None
 
 
-def _estimator(document: Unchecked, tensors: dict[str, Array]) -> AnyEstimator:
+def _estimator(document: Unchecked, tensors: dict[str, Array]) -> AnyEstimator | Decision:
     """Rebuild the estimator that a file's JSON and tensors describe."""
     check(document["kind"] in ESTIMATORS, f"its kind, {document['kind']!r}, is unknown")
     kind, reader = ESTIMATORS[document["kind"]], Reader(tensors, document["statistics"])
@@ -71,6 +73,7 @@ def _estimator(document: Unchecked, tensors: dict[str, Array]) -> AnyEstimator:
         {name: reader.value(value) for name, value in document[part].items()}
         for part in ("parameters", "parameters_at_fit", "assigned")
     )
+    rule = {name: reader.value(value) for name, value in document.get("decision", {}).items()}
     estimator, model = kind(**parameters), _model(kind, document, reader, at_fit)
     check(not reader.tensors, f"it has tensors that are no part of the model: {sorted(reader.tensors)[:5]}")
     check(isinstance(assigned.get("classes_", model.classes), np.ndarray), "its assigned classes are no array")
@@ -83,7 +86,7 @@ def _estimator(document: Unchecked, tensors: dict[str, Array]) -> AnyEstimator:
     for name, value in trusted.items():
         if repr(parameters[name]) != repr(value):
             setattr(estimator, name, parameters[name])
-    return estimator
+    return Decision(estimator, **rule) if rule else estimator
 
 
 def _model(kind: type[AnyEstimator], document: Unchecked, reader: Reader, at_fit: Parameters) -> AnyModel:

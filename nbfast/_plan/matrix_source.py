@@ -32,7 +32,7 @@ class MatrixSource(Source):
     keeps_float32: bool = False  # float32 rows get float32 results
     zeros: Literal["listed", "left out", "in baseline if sparse"] = "listed"  # in an explanation
 
-    def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode, *, one_row: bool) -> Array:
+    def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode | _core.Ending, *, one_row: bool) -> Array:
         matrix = as_matrix(X, one_row=one_row)
         check_columns(matrix, self.names, self.width, self.estimator_name, warns=not one_row)
         result = scorer.new_result(mode, len(matrix), matrix.is_float32 and not one_row)
@@ -66,7 +66,9 @@ class MatrixSource(Source):
         return Entries(features, values, names.tolist(), given.tolist(), plan.bias, in_baseline=in_baseline)
 
 
-def score_matrix(scorer: _core.Scorer, X: Matrix, mode: Mode, result: Array, refuse: Callable[[int], None]) -> None:
+def score_matrix(
+    scorer: _core.Scorer, X: Matrix, mode: Mode | _core.Ending, result: Array, refuse: Callable[[int], None]
+) -> None:
     """Fill `result` with the scores of X. `refuse(row)` raises the error for bad input at or after that row."""
     rows = len(X)
     work = scorer.work(X.stored, rows)

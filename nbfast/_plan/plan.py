@@ -31,7 +31,7 @@ class Source(ABC):
     rule: Rule  # the values that the kernels accept
 
     @abstractmethod
-    def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode, *, one_row: bool) -> Array:
+    def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode | _core.Ending, *, one_row: bool) -> Array:
         """Score whatever the compiled entry points passed on, or raise the error for it."""
 
     @abstractmethod

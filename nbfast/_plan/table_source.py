@@ -61,7 +61,7 @@ class TableSource(Source):
         columns = table.select(self.keys, positions, self.estimator_name, optional)
         return zip((feature.encoder for feature in self.features), columns, strict=True)
 
-    def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode, *, one_row: bool) -> Array:
+    def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode | _core.Ending, *, one_row: bool) -> Array:
         table = as_table(X, one_row=one_row)
         columns = [part for encoder, column in self._columns(table) for part in np.atleast_2d(encoder.column(column))]
         # The kernels need a column even where the plan reads none.

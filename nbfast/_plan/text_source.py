@@ -25,7 +25,7 @@ class TextSource(Source):
 
     block: Tokens
 
-    def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode, *, one_row: bool) -> Array:
+    def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode | _core.Ending, *, one_row: bool) -> Array:
         texts = [as_text(X)] if one_row else as_texts(X)
         result = scorer.new_result(mode, len(texts), False)
 

@@ -9,6 +9,7 @@ cimport numpy as cnp
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
 from contract cimport Dtype, Matrix, Mode
+from nbfast._core.endings cimport DecisionRule
 from nbfast._core.row_learner cimport RowLearner
 from nbfast._core.row_reader cimport csr_parts, is_sequence, read_numbers
 from nbfast._core.scorer cimport Scorer
@@ -46,7 +47,7 @@ cdef inline bint read_batch(Scorer scorer, tuple rows, double* out) except -1:
     return True
 
 
-cdef object answer_values(Scorer scorer, source, Mode mode, bint as_batch):
+cdef object answer_values(Scorer scorer, source, Mode mode, bint as_batch, DecisionRule rule):
     """Return the result for a row of Python values, or for a few. Return None to leave them to the subclass."""
     cdef Py_ssize_t n = scorer.tables.features, rows = len(source) if as_batch else 1
     cdef Matrix X
@@ -59,12 +60,24 @@ cdef object answer_values(Scorer scorer, source, Mode mode, bint as_batch):
     X.data, X.row_step, X.column_step, X.indptr = <const char*>values, n * sizeof(double), sizeof(double), NULL
     try:
         if not as_batch:
-            return scorer.answer_row(&X, None, mode) if read_values(scorer, source, values) else None
+            return scorer.answer_row(&X, None, mode, rule) if read_values(scorer, source, values) else None
         source = tuple(source)  # reading a cell may run code that changes a list
         is_read = len(source) == rows and read_batch(scorer, source, values)
         return scorer.answer_batch(&X, None, mode) if is_read else None
     finally:
         PyMem_Free(values)
+
+
+cdef inline object answer_one(Scorer scorer, source, Mode mode, DecisionRule rule):
+    """Return the result for one row in any form, or None to leave it to the Python subclass."""
+    cdef Matrix X
+    if scorer.text is not None:
+        return scorer.answer_row(NULL, source, mode, rule) if isinstance(source, str) else None
+    if scorer.reader is not None or is_sequence(source):
+        return answer_values(scorer, source, mode, False, rule)
+    if view_dense(source, 1, &X) or (_parts := csr_parts(source, &X, True)) is not None:
+        return scorer.answer_row(&X, None, mode, rule)
+    return None
 
 
 cdef class Predictor:
@@ -134,7 +147,7 @@ cdef class Predictor:
         elif is_sequence(source):
             # Python adds the terms that all classes share to the joint scores of a table.
             if not scorer.has_names if scorer.reader is None else mode != Mode.JOINT:
-                result = answer_values(scorer, source, mode, True)
+                result = answer_values(scorer, source, mode, True, None)
         elif scorer.reader is None and not scorer.has_names:
             if view_dense(source, 2, &X) or (_parts := csr_parts(source, &X, False)) is not None:
                 result = scorer.answer_batch(&X, None, mode)
@@ -143,18 +156,11 @@ cdef class Predictor:
     cdef inline object row(self, source, Mode mode):
         """Answer for one row in any form."""
         cdef Scorer scorer = self.current()
-        cdef Matrix X
         result = None
-        if scorer is None:
-            if isinstance(live := self.current_live(), RowLearner):
-                result = (<RowLearner>live).answer(source, mode, NULL)
-        elif scorer.text is not None:
-            if isinstance(source, str):
-                result = scorer.answer_row(NULL, source, mode)
-        elif scorer.reader is not None or is_sequence(source):
-            result = answer_values(scorer, source, mode, False)
-        elif view_dense(source, 1, &X) or (_parts := csr_parts(source, &X, True)) is not None:
-            result = scorer.answer_row(&X, None, mode)
+        if scorer is not None:
+            result = answer_one(scorer, source, mode, None)
+        elif isinstance(live := self.current_live(), RowLearner):
+            result = (<RowLearner>live).answer(source, mode, NULL)
         return self._predict_row(source, MODES[<int>mode]) if result is None else result
 
     def predict(self, X):
@@ -337,3 +343,47 @@ cdef class Learner(Predictor):
         with cython.critical_section(self):
             self.fitted = self.compiled = None
         return True
+
+
+cdef class Decider:
+    """Holds a `Decision`'s estimator and compiled rule, and answers single rows from them."""
+
+    cdef Predictor predictor
+    cdef DecisionRule rule
+
+    @property
+    def _rule(self):
+        with cython.critical_section(self):
+            return self.rule
+
+    def _keep(self, Predictor predictor, DecisionRule rule):
+        """Replace both in one step."""
+        with cython.critical_section(self):
+            self.predictor, self.rule = predictor, rule
+
+    def predict_one(self, x):
+        """Choose an action for one row. This is the quickest call.
+
+        Parameters
+        ----------
+        x : one row
+            In any form that the estimator's `predict_one` takes.
+
+        Returns
+        -------
+        label
+            One of the classes as a plain Python value, or `otherwise`.
+
+        Examples
+        --------
+        >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["ham", "spam"])
+        >>> nbfast.Decision(model, thresholds={"spam": 0.9}).predict_one([0, 1])
+        'ham'
+        """
+        cdef Predictor predictor
+        cdef DecisionRule rule
+        with cython.critical_section(self):
+            predictor, rule = self.predictor, self.rule
+        cdef Scorer scorer = None if predictor is None or rule is None else predictor.current()
+        action = None if scorer is None else answer_one(scorer, x, Mode.PROBA, rule)
+        return self._decide_row(x) if action is None else action

@@ -2,6 +2,7 @@ cimport cython
 cimport numpy as cnp
 
 from contract cimport Matrix, Mode, Tables
+from nbfast._core.endings cimport DecisionRule
 from nbfast._core.row_reader cimport RowReader
 from nbfast._core.texts cimport TextScorer
 
@@ -20,7 +21,7 @@ cdef class Scorer:
 
     cdef object answer_batch(self, const Matrix* X, text, Mode mode)
     cdef object answer_texts(self, source, Mode mode)
-    cdef object answer_row(self, const Matrix* X, text, Mode mode)
+    cdef object answer_row(self, const Matrix* X, text, Mode mode, DecisionRule rule)
 
     cdef inline bint is_small(self, const Matrix* X) noexcept:
         """Return whether scoring X takes too little time to be worth releasing the GIL or waking a thread."""

@@ -10,6 +10,7 @@ from libc.stdint cimport int32_t
 
 from contract cimport ALL_READ, Dtype, Family, Matrix, Mode, Output
 from nbfast._core.dispatch cimport kernels
+from nbfast._core.endings cimport DecisionRule, Ending
 from nbfast._core.scratch cimport Scratch, close_scratch, open_scratch
 from nbfast._core.screen cimport Screen, screen_for
 from nbfast._core.tables cimport BlockTables, tables_for
@@ -29,6 +30,8 @@ cdef extern from "unused_array.h":
 cdef enum:
     SMALL_JOB = 1_000_000  # terms that take too little time to be worth releasing the GIL or waking a thread
     FEW_TEXTS = 1000
+    FEW_CLASSES = 64
+    ENDING_NUMBERS = 1 << 15  # the probabilities that an ending gets at once, to stay in cache
     FEW_CHARACTERS = 50_000  # in all: not worth a second thread
 
 MODES = ("labels", "proba", "log_proba", "joint")  # in the order of `Mode`
@@ -104,6 +107,43 @@ cdef inline bint fill(Scorer scorer, const Matrix* X, text, const Output* out) e
     return X.columns == scorer.tables.features and run(scorer, X, out, scorer.is_small(X)) == ALL_READ
 
 
+cdef object decide(Scorer scorer, const Matrix* X, text, DecisionRule rule):
+    """Return a rule's action for one row or text. Return None for bad input, or if the rule is for other classes."""
+    cdef double chances[FEW_CLASSES]
+    cdef Output out = Output(mode=Mode.PROBA, data=<char*>chances, itemsize=sizeof(double), labels=NULL)
+    cdef cnp.ndarray numbers
+    if rule.labels is not scorer.labels and rule.labels != scorer.labels:
+        return None
+    if rule.classes > FEW_CLASSES:
+        numbers = allocate(scorer, Mode.PROBA, 1, False)
+        out.data = cnp.PyArray_BYTES(numbers)
+    return rule.actions[rule.action(<double*>out.data)] if fill(scorer, X, text, &out) else None
+
+
+cdef Py_ssize_t end_rows(Scorer scorer, Ending ending, Matrix X, strings, cnp.ndarray result) except -2:
+    """Fill an ending's result for a matrix, or else for strings, a few rows at a time. Return what `run` does."""
+    cdef Py_ssize_t rows = len(result), step = max(1, ENDING_NUMBERS // ending.classes), first = 0, count, fault
+    require(ending.classes == scorer.tables.classes and result.dtype == ending.dtype and result.ndim == 1)
+    require(cnp.PyArray_ISCARRAY(result) and rows == (X.rows if strings is None else len(strings)))
+    cdef cnp.ndarray numbers = allocate(scorer, ending.mode, min(step, rows), False)
+    cdef Output out = output(scorer, ending.mode, numbers)
+    cdef char* target = cnp.PyArray_BYTES(result)
+    while first < rows:
+        X.rows = count = min(step, rows - first)
+        if strings is not None:
+            scorer.text.score_many(&scorer.tables, Texts(scorer.text.analyzer, strings[first:first + count]), out)
+        elif (fault := run(scorer, &X, &out, False)) != ALL_READ:
+            return first + fault
+        elif X.indptr:
+            X.indptr = <const char*>X.indptr + count * (8 if X.wide_indices else 4)
+        else:
+            X.data += count * X.row_step
+        with nogil:
+            ending.finish(<double*>out.data, count, target + first * cnp.PyArray_ITEMSIZE(result))
+        first += count
+    return ALL_READ
+
+
 cdef Output checked_output(Scorer scorer, cnp.ndarray result, str mode, Py_ssize_t rows) except *:
     """Describe a result array that came from Python, after checking its type and size."""
     if mode == "labels":
@@ -161,14 +201,16 @@ cdef class Scorer:
         self.text.score_many(&self.tables, texts, output(self, mode, result))
         return result
 
-    cdef object answer_row(self, const Matrix* X, text, Mode mode):
-        """Return a label or a dict of probabilities, for one row or one text. Return None for bad input."""
+    cdef object answer_row(self, const Matrix* X, text, Mode mode, DecisionRule rule):
+        """Return a label, a dict of probabilities or a rule's action, for one row or text, or None for bad input."""
         cdef int32_t winner
         cdef Output out = Output(mode=mode, data=<char*>&winner, itemsize=sizeof(winner), labels=NULL)
         cdef cnp.ndarray numbers
         cdef Py_ssize_t c
         if X and X.rows != 1:
             return None
+        if rule is not None:
+            return decide(self, X, text, rule)
         if mode != Mode.LABELS:
             numbers = allocate(self, mode, 1, False)
             out = output(self, mode, numbers)
@@ -181,7 +223,7 @@ cdef class Scorer:
     def answer_text(self, text, str mode not None):
         """Return the label of one text, or its dict of probabilities."""
         require(self.text is not None)
-        return self.answer_row(NULL, text, <Mode><int>MODES.index(mode))
+        return self.answer_row(NULL, text, <Mode><int>MODES.index(mode), None)
 
     def work(self, double stored, double rows):
         """Return a measure of the work on so many values and rows."""
@@ -193,20 +235,29 @@ cdef class Scorer:
             per_row += self.tables.corrections.count
         return (stored + rows * per_row) * (self.tables.classes + 8)
 
-    def new_result(self, str mode not None, Py_ssize_t rows, bint from_float32):
-        """Return an empty result for so many rows."""
+    def new_result(self, mode, Py_ssize_t rows, bint from_float32):
+        """Return an empty result for so many rows. Here and below, `mode` is a name or an `Ending`."""
+        if isinstance(mode, Ending):
+            return np.empty(rows, mode.dtype)
         return allocate(self, <Mode><int>MODES.index(mode), rows, from_float32)
 
-    def score_into(self, cnp.ndarray result not None, str mode not None, piece):
+    def score_into(self, cnp.ndarray result not None, mode, piece):
         """Fill a slice of `new_result`. Returns -1, or a row at or before the first with bad input."""
         cdef Matrix X
         view_piece(piece, &X)
         require(X.columns == self.tables.features)
+        if isinstance(mode, Ending):
+            return end_rows(self, mode, X, None, result)
         cdef Output out = checked_output(self, result, mode, X.rows)
         return run(self, &X, &out, False)
 
-    def score_texts(self, cnp.ndarray result not None, str mode not None, strings):
+    def score_texts(self, cnp.ndarray result not None, mode, strings):
         """Fill a slice of `new_result` with the scores of some strings."""
+        cdef Matrix no_matrix
         require(self.text is not None)
+        if isinstance(mode, Ending):
+            no_matrix.rows = 0
+            end_rows(self, mode, no_matrix, tuple(strings), result)
+            return
         cdef Texts texts = Texts(self.text.analyzer, strings)
         self.text.score_many(&self.tables, texts, checked_output(self, result, mode, texts.count))

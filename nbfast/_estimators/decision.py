@@ -1,0 +1,193 @@
+"""A rule on top of an estimator, which turns its probabilities into actions."""
+
+import copyreg
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._input import parameters as check
+from .._input.classes import label_type, plain
+from .._input.column import objects
+from .._input.labels import encode_labels
+from .._input.pairing import as_weights, check_length
+from .._util.types import Array, Foreign, Label, Labels, Row, TableLike, Unchecked, Weights
+from .base import AnyEstimator, NaiveBayes
+from .decision_rules import compiled_rule
+from .saving import File, write_to
+from .sklearn_protocol import SklearnProtocol
+
+RULE_PARAMETERS = "costs", "thresholds", "otherwise"
+SHARED_METHODS = {"predict_proba", "predict_log_proba", "predict_proba_one", "predict_top", "explain"}
+
+
+class Decision(_core.Decider, SklearnProtocol):
+    """Chooses an action from an estimator's probabilities, by costs or by thresholds.
+
+    It holds the estimator itself, and so follows its later learning. The estimator's fitted attributes, its methods
+    for probabilities and `explain` are available here too.
+
+    Parameters
+    ----------
+    estimator : one of nbfast's eight estimators
+        Fitted or not.
+    costs : array-like of shape (classes, actions) or dict of dicts, optional
+        `costs[truth][action]`. The least expected cost wins. What a dict leaves out costs 0 if right, and 1 if wrong.
+    thresholds : float or dict, optional
+        The least probability of every label, or of those that a dict names. The likeliest named label that reaches its
+        threshold wins, else the likeliest label that is not named, else `otherwise`.
+    otherwise : any one value, optional
+        The answer where no label will do. With `costs`, it is one more action, after the classes.
+
+    Examples
+    --------
+    >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["ham", "spam"])
+    >>> nbfast.Decision(model, thresholds=0.9, otherwise="ask").predict([[0, 1], [0, 3]]).tolist()
+    ['ask', 'spam']
+    """
+
+    def __init__(
+        self,
+        estimator: AnyEstimator,
+        *,
+        costs: ArrayLike | Mapping[Label, Mapping[Label, float]] | None = None,
+        thresholds: float | Mapping[Label, float] | None = None,
+        otherwise: Label = None,
+    ) -> None:
+        self.estimator = estimator
+        self.costs = costs
+        self.thresholds = thresholds
+        self.otherwise = otherwise
+
+    def fit(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> Self:
+        """Fit the estimator in place. The rule is checked against the labels first.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in the estimator's `fit`.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> decision = nbfast.Decision(nbfast.MultinomialNB(), costs={"ham": {"spam": 9}})
+        >>> decision.fit([[3, 0], [0, 3]], ["ham", "spam"]).predict_one([0, 1])
+        'ham'
+        """
+        self._rule_for(plain(encode_labels(y)[0]))
+        self._checked_estimator().fit(X, y, sample_weight)
+        return self
+
+    def predict(self, X: TableLike) -> Array:
+        """Choose an action for each row.
+
+        Parameters
+        ----------
+        X : matrix, table or texts
+            The rows, in any container that the estimator takes.
+
+        Returns
+        -------
+        array of shape (rows,)
+            It holds objects if `otherwise` differs in type from the labels.
+
+        Examples
+        --------
+        >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["ham", "spam"])
+        >>> nbfast.Decision(model, thresholds={"spam": 0.9}).predict([[0, 1], [0, 3]]).tolist()
+        ['ham', 'spam']
+        """
+        with self._checked_estimator()._serving_batch(X) as scorer:
+            rule, actions = self._rule_for(scorer.labels), scorer.plan.classes
+            positions = scorer.plan.source.score(scorer, X, rule, one_row=False)
+        if len(rule.actions) > len(actions):
+            is_alike = label_type(np.array(rule.actions[-1:])) == label_type(actions)
+            is_alike &= (actions.dtype.kind == "b") == isinstance(rule.actions[-1], bool | np.bool_)
+            actions = np.append(actions, rule.actions[-1:]) if is_alike else objects(rule.actions)
+        return actions.take(positions)
+
+    def score(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> float:
+        """Measure the share of rows whose action is their label. `otherwise` counts as wrong.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["ham", "spam"])
+        >>> nbfast.Decision(model, thresholds={"spam": 0.9}).score([[0, 1], [0, 3]], ["spam", "spam"])
+        0.5
+        """
+        actions, (found, labels) = self.predict(X), encode_labels(y)
+        check_length(labels, len(actions))
+        return float(np.average(found[labels] == actions, weights=as_weights(sample_weight, len(labels))))
+
+    def save(self, path: File) -> None:
+        """Write the rule and its fitted estimator as one model file, for `nbfast.load`.
+
+        Parameters
+        ----------
+        path : str, path-like or binary file object
+
+        Returns
+        -------
+        None
+
+        Examples
+        --------
+        >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["ham", "spam"])
+        >>> nbfast.Decision(model, thresholds={"spam": 0.9}).save("decision.nbfast")
+        >>> nbfast.load("decision.nbfast")
+        Decision(estimator=MultinomialNB(), thresholds={'spam': 0.9})
+        """
+        estimator = self._checked_estimator()
+        self._rule_for(plain(estimator.classes_))
+        write_to(path, estimator._to_bytes({name: getattr(self, name) for name in RULE_PARAMETERS}))
+
+    def _checked_estimator(self) -> AnyEstimator:
+        """Return the estimator, which must be one of nbfast's."""
+        if not isinstance(self.estimator, NaiveBayes):
+            raise check.invalid("estimator", "one of nbfast's eight estimators", self.estimator)
+        return self.estimator
+
+    def _rule_for(self, labels: Sequence[Label]) -> _core.DecisionRule:
+        """Return the compiled rule for a model's labels. It is kept until they or a parameter change."""
+        rule = self._rule
+        if rule is None or rule.labels != tuple(labels):
+            rule = compiled_rule(labels, self.costs, self.thresholds, self.otherwise)
+            self._keep(self._checked_estimator(), rule)
+        return rule
+
+    def _decide_row(self, x: Row) -> Label:
+        """Choose the action for a row that the compiled `predict_one` did not take."""
+        chances = self._checked_estimator().predict_proba_one(x)
+        return self._rule_for(tuple(chances)).decide(list(chances.values()))
+
+    def __setattr__(self, name: str, value: Unchecked) -> None:
+        super().__setattr__(name, value)
+        self._keep(None, None)
+
+    def __getattr__(self, name: str) -> Foreign:
+        if name in SHARED_METHODS or (name.endswith("_") and not name.startswith("_")):
+            return getattr(self.estimator, name)
+        raise AttributeError(f"'Decision' object has no attribute {name!r}")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._checked_estimator().__sklearn_is_fitted__()
+
+    def __sklearn_tags__(self) -> Foreign:
+        return self._checked_estimator().__sklearn_tags__()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return copyreg.__newobj__, (type(self),), vars(self)  # type: ignore[attr-defined]

@@ -1,0 +1,102 @@
+# Turns rows' probabilities into an action or a shortlist while they are in cache, so that a batch never holds them all.
+
+import numpy as np
+
+cimport cython
+cimport numpy as cnp
+from libc.math cimport INFINITY, exp
+from libc.stdint cimport int32_t, int64_t
+
+from contract cimport Mode
+from nbfast._core.views cimport require
+
+cnp.import_array()
+
+
+cdef class Ending:
+    """What a scorer may take in place of a mode."""
+
+    cdef void finish(self, const double* numbers, Py_ssize_t rows, char* result) noexcept nogil:
+        """Write the results of some rows, given (rows, classes) numbers."""
+
+
+@cython.final
+cdef class DecisionRule(Ending):
+    """Gives the position of each row's action. The actions are the classes' labels, and perhaps one more.
+
+    With `costs`, (actions, classes), the least expected cost wins. With `thresholds`, where NaN marks a class that is
+    not named, the likeliest named class that reaches its own wins, else the likeliest other, else the last action.
+    """
+
+    def __cinit__(self, labels, actions, costs, thresholds):
+        self.labels, self.actions, self.has_costs = tuple(labels), tuple(actions), costs is not None
+        self.mode, self.classes, self.dtype = Mode.PROBA, len(self.labels), np.dtype(np.int32)
+        self.last_action = len(self.actions) - 1
+        require(0 < self.classes <= len(self.actions))
+        if self.has_costs:
+            self.costs = np.array(costs, np.float64, order="C")
+            require(self.costs.shape[0] == len(self.actions) and self.costs.shape[1] == self.classes)
+        else:
+            self.thresholds = np.array(thresholds, np.float64)
+            require(self.thresholds.shape[0] == self.classes)
+
+    def decide(self, chances):
+        """Return the action for one row's probabilities."""
+        cdef const double[::1] numbers = np.array(chances, np.float64)
+        require(numbers.shape[0] == self.classes)
+        return self.actions[self.action(&numbers[0])]
+
+    cdef int32_t action(self, const double* chances) noexcept nogil:
+        """Return the position of one row's action. A tie goes to the first."""
+        cdef Py_ssize_t best = -1, a, c
+        cdef double least = INFINITY, cost
+        if self.has_costs:
+            for a in range(self.costs.shape[0]):
+                cost = 0
+                for c in range(self.classes):
+                    cost += self.costs[a, c] * chances[c]
+                if cost < least:
+                    best, least = a, cost
+            return <int32_t>max(best, 0)
+        for c in range(self.classes):
+            if chances[c] >= self.thresholds[c] and (best < 0 or chances[c] > chances[best]):
+                best = c
+        for c in range(self.classes if best < 0 else 0):
+            if self.thresholds[c] != self.thresholds[c] and (best < 0 or chances[c] > chances[best]):
+                best = c
+        return <int32_t>(best if best >= 0 else self.last_action)
+
+    cdef void finish(self, const double* numbers, Py_ssize_t rows, char* result) noexcept nogil:
+        cdef Py_ssize_t row
+        for row in range(rows):
+            (<int32_t*>result)[row] = self.action(numbers + row * self.classes)
+
+
+@cython.final
+cdef class Shortlist(Ending):
+    """Gives the `positions` and the `chances` of each row's k likeliest classes. A tie goes to the first."""
+
+    cdef Py_ssize_t k
+
+    def __cinit__(self, Py_ssize_t classes, Py_ssize_t k):
+        require(0 < k <= classes)
+        self.mode, self.classes, self.k = Mode.LOG_PROBA, classes, k  # logarithms still rank what rounds to 0
+        self.dtype = np.dtype([("positions", np.int64, (k,)), ("chances", np.float64, (k,))])
+
+    cdef void finish(self, const double* numbers, Py_ssize_t rows, char* result) noexcept nogil:
+        cdef int64_t* positions = <int64_t*>result
+        cdef double* chances
+        cdef Py_ssize_t k = self.k, _, c, at
+        for _ in range(rows):
+            chances = <double*>(positions + k)
+            for c in range(self.classes):
+                at = min(c, k)
+                while at > 0 and numbers[c] > chances[at - 1]:
+                    if at < k:
+                        positions[at], chances[at] = positions[at - 1], chances[at - 1]
+                    at -= 1
+                if at < k:
+                    positions[at], chances[at] = c, numbers[c]
+            for at in range(k):
+                chances[at] = exp(chances[at])
+            numbers, positions = numbers + self.classes, positions + 2 * k
