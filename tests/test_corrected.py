@@ -1,8 +1,6 @@
 """AutoNB's corrected model: its kernels against plain NumPy, and the data that it must not be fooled by."""
 
-import os
 import signal
-import threading
 
 import numpy as np
 import pandas as pd
@@ -213,11 +211,13 @@ def test_progress_is_shown_only_when_asked_for(monkeypatch, capsys):
     assert "8 of at most 400 tables" in capsys.readouterr().err
 
 
-@pytest.mark.skipif(os.name == "nt", reason="a process cannot send itself Ctrl-C there")
-def test_ctrl_c_stops_a_fit_and_keeps_the_model():
-    model, rows = AutoNB().fit(X, Y), curved(400_000, 8, 30)
-    threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+def test_an_interrupted_fit_keeps_the_model(monkeypatch):
+    def interrupt(self, state):
+        if "tables" in state:
+            signal.default_int_handler(signal.SIGINT, None)
+
+    model = AutoNB().fit(X, Y)
+    monkeypatch.setattr(progress.Progress, "report", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        while True:
-            model.fit(*rows)
+        model.fit(*curved(2000, 4, 5))
     assert len(model.classes_) == 3

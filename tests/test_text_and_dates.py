@@ -197,3 +197,19 @@ def test_mixed_learns_and_answers_in_place(keys):
         assert model.predict_proba_one(row) == pytest.approx(expected.predict_proba_one(row), abs=1e-9)
     assert model._live is live and model._model is None
     assert_allclose(model.predict_proba(rows), expected.predict_proba(rows), atol=1e-9)
+
+
+@pytest.mark.parametrize("share", [0.05, 0.5])
+def test_a_common_text_has_the_rate_of_its_rows(share):
+    rng = np.random.default_rng(0)
+    y = np.append(rng.random(900) < share, rng.random(600) < 0.5)
+    model = AutoNB(columns={"note": "text"}).fit(pd.DataFrame({"note": ["No comment"] * 900 + NOTES}), y)
+    assert model.predict_proba_one({"note": "No comment"})[True] == pytest.approx(share, abs=0.12)
+
+
+def test_similar_texts_of_one_observation_do_not_vouch_for_each_other():
+    rng, copies = np.random.default_rng(0), np.repeat(np.arange(400), 5)
+    numbers = rng.normal(size=(400, 4))
+    y = 2 * numbers[:, 0] + rng.logistic(size=400) > 0
+    frame = pd.DataFrame(numbers[copies]).assign(note=[f"{NOTES[row]} {rng.choice(WORDS)}" for row in copies])
+    assert AutoNB().fit(frame, y[copies]).feature_importances_[-1] < 0.15

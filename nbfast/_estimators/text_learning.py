@@ -8,7 +8,7 @@ import numpy as np
 from .._statistics.batch import Batch
 from .._statistics.corpus import Corpus, Weighting
 from .._statistics.token_counts import TokenCounts, Tuning
-from .._tuning.streaming import shuffled, streamed
+from .._tuning.streaming import TextStream, shuffled
 from .._tuning.text import tune
 from .._util.numbers import check_finite
 from .._util.types import Array, Floats
@@ -26,7 +26,9 @@ def learn(batch: Batch[list[str]], settings: TextSettings) -> TokenCounts:
     if batch.is_whole and not len(corpus.features):
         raise ValueError("The texts give an empty vocabulary. They are blank, or stop_words or min_df leave no token.")
     if settings.model == "corrected":
-        return streamed(corpus, np.diff(unpruned.bounds), batch, settings.tokenization)
+        with TextStream(corpus, np.diff(unpruned.bounds), batch, settings.tokenization) as stream:
+            stream.learn(shuffled_rows(batch.row_weights(), settings))
+            return stream.result()
 
     counts = corpus.counts(batch)
     check_finite(0 if batch.weights is None else counts.cells["count"].sum())

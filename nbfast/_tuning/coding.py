@@ -14,16 +14,14 @@ from .._input.cells import as_category
 from .._input.column import Column
 from .._input.dates import PART_SIZES
 from .._input.table import Table
-from .._plan.text_terms import texts_of
 from .._statistics.batch import Batch
-from .._statistics.corpus import Corpus
 from .._util.errors import warn
 from .._util.progress import Progress
 from .._util.threads import map_tasks, slices, threads_for
 from .._util.types import Array, Floats, Key
-from .coded_columns import WORDS_AND_PAIRS, CodedColumn, CodedColumns
-from .observations import distinct_rows
-from .streaming import streamed
+from .coded_columns import CodedColumn, CodedColumns
+from .observations import observations
+from .text_columns import fit_text
 
 VALUES_AT_ONCE = 1 << 23
 MOST_BINS = 255
@@ -57,6 +55,7 @@ def coded_table(batch: Batch[Table], declared: dict[int, str], progress: Progres
     weights = None if batch.weights is None else batch.weights[kept]
     rows = replace(batch.with_rows(None), labels=batch.labels[kept], weights=weights)
     coded: list[Coded | None] = []
+    texts = []
 
     columns.reverse()  # to drop each one's working memory as it is taken
     for some in slices(len(wanted), max(2, VALUES_AT_ONCE // len(batch.X))):
@@ -68,13 +67,16 @@ def coded_table(batch: Batch[Table], declared: dict[int, str], progress: Progres
             if described.kind == "categorical":
                 coded.append(_as_categories(described, column, kept, rows, is_declared=j in declared))
             elif described.kind == "text":
-                coded.append(_as_text(described, column, kept, rows))
+                texts.append((described, column))
             elif described.kind == "datetime":
                 coded.append(_as_dates(described, column, kept))
             else:
                 described = described._replace(decimal_mark=column.decimal_mark())
                 numeric.append((described, _exact_numbers(described, column)[kept], j in declared))
         coded += map_tasks(lambda job: _as_numbers(*job), numeric, threads_for(len(rows.labels) * len(numeric) * 10))
+    if texts:  # last, since the other columns show which rows belong together
+        groups = observations(features_of(list(filter(None, coded)), len(rows.labels)), rows).groups
+        coded += [_as_text(described, column, kept, rows, groups) for described, column in texts]
     in_use = sorted(filter(None, coded), key=lambda one: (one.column.categories is not None, one.column.position))
     if wanted and not in_use:
         warn("Every column looks like an identifier, so AutoNB predicts the prior. Declare those to use in `columns`.")
@@ -202,20 +204,7 @@ def _as_dates(described: CodedColumn, column: Column, kept: Array | slice) -> Co
     return Coded(described, [*features, instant])
 
 
-def _as_text(described: CodedColumn, column: Column, kept: Array | slice, rows: Batch[None]) -> Coded:
-    """Fit a text model, and return the column as the terms that each text had before the model learnt it.
-
-    Equal texts with one label are learnt once, or the first would vouch for the others.
-    """
-    distinct, codes = texts_of(column), column.factors.codes[kept]
-    groups, firsts = distinct_rows(codes.astype(np.int64) * rows.classes + rows.labels)
-    texts = [distinct[code] for code in codes[firsts].tolist()]
-    is_present = np.array([bool(text) for text in texts])
-    weights = np.bincount(groups, rows.row_weights()) / np.bincount(groups)
-    weights = np.maximum(weights / weights.max(), 1e-15) * is_present
-    batch = replace(rows.with_rows(texts), labels=rows.labels[firsts], weights=weights)
-    corpus, terms = Corpus.of(texts, WORDS_AND_PAIRS), np.full((len(texts), rows.classes), np.nan)
-    counted = streamed(corpus, np.diff(corpus.bounds), batch, WORDS_AND_PAIRS, terms)
-    terms -= terms.mean(axis=1, keepdims=True)
-    features = [binned(own)._replace(text_terms=own) for own in terms.T[:, groups]]
-    return Coded(described._replace(text=counted.without_lessons()), features)
+def _as_text(described: CodedColumn, column: Column, kept: Array | slice, rows: Batch[None], groups: Array) -> Coded:
+    """Return a column of text with its model, and as the terms that each row had before that model learnt it."""
+    counted, terms = fit_text(column, kept, rows, groups)
+    return Coded(described._replace(text=counted), [binned(own)._replace(text_terms=own) for own in terms])

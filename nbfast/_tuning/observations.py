@@ -37,6 +37,7 @@ class Observations(NamedTuple):
     classes: int
     useful: list[int]  # the features that vary, and are neither a key nor a repeat of another
     keys: list[int]
+    groups: Codes  # of each training row. Those of one group are not independent
 
     @property
     def units(self) -> Floats:
@@ -60,20 +61,19 @@ def observations(features: Sequence["Feature"], batch: Batch[None]) -> Observati
         """Return whether rows are often equal in some features by chance."""
         return len(firsts) * math.prod(sameness[j] for j in some) > 0.1
 
-    if keys:
-        key = max((features[j] for j in keys), key=lambda feature: feature.size)
-        codes = key.codes[firsts].astype(np.int64)
-        counts = _shares_of_groups(np.where(codes < key.size, codes, key.size + firsts))
-    elif are_coarse(useful):
+    if keys or not are_coarse(useful):
+        marks = _key_marks([features[j] for j in keys]) if keys else merged if are_coarse(shared) else shared_hashes
+        groups = distinct_rows(marks)[0]
+        counts = (1 / np.bincount(groups[firsts])[groups[firsts]]).astype(np.float64)
+    else:
+        groups = np.arange(len(merged), dtype=np.int32)
         are_counts = len(firsts) == len(merged) and not (weights % 1).any()
         counts = weights if are_counts else np.bincount(merged).astype(np.float64)
         counts = counts * min(1, MOST_OBSERVATIONS / float(counts.sum()))
-    else:
-        counts = np.ones(len(firsts)) if are_coarse(shared) or not others else _shares_of_groups(shared_hashes[firsts])
     weights = np.maximum(weights / weights.max(), 1e-15)
     rows = slice(None) if len(firsts) == len(merged) else firsts
     scaled = weights * (counts.sum() / weights.sum())
-    return Observations(rows, batch.labels[rows], scaled, counts, batch.classes, useful, keys)
+    return Observations(rows, batch.labels[rows], scaled, counts, batch.classes, useful, keys, groups)
 
 
 def distinct_rows(values: Array) -> tuple[Codes, Array]:
@@ -83,11 +83,10 @@ def distinct_rows(values: Array) -> tuple[Codes, Array]:
     return numbers, np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
 
 
-def _shares_of_groups(groups: Array) -> Floats:
-    """Return each row's equal share of its group."""
-    numbers = distinct_rows(groups)[0]
-    shares: Floats = 1 / np.bincount(numbers)[numbers]
-    return shares
+def _key_marks(keys: list["Feature"]) -> Array:
+    """Return each row's code in the finest key. A row without one gets a mark of its own."""
+    key = max(keys, key=lambda feature: feature.size)
+    return np.where(key.codes < key.size, key.codes, key.size + np.arange(len(key.codes)))
 
 
 def _hashes(hashes: Array, columns: list[Array]) -> Array:

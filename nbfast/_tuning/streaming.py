@@ -1,6 +1,7 @@
 """Fits the corrected text model, which learns its texts one by one."""
 
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
@@ -12,33 +13,42 @@ from .._statistics.corpus import Corpus, Weighting
 from .._statistics.corrections import Corrections
 from .._statistics.token_counts import TokenCounts, Tuning
 from .._util.threads import slices
-from .._util.types import Array, Floats
+from .._util.types import Array
 
 TEXTS_PER_STEP = 100  # between steps, other threads and Ctrl-C get their turn
 
 
-def streamed(
-    corpus: Corpus, lengths: Array, batch: Batch[list[str]], tokenization: Tokenization, terms: Floats | None = None
-) -> TokenCounts:
-    """Return the model of a batch, given its corpus and the texts' `lengths` before any pruning.
+class TextStream:
+    """A context in which a new model learns some of a batch's rows. `lengths` are the texts' before any pruning."""
 
-    Any `terms`, (texts, classes), are filled with each text's own from just before it was learnt.
-    """
-    weights, known = batch.row_weights(), corpus.features
-    unit = float(np.clip(np.median(weights) or 1, 1e-50, 1e50))
-    first, nothing = Corrections.first(batch.classes, unit), Cells.empty(batch.classes, len(known))
-    counted = TokenCounts(nothing, known, Weighting("binary", by_length=True), Tuning(1.0), corrections=first)
-    learner, corrector = _core.TextLearner(known, nothing, tokenization.analyzer, True), _core.Corrector(first)
-    learner.follow(counted.formula(learner, "corrected"), corrector)
-    by_node = corpus if known.columns is None else replace(corpus, columns=known.nodes.astype(np.int32)[corpus.columns])
-    rows = shuffled(np.flatnonzero(weights))
-    try:
+    def __init__(self, corpus: Corpus, lengths: Array, batch: Batch[list[str]], tokenization: Tokenization) -> None:
+        self.batch, self.lengths, self.weights, known = batch, lengths, batch.row_weights(), corpus.features
+        unit = float(np.clip(np.median(self.weights[self.weights > 0]) if self.weights.any() else 1, 1e-50, 1e50))
+        first, nothing = Corrections.first(batch.classes, unit), Cells.empty(batch.classes, len(known))
+        self.counted = TokenCounts(nothing, known, Weighting("binary", by_length=True), Tuning(1.0), corrections=first)
+        self.learner = _core.TextLearner(known, nothing, tokenization.analyzer, True)
+        self.formula, self.corrector = self.counted.formula(self.learner, "corrected"), _core.Corrector(first)
+        self.learner.follow(self.formula, self.corrector)
+        by_node = corpus.columns if known.columns is None else known.nodes.astype(np.int32)[corpus.columns]
+        self.corpus = replace(corpus, columns=by_node)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.learner.close()
+
+    def learn(self, rows: Array) -> None:
+        """Learn some rows that have weight, in the given order."""
         for step in slices(len(rows), TEXTS_PER_STEP):
-            learner.learn_rows(by_node, batch.X, lengths, batch.labels, weights, rows[step], terms)
-    finally:
-        learner.close()
-    counts = Cells(learner.weights, *learner.export()[1:])
-    return replace(counted, counts=counts, corrections=Corrections(**corrector.state()))
+            self.learner.learn_rows(
+                self.corpus, self.batch.X, self.lengths, self.batch.labels, self.weights, rows[step]
+            )
+
+    def result(self) -> TokenCounts:
+        """Return the model's statistics, once it has learnt every row that has weight."""
+        counts = Cells(self.learner.weights, *self.learner.export()[1:])
+        return replace(self.counted, counts=counts, corrections=Corrections(**self.corrector.state()))
 
 
 def shuffled(rows: Array) -> Array:

@@ -19,7 +19,6 @@ cdef struct Lesson:  # What one text taught, for a weight of 1, so that it can b
 @cython.final
 cdef class Corrector:
     cdef double theta[4]
-    cdef double last_theta[4]  # as it was before the latest text
     cdef double curvature[4][4]
     cdef double missed, recent_misses, prior_misses, unit
     cdef cnp.ndarray recent, terms, errors  # (classes,), (classes, 4) and (classes,)
@@ -31,6 +30,5 @@ cdef class Corrector:
         self, Formula formula, const int32_t* columns, Py_ssize_t n, Py_ssize_t length, int32_t label, double weight,
         uint64_t key,
     ) except -1 nogil
-    cdef void set_last_terms(self, double* terms) noexcept nogil
     cdef double take_back(self, Formula formula, int32_t label, double weight, uint64_t key) noexcept
     cdef void set_theta_in_use(self, Formula formula) noexcept

@@ -19,7 +19,7 @@ cimport numpy as cnp
 from cpython.mem cimport PyMem_RawFree
 from libc.math cimport INFINITY, exp, fabs, sqrt
 from libc.stdint cimport int32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from nbfast._core.cells cimport Cell, doubles, size_of
 from nbfast._core.formula cimport Formula, Spread, spread_of
@@ -124,7 +124,6 @@ cdef class Corrector:
             errors[c] = (1 - run) * weights[c] / texts + run * recent[c] / recent_texts
         to_posterior(errors, doubles(self.terms), self.theta, classes)
 
-        memcpy(self.last_theta, self.theta, sizeof(self.theta))
         memset(lesson, 0, sizeof(Lesson))
         lesson.label, lesson.miss = label, <float>(1 - recent[label] / recent_texts)
         if weights[label] > 0 and not is_copy:
@@ -141,12 +140,6 @@ cdef class Corrector:
         (<uint64_t*>cnp.PyArray_DATA(self.keys))[self.next_lesson] = key
         self.next_lesson = (self.next_lesson + 1) % LESSON_LIMIT
         return 0
-
-    cdef void set_last_terms(self, double* terms) noexcept nogil:
-        """Set the term that the latest text had in each class before it was learnt."""
-        cdef Py_ssize_t c
-        for c in range(cnp.PyArray_DIM(self.recent, 0)):
-            terms[c] = dot(self.last_theta, doubles(self.terms) + 4 * c)
 
     cdef double take_back(self, Formula formula, int32_t label, double weight, uint64_t key) noexcept:
         """Undo what a text taught if its lesson is still there, and leave in `errors` what its cells are to add.

@@ -123,17 +123,12 @@ cdef class TextLearner(CellStore):
 
     def learn_rows(
         self, corpus, list texts not None, const int64_t[::1] lengths not None, const int32_t[::1] labels not None,
-        const double[::1] weights not None, const int64_t[::1] rows not None, double[:, ::1] terms,
+        const double[::1] weights not None, const int64_t[::1] rows not None,
     ):
-        """Add some rows of a corpus, in the given order. Its columns must be this learner's, and its values all 1.
-
-        Any `terms`, (all rows, classes), get each text's terms in the corrected model from just before it is learnt.
-        """
+        """Add some rows of a corpus, in the given order. Its columns must be this learner's, and its values all 1."""
         cdef const int64_t[::1] bounds = corpus.bounds
         cdef const int32_t[::1] columns = corpus.columns
         cdef Py_ssize_t row, i
-        require(terms is None or (terms.shape[0], terms.shape[1]) == (len(texts), self.weights.size))
-        require(terms is None or self.corrector is not None)
         for row in rows:
             require(0 <= row < min(bounds.shape[0] - 1, len(texts)))
             require(row < min(lengths.shape[0], labels.shape[0], weights.shape[0]))
@@ -145,8 +140,6 @@ cdef class TextLearner(CellStore):
                 &columns[bounds[row]] if bounds[row + 1] > bounds[row] else NULL, NULL, bounds[row + 1] - bounds[row],
                 lengths[row], labels[row], weights[row], key_of(view_text(texts[row])),
             )
-            if terms is not None:
-                self.corrector.set_last_terms(&terms[row, 0])
 
     def unlearn(self, text, int32_t label, double weight):
         """Take one text back and return True. Return False, changing nothing, if a count would go negative."""
