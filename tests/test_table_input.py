@@ -245,3 +245,45 @@ def test_an_absent_numbered_column_is_not_made_up_by_position(kind):
 def test_float32_categories_survive_widening():
     for trained, asked in (np.float32(0.1), float(np.float32(0.1))), (float(np.float32(0.1)), 0.1):
         assert categories([0.5, trained])[0].predict_one([asked]) == 1
+
+
+@pytest.mark.parametrize("form", [lambda X: X, pl.from_pandas, pa.Table.from_pandas])
+def test_a_frame_of_one_row_is_read_as_a_long_one(kind, form):
+    model = kind().fit(X, Y)
+    assert_array_equal([model.predict_proba(form(X[i : i + 1]))[0] for i in range(60)], model.predict_proba(X[:60]))
+    assert [model.predict_one(X.iloc[i]) for i in range(60)] == model.predict(X[:60]).tolist()
+    for name in X:
+        with pytest.raises(ValueError, match=f"lacks the column '{name}'"):
+            model.predict(form(X[:1].drop(columns=name)))
+
+
+@pytest.mark.parametrize("training", [["1.5", "2.25"], ["1,5", "2,25"]])
+def test_typed_numbers_in_one_row_are_read_as_in_a_column(training):
+    model = MixedNB(columns={"a": "gaussian"}).fit([{"a": a} for a in [*training, "30", "-90"]], [0, 0, 1, 1])
+    for text in [
+        "7",
+        "007",
+        "-0",
+        "-3.25",
+        "0.1",
+        "1.200",
+        "12.345",
+        "1.",
+        ".5",
+        "-.5",
+        "0.123456789012",
+        "$4",
+        "?",
+    ] * 2:
+        expected = model.predict_proba(pd.DataFrame({"a": [text] * 2}))[0].tolist()
+        assert list(model.predict_proba_one({"a": text}).values()) == expected
+    for text in "1.2.3", "1-2", "--1":
+        with pytest.raises(ValueError, match="not a number"):
+            model.predict_one({"a": text})
+
+
+def test_a_long_list_with_one_odd_row(kind):
+    model, rows = kind().fit(X, Y), X.to_dict("records") * 5
+    assert_array_equal(model.predict_proba(rows), np.tile(model.predict_proba(X), (5, 1)))
+    with pytest.raises(ValueError, match=f"'old' in row {len(rows)}"):
+        model.predict([*rows, ROW | {"age": "old"}])

@@ -44,6 +44,11 @@ class Encoder(ABC):
         return None
 
     @property
+    def reads_points(self) -> bool:
+        """Whether text of plain digits with a decimal point means what the same plain number does."""
+        return False
+
+    @property
     def codes(self) -> dict[Category | None, int] | None:
         """The values whose codes are known, if any. The compiled reader takes these without a call."""
         return None
@@ -103,6 +108,10 @@ class NumberEncoder(Encoder):
     @property
     def plain_numbers(self) -> Rule:
         return self.rule
+
+    @property
+    def reads_points(self) -> bool:
+        return self.decimal_mark != ","
 
     def displayed(self, column: Column, encoded: float) -> object:
         return encoded

@@ -8,11 +8,13 @@ import numpy as np
 from .._util.types import Array, Foreign
 from .column import ArrayColumn, ArrowColumn, Column, PandasColumn, PolarsColumn
 from .libraries import arrow_column, is_instance
-from .matrix import ConvertedRows, Matrix
+from .matrix import ConvertedRows, Dense, Matrix
 from .table import Table
 
 NUMPY_NAMES = {"bool", "float32", "float64", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))}
 OTHER_NAMES = {"boolean": "bool", "float": "float32", "double": "float64"}
+# Each block costs a microsecond or so for each column, so a wide frame is cut into tall ones.
+WIDE, FEWEST_WIDE_ROWS = 128, 2048
 
 
 class Frame(Table):
@@ -37,7 +39,11 @@ class Frame(Table):
             return super().matrix()
         is_float32 = "float32" in names and np.result_type(*names) == np.float32
         dtype = np.float32 if is_float32 else np.float64
-        return ConvertedRows((self.rows, len(self.keys)), lambda rows: self.block(rows, dtype), is_float32)
+        if len(self.keys) > WIDE and self.rows <= FEWEST_WIDE_ROWS:
+            return Dense(self.block(slice(0, self.rows), dtype).astype(dtype, copy=False))
+        matrix = ConvertedRows((self.rows, len(self.keys)), lambda rows: self.block(rows, dtype), is_float32)
+        matrix.fewest_rows = FEWEST_WIDE_ROWS if len(self.keys) > WIDE else 1
+        return matrix
 
 
 class PandasFrame(Frame):
@@ -129,3 +135,26 @@ def as_frame(X: Foreign) -> Frame | None:
             raise TypeError(f"X is a lazy {type(X).__name__}. Collect it first.")
         raise TypeError(f"X is a {type(X).__module__}.{type(X).__name__}. Convert it to pandas, polars or Arrow.")
     return None
+
+
+def as_record(X: Foreign, is_row: bool) -> dict[Hashable, Foreign] | None:
+    """Return a data frame of one row as a dict, and so too a pandas series that is a row. Return None for all else."""
+    library = type(X).__module__.partition(".")[0]
+    if library not in ("pandas", "polars", "pyarrow"):
+        return None
+    if is_instance(X, library, "DataFrame", "Table", "RecordBatch") and len(X) == 1:
+        if library == "pandas":
+            keys, cells = X.columns.tolist(), X.to_numpy(object)[0].tolist()
+        elif library == "polars":
+            keys, cells = X.columns, X.row(0)
+        else:
+            try:
+                keys, cells = X.schema.names, [column[0].as_py() for column in X.columns]
+            except (ValueError, OverflowError):  # a time that Python's own types cannot hold
+                return None
+    elif is_row and is_instance(X, "pandas", "Series"):
+        keys, cells = X.index.tolist(), X.tolist()
+    else:
+        return None
+    record = dict(zip(keys, cells, strict=True))
+    return record if len(record) == len(keys) else None

@@ -27,7 +27,7 @@ class Matrix(ABC):
 
     @abstractmethod
     def pieces(self, start: int, stop: int, most_values: int) -> Iterator[tuple[slice, Piece]]:
-        """Yield some rows in pieces that the kernels read, each of one row or of at most so many values."""
+        """Yield some rows in pieces that the kernels read, each of the fewest rows or of at most so many values."""
 
     @abstractmethod
     def cells(self, start: int) -> Iterator[tuple[Array, Array, Floats]]:
@@ -68,12 +68,13 @@ class ConvertedRows(Matrix):
     """Dense rows that a function hands over a block at a time, as those of a data frame, whose columns lie apart."""
 
     most_values: float = CONVERTED_CELLS  # in a block
+    fewest_rows = 1  # of a block that is not the last, whatever its values
 
     def __init__(self, shape: tuple[int, int], block: Callable[[slice], Array], is_float32: bool) -> None:
         self.shape, self.stored, self.block, self.is_float32 = shape, shape[0] * shape[1], block, is_float32
 
     def pieces(self, start: int, stop: int, most_values: int) -> Iterator[tuple[slice, Array]]:
-        step = max(1, int(min(most_values, self.most_values)) // self.shape[1])
+        step = max(self.fewest_rows, int(min(most_values, self.most_values)) // self.shape[1])
         for first in range(start, stop, step):
             rows = slice(first, min(first + step, stop))
             block = self.block(rows)

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import reduce
-from operator import add
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +11,7 @@ from .._estimators.incremental import IncrementalNB, over_classes
 from .._estimators.model import AnyModel
 from .._input.classes import has_twins, label_type, without_twins
 from .._input.parameters import is_labelled
+from .._statistics.base import AdditiveStatistics
 from .._util.numbers import check_finite
 from .._util.types import Array, Parameters, Unchecked
 
@@ -66,9 +65,17 @@ def add_models(models: Sequence[AnyModel]) -> AnyModel:
     """Return the sum of the models' statistics over all their classes, with the first one's settings."""
     classes = _all_classes(models)
     with np.errstate(over="ignore", invalid="ignore"):  # what has overflowed is refused here, or in the plan
-        total = reduce(add, (over_classes(model, classes).statistics for model in models))
+        total = _total(models, classes)
         check_finite(total.weights.sum())
     return replace(models[0], classes=classes, statistics=total, assigned={})
+
+
+def _total(models: Sequence[AnyModel], classes: Array) -> AdditiveStatistics:
+    """Add the models' statistics by halves. One after another, each would copy all the categories and words so far."""
+    if len(models) == 1:
+        statistics: AdditiveStatistics = over_classes(models[0], classes).statistics
+        return statistics
+    return _total(models[: len(models) // 2], classes) + _total(models[len(models) // 2 :], classes)
 
 
 def _all_classes(models: Sequence[AnyModel]) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from .. import _core
 from .._input.column import Column
 from .._input.encoders import Encoder
+from .._input.frames import as_record
 from .._input.matrix import StackedColumns
 from .._input.reader import as_table
 from .._input.rules import ENCODED
@@ -52,6 +53,7 @@ class TableSource(Source):
             len(self.keys),
             [feature.encoder for feature in self.features],
             [feature.had_gaps and has_names for feature in self.features],
+            as_record,
         )
 
     def _columns(self, table: Table) -> Iterator[tuple[Encoder, Column]]:

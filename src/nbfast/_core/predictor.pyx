@@ -4,8 +4,11 @@
 import os
 from threading import RLock
 
+import numpy as np
+
 cimport cython
 cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
 from contract cimport Dtype, Matrix, Mode
@@ -18,6 +21,9 @@ from nbfast._core.views cimport view_dense
 from nbfast._core.scorer import MODES
 
 cnp.import_array()
+
+cdef enum:
+    VALUES_AT_ONCE = 1 << 13
 
 cdef Py_ssize_t forks = 0  # between the first process and this one
 
@@ -38,32 +44,51 @@ cdef inline bint read_values(Scorer scorer, row, double* out) except -1:
     return read_numbers(row, out, n) if scorer.reader is None else scorer.reader.read(row, out, n)
 
 
-cdef inline bint read_batch(Scorer scorer, tuple rows, double* out) except -1:
-    """Read a few rows of one type. Return False to leave them to the Python subclass."""
-    cdef Py_ssize_t i
-    for i in range(len(rows)):
-        if type(rows[i]) is not type(rows[0]) or not read_values(scorer, rows[i], out + i * scorer.tables.features):
-            return False
-    return True
-
-
-cdef object answer_values(Scorer scorer, source, Mode mode, bint as_batch, DecisionRule rule):
-    """Return the result for a row of Python values, or for a few. Return None to leave them to the subclass."""
-    cdef Py_ssize_t n = scorer.tables.features, rows = len(source) if as_batch else 1
-    cdef Matrix X
-    X.rows, X.columns, X.stored, X.dtype = rows, n, rows * n, Dtype.FLOAT64
-    if rows != 1 and not (rows and scorer.is_small(&X)):
-        return None
-    cdef double* values = <double*>PyMem_Malloc(X.stored * sizeof(double))
+cdef inline double* room_for_rows(Scorer scorer, Py_ssize_t rows, Matrix* X) except NULL:
+    """Return memory for `PyMem_Free` that holds so many rows of doubles, and describe it in X."""
+    cdef Py_ssize_t n = scorer.tables.features
+    cdef double* values = <double*>PyMem_Malloc(rows * n * sizeof(double))
     if not values:
         raise MemoryError
+    X.rows, X.columns, X.stored, X.dtype = rows, n, rows * n, Dtype.FLOAT64
     X.data, X.row_step, X.column_step, X.indptr = <const char*>values, n * sizeof(double), sizeof(double), NULL
+    return values
+
+
+cdef object answer_values(Scorer scorer, row, Mode mode, DecisionRule rule):
+    """Return the result for a row of Python values, or None to leave it to the subclass."""
+    cdef Matrix X
+    cdef double* values = room_for_rows(scorer, 1, &X)
     try:
-        if not as_batch:
-            return scorer.answer_row(&X, None, mode, rule) if read_values(scorer, source, values) else None
-        source = tuple(source)  # reading a cell may run code that changes a list
-        is_read = len(source) == rows and read_batch(scorer, source, values)
-        return scorer.answer_batch(&X, None, mode) if is_read else None
+        return scorer.answer_row(&X, None, mode, rule) if read_values(scorer, row, values) else None
+    finally:
+        PyMem_Free(values)
+
+
+cdef object answer_rows(Scorer scorer, tuple rows, Mode mode):
+    """Return the result for rows of Python values that are all of one type, or None to leave them to the subclass."""
+    cdef Py_ssize_t n = scorer.tables.features, first = 0, i
+    cdef Py_ssize_t step = max(1, min(scorer.small_rows, min(scorer.small_values, VALUES_AT_ONCE) // n))
+    cdef Matrix X
+    cdef list parts = []
+    if not rows:
+        return None
+    cdef double* values = room_for_rows(scorer, min(step, len(rows)), &X)
+    try:
+        while first < len(rows):
+            X.rows = min(step, len(rows) - first)
+            X.stored = X.rows * n
+            for i in range(X.rows):
+                row = rows[first + i]
+                if type(row) is not type(rows[0]) or not read_values(scorer, row, values + i * n):
+                    return None
+            part = scorer.answer_batch(&X, None, mode)
+            if part is None or X.rows == len(rows):
+                return part
+            parts.append(part)
+            first += X.rows
+            PyErr_CheckSignals()
+        return np.concatenate(parts)
     finally:
         PyMem_Free(values)
 
@@ -73,8 +98,10 @@ cdef inline object answer_one(Scorer scorer, source, Mode mode, DecisionRule rul
     cdef Matrix X
     if scorer.text is not None:
         return scorer.answer_row(NULL, source, mode, rule) if isinstance(source, str) else None
+    if scorer.reader is not None and type(source) is not dict and not is_sequence(source):
+        source = scorer.reader.as_dict(source, True) or source
     if scorer.reader is not None or is_sequence(source):
-        return answer_values(scorer, source, mode, False, rule)
+        return answer_values(scorer, source, mode, rule)
     if view_dense(source, 1, &X) or (_parts := csr_parts(source, &X, True)) is not None:
         return scorer.answer_row(&X, None, mode, rule)
     return None
@@ -147,10 +174,12 @@ cdef class Predictor:
         elif is_sequence(source):
             # Python adds the terms that all classes share to the joint scores of a table.
             if not scorer.has_names if scorer.reader is None else mode != Mode.JOINT:
-                result = answer_values(scorer, source, mode, True, None)
+                result = answer_rows(scorer, tuple(source), mode)  # reading a cell may run code that changes a list
         elif scorer.reader is None and not scorer.has_names:
             if view_dense(source, 2, &X) or (_parts := csr_parts(source, &X, False)) is not None:
                 result = scorer.answer_batch(&X, None, mode)
+        elif scorer.reader is not None and mode != Mode.JOINT and (row := scorer.reader.as_dict(source, False)):
+            result = answer_rows(scorer, (row,), mode)
         return self._predict_batch(source, MODES[<int>mode]) if result is None else result
 
     cdef inline object row(self, source, Mode mode):

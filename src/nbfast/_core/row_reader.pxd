@@ -11,16 +11,20 @@ from contract cimport Matrix
 cdef struct Allowed:  # the numbers that a column takes as they are, and where its features begin
     double low, high
     bint whole
+    bint reads_points  # text such as "39.5" is that number
     Py_ssize_t first
 
 
 @cython.final
 cdef class RowReader:
-    cdef tuple keys, positions, encoders, codes, readers, optional, when_missing
+    cdef tuple keys, positions, encoders, codes, readers, optional, when_missing, spellings
+    cdef frozenset names
+    cdef object as_record
     cdef Py_ssize_t width, features
     cdef bytearray memory
     cdef Allowed* allowed
 
+    cdef dict as_dict(self, source, bint is_row)
     cdef bint read(self, source, double* out, Py_ssize_t n) except -1
     cdef bint read_cell(self, Py_ssize_t j, value, double* out) except -1
 

@@ -12,6 +12,10 @@ from nbfast._core.views cimport require, view_csr
 
 cnp.import_array()
 
+cdef enum:
+    LONGEST_SPELLING = 64
+    MOST_SPELLINGS = 256  # of each column
+
 csr_types = set()  # filled as SciPy's CSR classes are met, since SciPy is never imported
 cdef set known_csr_types = csr_types
 
@@ -32,11 +36,13 @@ cdef class RowReader:
     """Reads a dict by `keys`, or a sequence of `width` values by `positions`. A dict may lack the `optional` keys.
 
     Each column's encoder says what its cells mean. A number among the encoder's `plain_numbers`, a value among its
-    `codes`, or one that its `reader` takes, is read here. `encoder.cell` decides on any other.
+    `codes`, or one that its `reader` takes, is read here. `encoder.cell` decides on any other, and its answers for
+    short strings are remembered. `as_record(source, is_row)` returns a frame of one row as a dict, or else None.
     """
 
-    def __cinit__(self, keys, positions, Py_ssize_t width, encoders, optional):
+    def __cinit__(self, keys, positions, Py_ssize_t width, encoders, optional, as_record):
         cdef Py_ssize_t j
+        self.names, self.as_record, self.spellings = frozenset(keys), as_record, tuple([{} for _ in keys])
         self.keys, self.positions, self.width = tuple(keys), tuple(positions), width
         self.encoders, self.optional = tuple(encoders), tuple(optional)
         self.codes = tuple([encoder.codes for encoder in self.encoders])
@@ -50,10 +56,20 @@ cdef class RowReader:
         for j in range(len(self.keys)):
             rule = self.encoders[j].plain_numbers
             if rule is None:
-                self.allowed[j] = Allowed(low=INFINITY, high=-INFINITY, whole=False, first=self.features)
+                self.allowed[j] = Allowed(
+                    low=INFINITY, high=-INFINITY, whole=False, reads_points=False, first=self.features
+                )
             else:
-                self.allowed[j] = Allowed(low=rule.low, high=rule.high, whole=rule.whole, first=self.features)
+                self.allowed[j] = Allowed(
+                    low=rule.low, high=rule.high, whole=rule.whole, reads_points=self.encoders[j].reads_points,
+                    first=self.features,
+                )
             self.features += 1 if self.readers[j] is None else (<CellReader>self.readers[j]).width
+
+    cdef dict as_dict(self, source, bint is_row):
+        """Return a frame of one row, or a row with names, as a dict if it has every column. Otherwise return None."""
+        record = None if cnp.PyArray_CheckExact(source) else self.as_record(source, is_row)
+        return record if record is not None and record.keys() >= self.names else None
 
     cdef bint read(self, source, double* out, Py_ssize_t n) except -1:
         """Fill n doubles from one row."""
@@ -86,6 +102,7 @@ cdef class RowReader:
     cdef bint read_cell(self, Py_ssize_t j, value, double* out) except -1:
         """Encode one cell of column j."""
         cdef Py_ssize_t i
+        cdef bint is_number
         cdef const Allowed* allowed = self.allowed + j
         known = self.codes[j]
         if self.readers[j] is not None:
@@ -95,7 +112,8 @@ cdef class RowReader:
                 out[i] = NAN
             return True
         if known is None:
-            if read_number(value, out) and allowed.low <= out[0] <= allowed.high:
+            is_number = read_number(value, out) or (allowed.reads_points and read_digits(value, out))
+            if is_number and allowed.low <= out[0] <= allowed.high:
                 if not allowed.whole or out[0] == floor(out[0]):
                     return True
         elif type(value) is str or PyLong_Check(value) or PyFloat_Check(value):
@@ -105,9 +123,33 @@ cdef class RowReader:
                 return True
         if value is None or (PyFloat_Check(value) and isnan(PyFloat_AS_DOUBLE(value))):
             number = self.when_missing[j]
-        else:
+        elif type(value) is not str or len(<str>value) > LONGEST_SPELLING:
             number = self.encoders[j].cell(value)
+        elif (number := (<dict>self.spellings[j]).get(value)) is None:
+            if len(<dict>self.spellings[j]) >= MOST_SPELLINGS:
+                (<dict>self.spellings[j]).clear()
+            number = (<dict>self.spellings[j])[value] = self.encoders[j].cell(value)
         if number is None:
             return False
         out[0] = number
         return True
+
+
+cdef inline bint read_digits(value, double* out) except -1:
+    """Read text that is only up to 15 digits, with any minus sign and a decimal point between two of them."""
+    cdef double digits = 0, scale = 0
+    cdef Py_UCS4 character
+    cdef Py_ssize_t length = len(<str>value) if type(value) is str else 0, i
+    cdef bint is_negative = length > 1 and (<str>value)[0] == "-"
+    if not 0 < length <= 15:
+        return False
+    for i in range(is_negative, length):
+        character = (<str>value)[i]
+        if character == "." and not scale and is_negative < i < length - 1:
+            scale = 1
+        elif "0" <= character <= "9":
+            digits, scale = 10 * digits + (<int>character - 48), 10 * scale
+        else:
+            return False
+    out[0] = (-digits if is_negative else digits) / (scale or 1)  # both are exact, so the quotient is rounded once
+    return True
