@@ -20,14 +20,23 @@ from .saving import File, write_to
 from .sklearn_protocol import SklearnProtocol
 
 RULE_PARAMETERS = "costs", "thresholds", "otherwise"
-SHARED_METHODS = {"predict_proba", "predict_log_proba", "predict_proba_one", "predict_top", "explain"}
+
+
+class Shared:
+    """An attribute or a method that is the estimator's. A `__getattr__` would slow `predict_one` down."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, decision: "Decision | None", owner: type | None = None) -> Foreign:
+        return self if decision is None else getattr(decision.estimator, self.name)
 
 
 class Decision(_core.Decider, SklearnProtocol):
     """Chooses an action from an estimator's probabilities, by costs or by thresholds.
 
-    It holds the estimator itself, and so follows its later learning. The estimator's fitted attributes, its methods
-    for probabilities and `explain` are available here too.
+    It holds the estimator itself, and so follows its later learning. The estimator's `classes_`, its methods for
+    probabilities and `explain` are available here too.
 
     Parameters
     ----------
@@ -47,6 +56,10 @@ class Decision(_core.Decider, SklearnProtocol):
     >>> nbfast.Decision(model, thresholds=0.9, otherwise="ask").predict([[0, 1], [0, 3]]).tolist()
     ['ask', 'spam']
     """
+
+    classes_, n_features_in_, feature_names_in_ = Shared(), Shared(), Shared()
+    predict_proba, predict_log_proba, predict_proba_one = Shared(), Shared(), Shared()
+    predict_top, explain = Shared(), Shared()
 
     def __init__(
         self,
@@ -177,11 +190,6 @@ class Decision(_core.Decider, SklearnProtocol):
     def __setattr__(self, name: str, value: Unchecked) -> None:
         super().__setattr__(name, value)
         self._keep(None, None)
-
-    def __getattr__(self, name: str) -> Foreign:
-        if name in SHARED_METHODS or (name.endswith("_") and not name.startswith("_")):
-            return getattr(self.estimator, name)
-        raise AttributeError(f"'Decision' object has no attribute {name!r}")
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._checked_estimator().__sklearn_is_fitted__()

@@ -110,6 +110,24 @@ class CodedColumns:
         return cls(keys, tuple(columns), sizes, edges)
 
 
+@dataclass(frozen=True)
+class CodedStatistics:
+    """What all of `AutoNB`'s structures keep. They do not add up, since they were chosen for their own rows."""
+
+    weights: Floats
+    coded: CodedColumns
+
+    @property
+    def features(self) -> int:
+        """The number of columns, the ignored ones included."""
+        return len(self.coded.keys)
+
+    @property
+    def keys(self) -> tuple[Key, ...]:
+        """The columns' names, or their positions if they have none."""
+        return self.coded.keys
+
+
 def _read_column(reader: Reader, position: int, classes: int) -> CodedColumn:
     """Return one stored column that is in use."""
     details = reader.details["columns"][position]

@@ -15,7 +15,7 @@ from .._util.numbers import starts_of
 from .._util.progress import Progress
 from .._util.types import Array, Floats, Key
 from .boosting import Training, boost
-from .coded_columns import CodedColumns
+from .coded_columns import CodedColumns, CodedStatistics
 from .coding import Coded, Feature, columns_of, features_of
 from .discriminants import find_discriminants
 from .naive_start import Start, key_terms, naive_start
@@ -26,28 +26,16 @@ MOST_STATE = 1 << 31  # rows times classes
 
 
 @dataclass(frozen=True)
-class CorrectedModel:
-    """A naive Bayes score and its correction tables. Like a tuned network's, these statistics do not add up."""
+class CorrectedModel(CodedStatistics):
+    """A naive Bayes score and its correction tables."""
 
     structure: ClassVar[str] = "corrected"
 
-    weights: Floats
-    coded: CodedColumns
     terms: Floats  # (the codes of one feature after another's, classes), already times their factors
     feature_weights: Floats  # the factor on each feature's terms, or on those that a text brings
     gains: Floats  # in the log-likelihood, that the fit credited to each feature
     had_gaps: Array  # of each feature
     tables: CorrectionTables
-
-    @property
-    def features(self) -> int:
-        """The number of columns, the ignored ones included."""
-        return len(self.coded.keys)
-
-    @property
-    def keys(self) -> tuple[Key, ...]:
-        """The columns' names, or their positions if they have none."""
-        return self.coded.keys
 
     @property
     def offsets(self) -> float:

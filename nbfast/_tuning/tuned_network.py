@@ -10,34 +10,22 @@ from .._plan.pairs import PairLookup
 from .._statistics.network import Marginals, Network
 from .._storage.values import MODERATE, Reader, Writer, check
 from .._util.numbers import shares, starts_of
-from .._util.types import Array, Floats, Key
-from .coded_columns import CodedColumns
+from .._util.types import Array, Floats
+from .coded_columns import CodedColumns, CodedStatistics
 
 NETWORKS = ["naive", "tree", "averaged"]
 
 
 @dataclass(frozen=True)
-class TunedNetwork:
-    """These statistics do not add up, since the bins, the structure and the weights were chosen for their own rows."""
+class TunedNetwork(CodedStatistics):
+    """A naive, tree or averaged network."""
 
-    weights: Floats
-    coded: CodedColumns
     marginal_counts: Floats
     structure: str
     network: Network
     counts: Floats  # (slots, classes)
     term_weights: Floats  # one for each term, or the one temperature of an averaged network
     offsets: Floats  # of each class, from its log prior
-
-    @property
-    def features(self) -> int:
-        """The number of columns, the ignored ones included."""
-        return len(self.coded.keys)
-
-    @property
-    def keys(self) -> tuple[Key, ...]:
-        """The columns' names, or their positions if they have none."""
-        return self.coded.keys
 
     @property
     def had_gaps(self) -> Array:
