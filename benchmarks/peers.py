@@ -53,7 +53,7 @@ def ours(kind, X, y):
 def sklearn_model(kind):
     if kind == "TextNB":
         return make_pipeline(CountVectorizer(), naive_bayes.MultinomialNB())
-    if kind in ("MixedNB", "AutoNB"):  # it has neither, and this is its shortest naive Bayes for a table
+    if kind == "MixedNB":  # it has none, and this is its shortest naive Bayes for a table
         codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=99, encoded_missing_value=99)
         bins = KBinsDiscretizer(10, encode="ordinal", strategy="uniform")
         encoder = make_column_transformer((bins, make_column_selector(dtype_include="number")), remainder=codes)

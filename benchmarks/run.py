@@ -62,14 +62,13 @@ def workloads(data, scale):
     yield f"MultinomialNB, sparse {names[0]}", "MultinomialNB", words.fit_transform(texts), y, words.transform(new)
     yield f"TextNB, {names[0]}", "TextNB", texts, y, new
     yield f"TextNB, {names[1]}", "TextNB", *messages, messages[0]
-    for kind in "MixedNB", "AutoNB":
-        yield f"{kind}, {names[2]}", kind, *table, new_rows
+    yield f"MixedNB, {names[2]}", "MixedNB", *table, new_rows
 
 
 def check_answers(entrants, kind, X):
     expected = entrants["nbfast"].predict(X[:2000])
     for name, entrant in entrants.items():
-        if entrant.predict and kind not in ("MixedNB", "AutoNB"):  # for those, the peer is another model
+        if entrant.predict and kind != "MixedNB":  # there the peer is another model
             agreement = np.mean(np.ravel(entrant.predict(X[:2000])) == expected)
             if agreement < LEAST_AGREEMENT.get(name, 0.9995):
                 sys.exit(f"{name} agrees with nbfast on only {agreement:.2%} of the labels")

@@ -55,7 +55,7 @@ def test_they_work_wherever_other_columns_do(isa, make, tmp_path):
         pl.from_pandas,
         pa.Table.from_pandas,
         lambda frame: frame.to_dict("records"),
-        lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
+        lambda frame: frame.copy().convert_dtypes(dtype_backend="pyarrow"),  # pandas may overwrite the NaTs it reads
         lambda frame: frame.assign(at=[str(at) for at in frame["at"]]),
         lambda frame: frame.assign(at=[None if pd.isna(at) else f" {at.isoformat()} " for at in frame["at"]]),
     ],
