@@ -91,6 +91,13 @@ def test_a_decision_follows_its_model_and_its_parameters():
     assert decision.predict_one(row) == "a"
 
 
+def test_a_decision_scores_labels_as_its_model_does():
+    decision = Decision(MODEL, thresholds=0.6, otherwise=-1)
+    assert decision.score(COUNTS, np.char.add(LABELS, " ")) == np.mean(decision.predict(COUNTS) == LABELS)
+    with pytest.raises(ValueError, match="the model predicts labels"):
+        decision.score(COUNTS, np.arange(60) % 3)
+
+
 def test_a_decision_is_an_estimator():
     search = GridSearchCV(Decision(MultinomialNB()), {"thresholds": [{"x": 0}, None], "estimator__alpha": [1, 2]})
     assert search.fit(COUNTS, LABELS).best_params_["thresholds"] is None

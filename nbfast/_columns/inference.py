@@ -34,9 +34,9 @@ def infer_kind(column: Column) -> str:
     """Return the name of a column's kind. Raise for dates and numbers that cannot be read."""
     if column.type != "other":
         return "gaussian" if column.type == "number" else "categorical"
-    if column.clocks() is not None or _are_dates(column):
+    if column.clocks() is not None or _are_dates(column, sample := _sample(column)):
         return "datetime"
-    if _is_free_text(column):
+    if _is_free_text(column, sample):
         return "text"
     values = [value for value in column.distinct if value is not None]
     if not _are_mostly_numeric(values):
@@ -67,9 +67,9 @@ def _sample(column: Column) -> list[int]:
     return [at for at in present[:: len(present) // SAMPLE + 1] if not _is_marker(distinct[at])]
 
 
-def _are_dates(column: Column) -> bool:
+def _are_dates(column: Column, sample: list[int]) -> bool:
     """Return whether a column's values are mostly dates. Raise if they are spelt so that they cannot be read."""
-    distinct, sample = column.distinct, _sample(column)
+    distinct = column.distinct
     if sample and 2 * sum(is_readable_date(distinct[at]) for at in sample) > len(sample):
         return True
     if len(others := [at for at in sample if is_other_date(distinct[at])]) > 0.9 * len(sample):
@@ -83,9 +83,9 @@ def _are_dates(column: Column) -> bool:
     return False
 
 
-def _is_free_text(column: Column) -> bool:
+def _is_free_text(column: Column, sample: list[int]) -> bool:
     """Return whether a column's values are mostly distinct and mostly several words. Short capitals are codes."""
-    texts = [str(column.distinct[at])[:200] for at in _sample(column)]
+    texts = [str(column.distinct[at])[:200] for at in sample]
     counts = [sum(not (word.isupper() and len(word) < 4) for word in WORD.findall(text)) for text in texts]
     words = sorted(counts)[len(counts) // 2] if counts else 0
     if words < 2:

@@ -195,21 +195,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         >>> nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).score([[2, 1], [2, 0]], ["a", "b"])
         0.5
         """
-        predicted, classes = np.asarray(self.predict(X)), self.classes_
-        found, labels = encode_labels(y)
-        check_length(labels, len(predicted))
-        if label_type(found) != label_type(classes):
-            raise ValueError(f"y holds {few(found)}, but the model predicts labels such as {plain(classes)[0]!r}.")
-        weights = as_weights(sample_weight, len(labels))
-        if weights is not None and not weights.any():
-            raise ValueError("Every sample weight is zero, so there is nothing to score.")
-        warn_of_other_orders(X, y=y, sample_weight=sample_weight)
-        if found.dtype.kind == "U":  # a label counts as its twin among the classes
-            positions = positions_in(classes, found)
-            found = np.where(positions < 0, found, classes[positions])
-        # In slices, because a copy of every row's label could be larger than X.
-        is_right = np.concatenate([found[labels[rows]] == predicted[rows] for rows in slices(len(labels), 1 << 14)])
-        return float(np.average(is_right, weights=weights))
+        return accuracy(np.asarray(self.predict(X)), self.classes_, X, y, sample_weight)
 
     def save(self, path: File) -> None:
         """Write a model file for `nbfast.load`. If the call fails or is killed, any earlier file stays whole.
@@ -361,6 +347,24 @@ def own_class(estimator_type: type) -> type:
     if estimator_type.__module__.startswith("nbfast."):
         return estimator_type
     return next(base for base in estimator_type.__mro__ if base.__module__.startswith("nbfast."))
+
+
+def accuracy(predicted: Array, classes: Array, X: TableLike, y: Labels, sample_weight: Weights) -> float:
+    """Return the share of X's rows, by weight, whose prediction is their label."""
+    found, labels = encode_labels(y)
+    check_length(labels, len(predicted))
+    if label_type(found) != label_type(classes):
+        raise ValueError(f"y holds {few(found)}, but the model predicts labels such as {plain(classes)[0]!r}.")
+    weights = as_weights(sample_weight, len(labels))
+    if weights is not None and not weights.any():
+        raise ValueError("Every sample weight is zero, so there is nothing to score.")
+    warn_of_other_orders(X, y=y, sample_weight=sample_weight)
+    if found.dtype.kind == "U":  # a label counts as its twin among the classes
+        positions = positions_in(classes, found)
+        found = np.where(positions < 0, found, classes[positions])
+    # In slices, because a copy of every row's label could be larger than X.
+    is_right = np.concatenate([found[labels[rows]] == predicted[rows] for rows in slices(len(labels), 1 << 14)])
+    return float(np.average(is_right, weights=weights))
 
 
 def position_of(label: Label, labels: Sequence[Label]) -> int:

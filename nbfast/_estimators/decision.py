@@ -12,9 +12,8 @@ from .._input import parameters as check
 from .._input.classes import label_type, plain
 from .._input.column import objects
 from .._input.labels import encode_labels
-from .._input.pairing import as_weights, check_length
 from .._util.types import Array, Foreign, Label, Labels, Row, TableLike, Unchecked, Weights
-from .base import AnyEstimator, NaiveBayes
+from .base import AnyEstimator, NaiveBayes, accuracy
 from .decision_rules import compiled_rule
 from .saving import File, write_to
 from .sklearn_protocol import SklearnProtocol
@@ -142,9 +141,7 @@ class Decision(_core.Decider, SklearnProtocol):
         >>> nbfast.Decision(model, thresholds={"spam": 0.9}).score([[0, 1], [0, 3]], ["spam", "spam"])
         0.5
         """
-        actions, (found, labels) = self.predict(X), encode_labels(y)
-        check_length(labels, len(actions))
-        return float(np.average(found[labels] == actions, weights=as_weights(sample_weight, len(labels))))
+        return accuracy(self.predict(X), self.classes_, X, y, sample_weight)
 
     def save(self, path: File) -> None:
         """Write the rule and its fitted estimator as one model file, for `nbfast.load`.

@@ -40,5 +40,6 @@ def _names(column: CodedColumn, part: int, edges: Floats, labels: Sequence[Label
         return column.categories.values
     if column.kind == "datetime" and part < len(PARTS):
         return PARTS[part]
-    bins = list(pairwise([-np.inf, *column.encoder.decoded(edges).tolist(), np.inf]))
-    return bins if column.text is None else [(labels[part], *bounds) for bounds in bins]
+    if column.text is not None:
+        return [(labels[part], *bounds) for bounds in pairwise([-np.inf, *edges.tolist(), np.inf])]
+    return list(pairwise([-np.inf, *column.encoder.decoded(edges).tolist(), np.inf]))

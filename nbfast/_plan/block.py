@@ -41,9 +41,9 @@ class Block(ABC):
         """Return which entries have a term. The others are missing or unknown, and reach no other method."""
         return ~np.isnan(values)
 
-    def baseline(self, features: Array, values: Floats, label: int, against: int) -> float:
-        """Return the part of a row's log-odds that belongs to none of its entries."""
-        return 0.0
+    def corrections(self, features: Array, values: Floats, label: int, against: int) -> tuple[float, Floats | float]:
+        """Return the log-odds of any terms of the whole row: the part that no entry has, and each entry's share."""
+        return 0.0, 0.0
 
     def parents(self, features: Array) -> dict[int, int]:
         """Return the second feature that a term depends on, for the given features that have one among them."""

@@ -114,16 +114,12 @@ class Corrected(PairLookup):
 
     def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
         odds = super().log_odds(features, values, label, against)
-        odds += self._corrections(features, values, label, against)[1][features]
         for first, weight in self.text_weights.items():
             odds += weight * given_log_odds(features - first, np.nan_to_num(values), label, against)
         return odds
 
-    def baseline(self, features: Array, values: Floats, label: int, against: int) -> float:
-        return self._corrections(features, values, label, against)[0]
-
-    def _corrections(self, features: Array, values: Floats, label: int, against: int) -> tuple[float, Floats]:
-        """Return the tables' log-odds that belong to no feature, and those of each feature, for a row's entries.
+    def corrections(self, features: Array, values: Floats, label: int, against: int) -> tuple[float, Floats]:
+        """Return the tables' log-odds that belong to no entry, and each entry's share of them.
 
         A discriminant's part goes to the features that pull its sum away from the middle.
         """
@@ -134,4 +130,4 @@ class Corrected(PairLookup):
         is_known = (np.bincount(features, minlength=len(sizes)) > 0) | (np.arange(len(sizes)) >= self.features)
         mean, amounts = self.tables.log_odds(self.tables.bytes[slots], is_known, label, against)
         by_feature = discriminants.shared_out(amounts, np.maximum(terms * np.sign(terms.sum(axis=0)), 0))
-        return mean + float(amounts.sum() - by_feature.sum()), by_feature
+        return mean + float(amounts.sum() - by_feature.sum()), by_feature[features]

@@ -17,8 +17,9 @@ def explain(plan: Plan, x: Row, label: int, against: int) -> Explanation:
         inside = np.flatnonzero((first <= row.features) & (row.features < first + block.features))
         read = inside[block.reads(row.features[inside] - first, row.values[inside])]
         features, values = row.features[read] - first, row.values[read]
-        odds[read], is_read[read] = block.log_odds(features, values, label, against), True
-        unowned += block.baseline(features, values, label, against)
+        rest, shares = block.corrections(features, values, label, against)
+        odds[read], is_read[read] = block.log_odds(features, values, label, against) + shares, True
+        unowned += rest
         is_ruled_out |= block.rules_out(features, values)
         for child, parent in block.parents(features).items():
             child_entry, parent_entry = read[np.searchsorted(features, [child, parent])]

@@ -181,5 +181,5 @@ def _orders(by_code: Array, terms: Floats) -> Array:
     """Return an unordered feature's bytes, sorted by their terms in one class after another."""
     by_byte = np.zeros((int(by_code.max()) + 1, terms.shape[1]))
     np.add.at(by_byte, by_code, terms)
-    by_byte /= np.where(terms.any(), np.bincount(by_code, terms.any(axis=1)).clip(1)[:, None], 1)
+    by_byte /= np.bincount(by_code, terms.any(axis=1)).clip(1)[:, None]
     return np.argsort(by_byte.T, kind="stable").astype(np.uint8).ravel()

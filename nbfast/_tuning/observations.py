@@ -62,8 +62,8 @@ def observations(features: Sequence["Feature"], batch: Batch[None]) -> Observati
         return len(firsts) * math.prod(sameness[j] for j in some) > 0.1
 
     if keys or not are_coarse(useful):
-        marks = _key_marks([features[j] for j in keys]) if keys else merged if are_coarse(shared) else shared_hashes
-        groups = distinct_rows(marks)[0]
+        marks = merged if are_coarse(shared) else shared_hashes
+        groups = distinct_rows(_key_marks([features[j] for j in keys]) if keys else marks)[0]
         counts = (1 / np.bincount(groups[firsts])[groups[firsts]]).astype(np.float64)
     else:
         groups = np.arange(len(merged), dtype=np.int32)

@@ -32,6 +32,7 @@ class Choice(NamedTuple):
     rows: Rows
     marginals: Floats
     network: Network
+    counts: Floats
     fit: Fit
 
 
@@ -52,19 +53,28 @@ def fit_network(keys: tuple[Key, ...], coded: list[Coded], batch: Batch[None], s
             other = _fitted([way[-1] for way in ways], seen, evidence, structure)
             best = other if other.fit.loss < 0.99 * best.fit.loss - 2 else best  # by more than luck
 
-    # Keys go on top of the fitted network, whose weights they would otherwise draw to themselves.
-    network, weights, extra = best.network, best.fit.weights, [j for j in seen.keys if j not in best.network.children]
-    children = np.append(np.array(extra, int), network.children)
-    network = replace(network, children=children, parents=np.append(np.full(len(extra), -1), network.parents))
+    if extra := [j for j in seen.keys if j not in best.network.children]:
+        best = _with_keys(best, Network.naive(best.rows.sizes, np.array(extra)))
     return TunedNetwork(
         weights=batch.class_weights(),
         coded=columns_of(keys, coded, best.features),
         marginal_counts=best.marginals,
         structure=structure,
-        network=network,
-        counts=network.count(best.rows),
-        term_weights=weights if network.groups else np.append(np.ones(len(extra)), weights),
+        network=best.network,
+        counts=best.counts,
+        term_weights=best.fit.weights,
         offsets=best.fit.offsets,
+    )
+
+
+def _with_keys(choice: Choice, keys: Network) -> Choice:
+    """Put the terms of some keys before those of a fitted network, whose weights they would have taken over."""
+    network, fit = choice.network, choice.fit
+    children, parents = np.append(keys.children, network.children), np.append(keys.parents, network.parents)
+    return choice._replace(
+        network=replace(network, children=children, parents=parents),
+        counts=np.vstack([keys.count(choice.rows), choice.counts]),
+        fit=fit if network.groups else fit._replace(weights=np.append(np.ones(len(keys.children)), fit.weights)),
     )
 
 
@@ -96,8 +106,10 @@ def _fitted(features: list[Feature], seen: Observations, evidence: Floats, struc
     held_out = HeldOut.of(seen.labels[chosen], seen.weights[chosen], prior, seen.counts[chosen].mean())
     sample = _sample(replace(rows, weights=evidence / seen.counts), marginals, chosen)
     fit_to = held_out.fit_temperature if network.groups else held_out.fit_weights
-    fit = fit_to(marginals.held_out(network, network.count(rows), sample))
-    return Choice(features, rows, marginals.counts, network, fit)
+    counts = network.count(rows)
+    return Choice(
+        features, rows, marginals.counts, network, counts, fit_to(marginals.held_out(network, counts, sample))
+    )
 
 
 def _check_budget(structure: str, sizes: Array, classes: int) -> None:
