@@ -23,6 +23,7 @@ from ._io.conversion import from_sklearn
 from ._io.loading import load
 from ._io.merging import merge
 from ._plan.explanation import Explanation
+from ._plan.explanations import Explanations
 from ._util.errors import NotFittedError
 from ._util.runtime import runtime_info, set_num_threads
 
@@ -34,6 +35,7 @@ __all__ = [
     "ComplementNB",
     "Decision",
     "Explanation",
+    "Explanations",
     "GaussianNB",
     "MixedNB",
     "MultinomialNB",

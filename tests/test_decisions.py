@@ -126,7 +126,7 @@ def test_a_shortlist_needs_no_table_of_all_classes(form):
     X[5000, 3] = -1
     with pytest.raises(ValueError, match="row 5000"):
         model.predict_top(form(X), 2)
-    with pytest.raises(ValueError, match="k must"):
+    with pytest.raises(ValueError, match="'k' parameter must"):
         model.predict_top(rows, 0)
 
 

@@ -15,7 +15,6 @@ from nbfast._plan.linear import Linear, Poisson
 from nbfast._plan.lookup import Lookup
 from nbfast._plan.normal import Normal
 from nbfast._plan.plan import Plan
-from nbfast._plan.reasons import explain
 from nbfast._plan.table_source import TableFeature, TableSource
 
 ROWS = 70
@@ -58,10 +57,10 @@ def test_blocks_in_any_order(isa, classes, names):
     assert_allclose(
         plan.source.score(_core.Scorer(plan), X, "joint", one_row=False), bias + terms.sum(axis=1), atol=1e-12
     )
-    why = explain(plan, X[0], 1, 0)
+    why = plan.source.explain(_core.Scorer(plan), X[0], 0)
     assert why.skipped == np.flatnonzero(is_missing[0]).tolist()
     assert why.contributions == pytest.approx(
-        {j: terms[0, j, 1] - terms[0, j, 0] for j in np.flatnonzero(~is_missing[0])}
+        {j: terms[0, j, why.label] - terms[0, j, 0] for j in np.flatnonzero(~is_missing[0])}
     )
 
 

@@ -53,6 +53,9 @@ def decisions() -> None:
     model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["ham", "spam"])
     decision = nbfast.Decision(model, costs={"ham": {"spam": 9}})
     assert decision.predict_one([0, 1]) == model.predict_top([[0, 1]], 2)[0][0, 1]
+    many = assert_type(model.explain_many([[0, 1], [2, 1]]), nbfast.Explanations)
+    assert assert_type(many[0], nbfast.Explanation).label == many.labels[0]
+    assert many.top(2)[1].shape == many.contributions.shape and len(many[:1]) == 1
 
 
 def runtime() -> None:

@@ -21,12 +21,13 @@ from .corrections import LESSON, MOST_LESSONS, Corrector, theta_in_use
 from .counting import LANE_GROUP, SMALL_CODE_LIMIT, SMALL_CODE_PLANES, count_into, is_readable, pool_moments
 from .dispatch import available_isas, current_core, current_isa, leave_core, use_isa
 from .endings import DecisionRule, Ending, Shortlist
+from .explainers import CONTEST, ColumnExplainer, Contests, largest_first, largest_in_rows, text_entries
 from .formula import Formula
 from .labels import copy_small, number_labels, renumber
 from .learner import TextLearner
 from .network import TermLayout, pair_information
 from .normals import POINT_MASS, SHARPEST, normal_scales
-from .predictor import Decider, Learner, Predictor
+from .predictor import Decider, Learner, Predictor, end_one
 from .row_learner import SMALL_BATCH, RowLearner
 from .row_reader import RowReader, csr_types
 from .scorer import Scorer
@@ -35,13 +36,14 @@ from .stop_words import StopWords
 from .sums_learner import SumsLearner
 from .table_learner import TableLearner
 from .tables import SHORT_LIST_LENGTH
-from .texts import Texts, index_texts, other_than_strings, running_lengths
+from .texts import Texts, TextScorer, index_texts, other_than_strings, running_lengths
 from .tuning import loss_sums, sum_logs
 from .vocabulary import Vocabulary
 
 __all__ = [
     "CELL",
     "CELL_SCALE",
+    "CONTEST",
     "DISCRIMINANT_LIMIT",
     "LANE_GROUP",
     "LESSON",
@@ -61,6 +63,8 @@ __all__ = [
     "CellStore",
     "CodeColumn",
     "CodeLayout",
+    "ColumnExplainer",
+    "Contests",
     "Corrector",
     "DateReader",
     "Decider",
@@ -79,6 +83,7 @@ __all__ = [
     "TermLayout",
     "TextLearner",
     "TextReader",
+    "TextScorer",
     "Texts",
     "Vocabulary",
     "available_isas",
@@ -89,8 +94,11 @@ __all__ = [
     "csr_types",
     "current_core",
     "current_isa",
+    "end_one",
     "index_texts",
     "is_readable",
+    "largest_first",
+    "largest_in_rows",
     "leave_core",
     "loss_sums",
     "normal_scales",
@@ -103,6 +111,7 @@ __all__ = [
     "running_lengths",
     "state_pitch",
     "sum_logs",
+    "text_entries",
     "theta_in_use",
     "use_isa",
 ]

@@ -2,7 +2,7 @@ import numpy as np
 
 from .._statistics.cells import Cells
 from .._statistics.corpus import Features
-from .._util.types import Array, Codes, Floats
+from .._util.types import Array, Codes, Floats, Key
 from .vocabulary import Vocabulary
 
 CELL: np.dtype[np.void]
@@ -17,7 +17,7 @@ class CellStore:
     def weights(self) -> Floats: ...
     @property
     def totals(self) -> Floats: ...
-    def columns_of(self, nodes: Codes) -> Codes: ...
+    def names(self, columns: Codes, separator: str) -> list[Key]: ...
 
 def count_cells(
     bounds: Array, columns: Codes, values: Floats | None, labels: Codes, weights: Floats, features: int

@@ -2,8 +2,10 @@ from threading import RLock
 from typing import Any, Self
 
 from .._util.types import Array, Label, Labels, Row, TableLike
-from .endings import DecisionRule
+from .endings import DecisionRule, Ending
 from .scorer import Scorer
+
+def end_one(scorer: Scorer, source: Row, ending: Ending) -> Any: ...
 
 class Predictor:
     _live: Any

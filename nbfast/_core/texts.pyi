@@ -1,5 +1,7 @@
 from collections.abc import Iterable, Iterator, Sequence
+from typing import final
 
+from .._plan.tokens import Tokens
 from .._util.types import Array, Codes
 from .analyzer import Analyzer
 from .vocabulary import Vocabulary
@@ -12,3 +14,8 @@ def index_texts(
 
 class Texts:
     def __init__(self, analyzer: Analyzer, texts: Iterable[str]) -> None: ...
+
+@final
+class TextScorer:
+    def __init__(self, block: Tokens) -> None: ...
+    def shortest_ngrams(self, text: str, separator: str) -> list[str]: ...

@@ -5,18 +5,18 @@ import reprlib
 from abc import abstractmethod
 from collections.abc import Sequence, Sized
 from contextlib import AbstractContextManager, nullcontext, suppress
-from numbers import Integral
 from typing import Any, Generic, Self, TypeAlias
 
 import numpy as np
 
 from .. import _core
+from .._input import parameters as check
 from .._input.classes import encode_classes, label_type, plain, positions_in, warn_of_case_twins, warn_of_identifiers
 from .._input.labels import encode_labels
 from .._input.pairing import as_weights, check_length, warn_of_other_orders
 from .._plan.explanation import Explanation
+from .._plan.explanations import Explanations
 from .._plan.plan import Plan
-from .._plan.reasons import explain
 from .._statistics.base import Statistics
 from .._statistics.batch import Batch
 from .._storage.values import Reader, Writer
@@ -138,8 +138,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         >>> labels.tolist(), probabilities.round(2).tolist()
         ([['b', 'c']], [[0.69, 0.27]])
         """
-        if not isinstance(k, Integral) or k < 1:
-            raise ValueError(f"k must be a whole number, 1 or more, not {k!r}.")
+        k = check.at_least_one("k", k)
         with self._serving_batch(X) as scorer:
             classes = scorer.plan.classes
             top = scorer.plan.source.score(
@@ -170,12 +169,35 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
           plan = free     +0.693  ++++++++++++++++++++
           (baseline)      +0.000
         """
+        if (scorer := self._scorer) is not None:  # which never changes, and so spares the context
+            return scorer.plan.source.explain(scorer, x, _rival(against, scorer.labels))
         with self._serving() as scorer:
-            if len(scorer.labels) < 2:
-                raise ValueError("The model has one class, so there is nothing to explain it against.")
-            (scores,) = scorer.plan.source.score(scorer, x, "log_proba", one_row=True)
-            best, runner_up = np.argsort(-scores, kind="stable")[:2].tolist()
-            return explain(scorer.plan, x, best, runner_up if against is None else position_of(against, scorer.labels))
+            return scorer.plan.source.explain(scorer, x, _rival(against, scorer.labels))
+
+    def explain_many(self, X: TableLike, against: Label = None) -> Explanations:
+        """Say why each row of a batch gets its label.
+
+        Parameters
+        ----------
+        X : matrix, table or texts
+            The rows, in any container that `fit` takes.
+        against : label, optional
+            The class to compare every prediction with. By default, each row's runner-up.
+
+        Returns
+        -------
+        Explanations
+            A sequence of `Explanation`, with the same numbers as arrays.
+
+        Examples
+        --------
+        >>> rows = [{"plan": "free", "age": 20}, {"plan": "team", "age": 50}]
+        >>> names, sizes = nbfast.MixedNB().fit(rows, ["left", "stayed"]).explain_many(rows).top(1)
+        >>> names.tolist()
+        [['age'], ['age']]
+        """
+        with self._serving_batch(X) as scorer:
+            return scorer.plan.source.explain_many(scorer, X, _rival(against, scorer.labels))
 
     def score(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> float:
         """Measure the accuracy on labelled rows.
@@ -365,6 +387,13 @@ def accuracy(predicted: Array, classes: Array, X: TableLike, y: Labels, sample_w
     # In slices, because a copy of every row's label could be larger than X.
     is_right = np.concatenate([found[labels[rows]] == predicted[rows] for rows in slices(len(labels), 1 << 14)])
     return float(np.average(is_right, weights=weights))
+
+
+def _rival(against: Label, labels: Sequence[Label]) -> int:
+    """Return the position of the class that an explanation is against, or -1 for the runner-up."""
+    if len(labels) < 2:
+        raise ValueError("The model has one class, so there is nothing to explain it against.")
+    return -1 if against is None else position_of(against, labels)
 
 
 def position_of(label: Label, labels: Sequence[Label]) -> int:

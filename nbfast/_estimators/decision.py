@@ -35,7 +35,7 @@ class Decision(_core.Decider, SklearnProtocol):
     """Chooses an action from an estimator's probabilities, by costs or by thresholds.
 
     It holds the estimator itself, and so follows its later learning. The estimator's `classes_`, its methods for
-    probabilities and `explain` are available here too.
+    probabilities and explanations are available here too.
 
     Parameters
     ----------
@@ -58,7 +58,7 @@ class Decision(_core.Decider, SklearnProtocol):
 
     classes_, n_features_in_, feature_names_in_ = Shared(), Shared(), Shared()
     predict_proba, predict_log_proba, predict_proba_one = Shared(), Shared(), Shared()
-    predict_top, explain = Shared(), Shared()
+    predict_top, explain, explain_many = Shared(), Shared(), Shared()
 
     def __init__(
         self,

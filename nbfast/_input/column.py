@@ -64,6 +64,12 @@ class Column(ABC):
         """The number that each distinct value is, if it is a number's text."""
         return [read_number(value) if isinstance(value, str) else None for value in self.distinct]
 
+    def cells(self) -> Array:
+        """Return a copy of each row's value. Dates are by their own clocks."""
+        if (clocks := self.clocks()) is not None:
+            return clocks[0].copy()
+        return objects([*self.factors.values, None]).take(self.factors.codes)
+
     def decimal_mark(self, learnt: DecimalMark | None = None) -> DecimalMark | None:
         """Return the decimal mark that the column's text proves, or else the one that was learnt in training.
 

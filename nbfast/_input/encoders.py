@@ -15,6 +15,7 @@ from .column import ArrayColumn, Column
 from .number_text import DecimalMark, read_number
 from .rules import FINITE, Rule
 
+ABSENT = "(absent)"  # how an explanation shows a missing value that counts
 INFINITE = "which is infinite. Clip it, or make it missing with None or NaN"
 
 
@@ -58,9 +59,14 @@ class Encoder(ABC):
         """What turns one cell into several features, if the column has several."""
         return None
 
-    def displayed(self, column: Column, encoded: float) -> object:
-        """Return the value in a column of one row as an explanation shows it. By default, that is as it was given."""
-        return column.distinct[0]
+    @property
+    def is_shown_as_given(self) -> bool:
+        """Whether `displayed` needs the cell itself. A batch's explanations then keep a copy of the column."""
+        return True
+
+    def displayed(self, encoded: float, cell: Unchecked) -> object:
+        """Return a value as an explanation shows it. By default, that is as it was given."""
+        return cell
 
     def decoded(self, encoded: Floats) -> Floats:
         """Return encoded numbers in the user's units. An encoder that transforms them must undo that here."""
@@ -113,7 +119,11 @@ class NumberEncoder(Encoder):
     def reads_points(self) -> bool:
         return self.decimal_mark != ","
 
-    def displayed(self, column: Column, encoded: float) -> object:
+    @property
+    def is_shown_as_given(self) -> bool:
+        return False
+
+    def displayed(self, encoded: float, cell: Unchecked) -> object:
         return encoded
 
 
@@ -149,11 +159,15 @@ class CategoryEncoder(Encoder):
         except CellError:
             return None
 
-    def displayed(self, column: Column, encoded: float) -> object:
+    @property
+    def is_shown_as_given(self) -> bool:
+        return self.numbers is not None and self.numbers.is_shown_as_given
+
+    def displayed(self, encoded: float, cell: Unchecked) -> object:
         category = None if encoded == UNKNOWN else self.categories.values[int(encoded)]
         if category is None:
-            return "(absent)"
-        return category if self.numbers is None else self.numbers.displayed(column, float(category))
+            return ABSENT
+        return category if self.numbers is None else self.numbers.displayed(float(category), cell)
 
 
 def _is_code(value: object) -> bool:

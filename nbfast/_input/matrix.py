@@ -31,14 +31,7 @@ class Matrix(ABC):
 
     @abstractmethod
     def cells(self, start: int) -> Iterator[tuple[Array, Array, Floats]]:
-        """Yield blocks of (rows, columns, values) from a row on. It is slow, and serves errors and explanations."""
-
-    def first_row(self, *, with_zeros: bool) -> tuple[Array, Floats]:
-        """Return the columns and values of the first row."""
-        _, columns, values = next(self.cells(0))
-        if with_zeros:
-            return np.arange(self.shape[1]), np.bincount(columns, values, self.shape[1]).astype(np.float64)
-        return columns[values != 0], values[values != 0]
+        """Yield blocks of (rows, columns, values) from a row on. It is slow, and serves errors."""
 
     def place(self, row: int, column: int) -> str:
         """Return a cell's place in the words of an error."""

@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Collection, Mapping
-from numbers import Real
+from numbers import Integral, Real
 
 import numpy as np
 
@@ -22,6 +22,13 @@ def non_negative(name: str, value: Unchecked) -> float:
     if not (isinstance(value, (float, Real)) and 0 <= number <= 1e300):
         raise invalid(name, "a finite number, 0 or more", value)
     return float(number)
+
+
+def at_least_one(name: str, value: Unchecked) -> int:
+    """Return a whole number that is 1 or more."""
+    if not isinstance(value, Integral) or value < 1:
+        raise invalid(name, "a whole number, 1 or more", value)
+    return int(value)
 
 
 def flag(name: str, value: Unchecked) -> bool:

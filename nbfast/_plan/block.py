@@ -2,21 +2,17 @@
 
 A class's score is a bias plus one *term* for each feature of a row. A *block* holds the terms of some features that are
 all worked out by one formula. Its tables are (features, classes), as the kernels read them.
-
-Rows reach a block's methods as *entries*: an array of features, counted from the block's first, and their values.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, Self
 
-import numpy as np
-
 from .._util.types import Array, Floats
 
 
 class Block(ABC):
-    """Plain data that is never changed once made, and the arithmetic that explains it."""
+    """Plain data that is never changed once made."""
 
     kernel: ClassVar[str]  # which of the compiled formulas scores it. A block without one overrides `for_kernels`
 
@@ -26,27 +22,11 @@ class Block(ABC):
         """The number of features that it reads."""
 
     @abstractmethod
-    def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
-        """Return each entry's term in the class `label`, less its term in the class `against`."""
-
-    @abstractmethod
-    def rules_out(self, features: Array, values: Floats) -> Array:
-        """Return, for each class, whether some entry is impossible in it."""
-
-    @abstractmethod
     def distances(self, class_shares: Floats) -> Floats:
         """Return how much each feature tells the classes apart, as importance.py measures it."""
 
-    def reads(self, features: Array, values: Floats) -> Array:
-        """Return which entries have a term. The others are missing or unknown, and reach no other method."""
-        return ~np.isnan(values)
-
-    def corrections(self, features: Array, values: Floats, label: int, against: int) -> tuple[float, Floats | float]:
-        """Return the log-odds of any terms of the whole row: the part that no entry has, and each entry's share."""
-        return 0.0, 0.0
-
-    def parents(self, features: Array) -> dict[int, int]:
-        """Return the second feature that a term depends on, for the given features that have one among them."""
+    def parents(self) -> dict[int, int]:
+        """Return the second feature that a term depends on, for the features that have one."""
         return {}
 
     def shared_terms(self, feature: int, values: Array) -> Floats | float:
@@ -59,6 +39,10 @@ class Block(ABC):
     def for_kernels(self) -> "Block":
         """Return a block with the same terms that one of the compiled formulas scores."""
         return self
+
+    def term_by_term(self) -> "Block":
+        """Return what `for_kernels` does, but with each term whole, as an explanation needs it."""
+        return self.for_kernels()
 
     @classmethod
     def joined(cls, blocks: Sequence[Self]) -> list[Self]:

@@ -13,11 +13,9 @@ import numpy as np
 
 from .. import _core
 from .._storage.values import Reader, Writer, check
-from .._util.numbers import starts_of
 from .._util.types import Array, Codes, Floats
 from .discriminants import Discriminants
 from .pairs import PairLookup
-from .text_terms import given_log_odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,22 +38,6 @@ class CorrectionTables:
         cells = np.zeros((0, 2, _outputs(classes)), np.int16)
         features, answers = np.zeros((0, 1), np.int32), np.zeros((0, 1, 256), bool)
         return cls(Discriminants.none(), all_bytes, features, answers, cells, np.zeros((0, 2)))
-
-    def log_odds(self, row_bytes: Array, is_known: Array, label: int, against: int) -> tuple[float, Floats]:
-        """Return the log-odds of the tables' mean cells, and what each feature adds to that for one row.
-
-        A test's feature gets the change in the mean cell that the test's answer brings.
-        """
-        cells, weights = self.cells / _core.CELL_SCALE, self.cell_weights
-        odds = cells[..., 0] * (label - against) if cells.shape[2] == 1 else cells[..., label] - cells[..., against]
-        means = [_mean(odds, weights)]
-        for level, features in enumerate(self.features.T):
-            answers = self.answers[np.arange(len(self)), level, row_bytes[features]]
-            agrees = (np.arange(odds.shape[1]) >> level & 1) == answers[:, None]
-            weights = weights * (agrees | ~is_known[features, None])
-            means.append(_mean(odds, weights))
-        by_feature = np.bincount(self.features.T.ravel(), np.diff(means, axis=0).ravel(), len(row_bytes))
-        return float(means[0].sum()), by_feature.astype(np.float64)
 
     def write(self, writer: Writer) -> None:
         """Hand over the tables, to be saved."""
@@ -87,12 +69,6 @@ class CorrectionTables:
         )
 
 
-def _mean(odds: Floats, weights: Floats) -> Floats:
-    """Return the weighted mean of each table's cells. Cells without training rows are 0."""
-    mean: Floats = (odds * weights).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-300)
-    return mean
-
-
 def _outputs(classes: int) -> int:
     """Return how many numbers a cell has."""
     return 1 if classes == 2 else classes
@@ -107,27 +83,3 @@ class Corrected(PairLookup):
     tables: CorrectionTables
     text_weights: Mapping[int, float]  # by the first feature of each text
     knows_gaps: Array  # of each feature: it is a number, and the tables have learnt what it means when that is missing
-
-    def reads(self, features: Array, values: Floats) -> Array:
-        is_read: Array = super().reads(features, values) | self.knows_gaps[features]
-        return is_read
-
-    def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
-        odds = super().log_odds(features, values, label, against)
-        for first, weight in self.text_weights.items():
-            odds += weight * given_log_odds(features - first, np.nan_to_num(values), label, against)
-        return odds
-
-    def corrections(self, features: Array, values: Floats, label: int, against: int) -> tuple[float, Floats]:
-        """Return the tables' log-odds that belong to no entry, and each entry's share of them.
-
-        A discriminant's part goes to the features that pull its sum away from the middle.
-        """
-        discriminants, codes = self.tables.discriminants, self.codes(features, values)
-        terms = discriminants.terms_of(codes)
-        sizes = np.append(self.network.sizes, discriminants.sizes)
-        slots = starts_of(sizes + 1) + np.append(codes, discriminants.bins_of(terms))
-        is_known = (np.bincount(features, minlength=len(sizes)) > 0) | (np.arange(len(sizes)) >= self.features)
-        mean, amounts = self.tables.log_odds(self.tables.bytes[slots], is_known, label, against)
-        by_feature = discriminants.shared_out(amounts, np.maximum(terms * np.sign(terms.sum(axis=0)), 0))
-        return mean + float(amounts.sum() - by_feature.sum()), by_feature[features]

@@ -32,17 +32,6 @@ class Discriminants:
         """The number of each one's bins."""
         return np.array([len(edges) + 1 for edges in self.edges], np.int32)
 
-    def terms_of(self, codes: Array) -> Array:
-        """Return the terms that one row's codes select, (features, discriminants)."""
-        terms: Array = self.terms[np.arange(len(self.features)), codes[self.features]]
-        return terms
-
-    def bins_of(self, terms: Array) -> Array:
-        """Return one row's bin in each discriminant."""
-        return np.array(
-            [edges.searchsorted(total) for edges, total in zip(self.edges, terms.sum(axis=0), strict=True)], int
-        )
-
     def shared_out(self, amounts: Floats, parts: Array) -> Floats:
         """Pass the discriminants' amounts, which come last, on to the features in proportion to their parts in each."""
         own = amounts[: len(amounts) - len(self)].copy()

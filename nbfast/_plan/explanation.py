@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from .._util.html import html_table, short
+from .._util.plots import AS_TYPED, COLOURS, GREY, bar_axes
 from .._util.types import Foreign, Key, Label
 
 LISTED = 15  # features in a table or a plot
@@ -91,26 +92,15 @@ class Explanation:
         3
         """
         rows = self._rows(top)
-        if ax is None:
-            try:
-                from matplotlib import pyplot
-            except ImportError as error:
-                raise ImportError("plot() needs matplotlib: pip install matplotlib") from error
-            ax = pyplot.subplots(figsize=(9, 1.3 + 0.3 * len(rows)), layout="constrained")[1]
+        ax = bar_axes(ax, [name for name, _ in rows])
         longest = _longest(rows)
         lengths = [odds if math.isfinite(odds) else math.copysign(1.2 * longest, odds) for _, odds in rows]
-        colours = ["#0072B2" if odds > 0 else "#D55E00" for odds in lengths[:-1]] + ["#888888"]
+        colours = [COLOURS[0] if odds > 0 else COLOURS[1] for odds in lengths[:-1]] + [GREY]
         bars = ax.barh(range(len(rows)), lengths, color=colours)
-        as_typed = {"parse_math": False, "usetex": False}
-        ax.bar_label(bars, [_number(odds) for _, odds in rows], padding=3, fontsize="small", **as_typed)
-        ax.set_yticks(range(len(rows)), [name for name, _ in rows], **as_typed)
-        ax.set_ylim(len(rows) - 0.4, -0.6)
-        ax.use_sticky_edges = False
+        ax.bar_label(bars, [_number(odds) for _, odds in rows], padding=3, fontsize="small", **AS_TYPED)
         ax.margins(x=0.15)
-        ax.axvline(0, color="black", linewidth=0.8)
-        ax.spines[["top", "right"]].set_visible(False)
-        ax.set_title(self._title(), fontsize="medium", loc="right", **as_typed)
-        ax.set_xlabel(f"← {short(self.against, 22)}      log-odds      {short(self.label, 22)} →", **as_typed)
+        ax.set_title(self._title(), fontsize="medium", loc="right", **AS_TYPED)
+        ax.set_xlabel(f"← {short(self.against, 22)}      log-odds      {short(self.label, 22)} →", **AS_TYPED)
         return ax
 
     def _title(self) -> str:
@@ -131,7 +121,7 @@ class Explanation:
 
     def _with_value(self, feature: Key) -> str:
         """Return the name with the feature's value or its strongest words, if it has either."""
-        name = short(f"column {feature}" if isinstance(feature, int) else feature, 32)
+        name = caption_of(feature)
         if words := self.words.get(feature):
             signed = [("+" if odds > 0 else "-") + short(word, 14) for word, odds in islice(words.items(), 3)]
             return f"{name}: {', '.join(signed)}"
@@ -141,6 +131,11 @@ class Explanation:
         """Return a line that names the skipped features, or no line if there are none."""
         names = [short(feature, 32) for feature in self.skipped[:LISTED]] + ["…"] * (len(self.skipped) > LISTED)
         return [f"Skipped: {', '.join(names)}"] if names else []
+
+
+def caption_of(feature: Key) -> str:
+    """Return a feature's name or position as one short line."""
+    return short(f"column {feature}" if isinstance(feature, int) else feature, 32)
 
 
 def _longest(rows: list[tuple[str, float]]) -> float:

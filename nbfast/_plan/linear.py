@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from .._util.cached import cached_property
-from .._util.numbers import difference, log
+from .._util.numbers import log
 from .._util.types import Array, Floats
 from . import importance
 from .block import Block
@@ -30,17 +30,6 @@ class Linear(Block):
     def features(self) -> int:
         return len(self.weights)
 
-    def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
-        per_unit = difference(self.weights[features, label], self.weights[features, against])
-        with np.errstate(over="ignore"):
-            odds: Floats = values * np.where(values == 0, 0, per_unit)
-        if self.constants is not None:
-            odds += self.constants[features, label] - self.constants[features, against]
-        return odds
-
-    def rules_out(self, features: Array, values: Floats) -> Array:
-        return np.asarray(np.isneginf(self.weights[features[values != 0]]).any(axis=0))
-
     def distances(self, class_shares: Floats) -> Floats:
         """Take the weights for the log-probabilities of words."""
         return importance.of_outcomes(class_shares, np.exp(self.weights.T))
@@ -57,22 +46,13 @@ class Flags(Block):
     def features(self) -> int:
         return len(self.odds)
 
-    def _terms(self, features: Array | slice, values: Floats | float) -> Floats:
-        """Return the terms of some entries, (entries, classes)."""
-        signs = 1 - 2 * np.reshape(values, (-1, 1))
-        terms: Floats = -np.logaddexp(0, signs * self.odds[features])
+    def _terms(self, value: int) -> Floats:
+        """Return each feature's term at a value of 0 or 1, (features, classes)."""
+        terms: Floats = -np.logaddexp(0, (1 - 2 * value) * self.odds)
         return terms
 
-    def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
-        terms = self._terms(features, values)
-        return difference(terms[:, label], terms[:, against])
-
-    def rules_out(self, features: Array, values: Floats) -> Array:
-        certain = np.where(values == 1, -np.inf, np.inf)  # the odds under which the other value is certain
-        return np.asarray((self.odds[features] == certain[:, None]).any(axis=0))
-
     def distances(self, class_shares: Floats) -> Floats:
-        absent, present = (np.exp(self._terms(slice(None), value).T) for value in (0, 1))
+        absent, present = (np.exp(self._terms(value).T) for value in (0, 1))
         return importance.of_outcomes(class_shares, absent) + importance.of_outcomes(class_shares, present)
 
     def for_kernels(self) -> Block:
@@ -80,8 +60,11 @@ class Flags(Block):
         if np.isfinite(self.all_absent).all():
             return Linear(self.odds, offset=self.all_absent)
         table = np.zeros((2 * self.features + 1, len(self.all_absent)))
-        table[0:-1:2], table[1::2] = self._terms(slice(None), 0), self._terms(slice(None), 1)
+        table[0:-1:2], table[1::2] = self._terms(0), self._terms(1)
         return Lookup(table, np.full(self.features, 2), np.full(self.features, 2.0))
+
+    def term_by_term(self) -> Block:
+        return Linear(self.odds, self._terms(0)) if np.isfinite(self.all_absent).all() else self.for_kernels()
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,12 +86,6 @@ class Poisson(Block):
 
     def for_kernels(self) -> Block:
         return self._linear
-
-    def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
-        return self._linear.log_odds(features, values, label, against)
-
-    def rules_out(self, features: Array, values: Floats) -> Array:
-        return self._linear.rules_out(features, values)
 
     def distances(self, class_shares: Floats) -> Floats:
         return importance.of_poissons(class_shares, self.rates.T)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from .. import _core
-from .._util.numbers import LARGEST, difference, starts_of
+from .._util.numbers import LARGEST, starts_of
 from .._util.tables import aligned_empty
 from .._util.types import Array, Floats
 from . import importance
@@ -30,22 +30,6 @@ class Lookup(Block):
     @property
     def features(self) -> int:
         return len(self.sizes)
-
-    def _terms(self, features: Array, values: Floats) -> Floats:
-        """Return the terms of some entries, (entries, classes)."""
-        terms: Floats = self.table[starts_of(self.sizes)[features] + values.astype(np.intp)]
-        return terms
-
-    def reads(self, features: Array, values: Floats) -> Array:
-        is_known: Array = (values >= 0) & (values < self.sizes[features])
-        return is_known
-
-    def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
-        terms = self._terms(features, values)
-        return difference(terms[:, label], terms[:, against])
-
-    def rules_out(self, features: Array, values: Floats) -> Array:
-        return np.asarray(np.isneginf(self._terms(features, values)).any(axis=0))
 
     def distances(self, class_shares: Floats) -> Floats:
         by_slot = importance.of_outcomes(class_shares, np.exp(self.table[:-1].T))

@@ -2,21 +2,26 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from .. import _core
+from .._input.libraries import is_sparse
 from .._input.matrix import Matrix
 from .._input.names import check_columns
 from .._input.reader import as_matrix
 from .._input.rules import Rule
-from .._util.threads import TASKS_PER_THREAD, even_ranges, run_tasks, threads_for
-from .._util.types import Array, Mode, Row, TableLike
+from .._util.threads import TASKS_PER_THREAD, even_ranges, map_tasks, run_tasks, threads_for
+from .._util.types import Array, Codes, Key, Mode, Row, TableLike
+from .explanation import Explanation
+from .explanations import Entries, Explanations, of_entries
 from .lookup import Lookup
-from .plan import Entries, Plan, Source
+from .plan import Plan, Source
 
 TERMS_PER_STEP = 1 << 26  # some 10 ms of scoring, or 0.3 s where every row needs refining
+ENTRIES_PER_STEP = 1 << 17  # of a sparse matrix that is explained
 
 
 @dataclass(frozen=True)
@@ -33,8 +38,16 @@ class MatrixSource(Source):
     zeros: Literal["listed", "left out", "in baseline if sparse"] = "listed"  # in an explanation
 
     def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode | _core.Ending, *, one_row: bool) -> Array:
+        return self._score(scorer, self._read(X, one_row=one_row), mode, one_row=one_row)
+
+    def _read(self, X: TableLike | Row, *, one_row: bool) -> Matrix:
+        """Return a batch or one row as a matrix that has the columns of the fit."""
         matrix = as_matrix(X, one_row=one_row)
         check_columns(matrix, self.names, self.width, self.estimator_name, warns=not one_row)
+        return matrix
+
+    def _score(self, scorer: _core.Scorer, matrix: Matrix, mode: Mode | _core.Ending, *, one_row: bool) -> Array:
+        """Score a matrix that has been read."""
         result = scorer.new_result(mode, len(matrix), matrix.is_float32 and not one_row)
         score_matrix(scorer, matrix, mode, result, lambda row: self._refuse(scorer.plan, matrix, row))
         return result
@@ -54,16 +67,50 @@ class MatrixSource(Source):
                 )
         X.refuse(start, self.rule, self.estimator_name)
 
-    def entries(self, plan: Plan, x: Row) -> Entries:
-        row = as_matrix(x, one_row=True)
-        features, given = row.first_row(with_zeros=self.zeros != "left out")
-        values = given
-        if self.rule.threshold is not None:  # compared in the row's own precision, as the kernels do
-            compared: Array = given.astype(np.float32) if row.is_float32 else given
-            values = (compared > self.rule.threshold).astype(np.float64)
-        in_baseline = values == 0 if self.zeros == "in baseline if sparse" and row.is_sparse else None
-        names = features if self.names is None else self.names[features]
-        return Entries(features, values, names.tolist(), given.tolist(), plan.bias, in_baseline=in_baseline)
+    def explain(self, scorer: _core.Scorer, x: Row, against: int) -> Explanation:
+        explainer = scorer.explainer
+        records = None if is_sparse(x) else _core.end_one(scorer, x, explainer.ending(against))
+        if records is None:
+            return self._explain_matrix(scorer, self._read(x, one_row=True), against)[0]
+        return _described(scorer, records, 0)
+
+    def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
+        return self._explain_matrix(scorer, self._read(X, one_row=False), against)
+
+    def _explain_matrix(self, scorer: _core.Scorer, X: Matrix, against: int) -> Explanations:
+        """Explain a matrix that has been read. Sparse counts keep only their entries."""
+        explainer, classes = scorer.explainer, scorer.plan.classes
+        if not (X.is_sparse and explainer.takes_entries):
+            records = self._score(scorer, X, explainer.ending(against), one_row=False)
+            return Explanations(classes, records, self._names_of, partial(_described, scorer, records))
+        contests = self._score(scorer, X, _core.Contests(len(classes), against), one_row=False)
+        pieces = list(X.pieces(0, len(X), ENTRIES_PER_STEP))
+        parts = map_tasks(lambda step: explainer.entries(step[1], contests[step[0]]), pieces, threads_for(5 * X.stored))
+        entries, values = Entries.joined(parts), np.concatenate([part[3] for part in parts])
+
+        def explain(row: int) -> Explanation:
+            """Describe one row."""
+            span = entries.span(row)
+            names = self._names_of(entries.features[span])
+            given = dict(zip(names, values[span].tolist(), strict=True))
+            return of_entries(scorer.labels, contests[row], names, entries.odds[span], values=given)
+
+        return Explanations(classes, contests, self._names_of, explain, entries)
+
+    def _names_of(self, features: Codes) -> list[Key]:
+        """Return the names of some features, or their positions if they have none."""
+        names: list[Key] = (features if self.names is None else self.names[features]).tolist()
+        return names
+
+    def explainer(self, plan: Plan) -> _core.ColumnExplainer:
+        """Compile a plan's explanations. `Scorer.explainer` keeps the result."""
+        return _core.ColumnExplainer(plan, None, self.names, self.zeros)
+
+
+def _described(scorer: _core.Scorer, records: Array, row: int) -> Explanation:
+    """Return the explanation in a row's record."""
+    label, against, baseline, contributions, skipped, values = scorer.explainer.describe(records, row)
+    return Explanation(scorer.labels[label], scorer.labels[against], baseline, contributions, skipped, values)
 
 
 def score_matrix(

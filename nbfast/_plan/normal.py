@@ -40,23 +40,6 @@ class Normal(Block):
         """Return the log density at the mean, for some of the scales."""
         return np.log(np.where(scales == 0, 1, np.minimum(scales, _core.SHARPEST) / np.sqrt(np.pi)))
 
-    def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
-        if not self.has_density[against]:
-            return np.zeros(len(features))
-        our_mean, their_mean = self.means[features, label], self.means[features, against]
-        our_scale, their_scale = self.scales[features, label], self.scales[features, against]
-        with np.errstate(over="ignore", invalid="ignore"):
-            x = values - self.centres[features]
-            ours, theirs = (x - our_mean) * our_scale, (x - their_mean) * their_scale
-            # theirs² - ours² as a product, and the first factor without x where it can be, so that nothing cancels.
-            gaps = np.where(our_scale == their_scale, (our_mean - their_mean) * our_scale, theirs - ours)
-            squares = np.where(gaps == 0, 0, gaps * (ours + theirs))
-        return squares + (self.heights(our_scale) - self.heights(their_scale))
-
-    def rules_out(self, features: Array, values: Floats) -> Array:
-        is_elsewhere = (values - self.centres[features])[:, None] != self.means[features]
-        return np.asarray(((self.scales[features] == _core.POINT_MASS) & is_elsewhere).any(axis=0))
-
     def distances(self, class_shares: Floats) -> Floats:
         return importance.of_gaussians(class_shares, self.means.T, self.variances.T)
 

@@ -1,27 +1,17 @@
-"""A fitted model as plain data. `Scorer(plan)` compiles it, and `explain` adds up the same terms in NumPy."""
+"""A fitted model as plain data. `Scorer(plan)` compiles it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from .. import _core
 from .._input.classes import plain
 from .._input.rules import Rule
-from .._util.types import Array, Floats, Key, Label, Mode, Row, TableLike
+from .._util.types import Array, Floats, Label, Mode, Row, TableLike
 from .block import Block
-
-
-class Entries(NamedTuple):
-    """One row as the blocks read it, with what an explanation needs to describe it."""
-
-    features: Array
-    values: Floats
-    names: Sequence[Key]
-    displayed: Sequence[object]  # each value as users know it, or None to show the name alone
-    bias: Floats
-    unknown: Sequence[Key] = ()  # the parts of the row that are no feature of the plan
-    in_baseline: Array | None = None  # marks the entries whose terms are not listed, but join the baseline
+from .explanation import Explanation
+from .explanations import Explanations
 
 
 class Source(ABC):
@@ -35,12 +25,12 @@ class Source(ABC):
         """Score whatever the compiled entry points passed on, or raise the error for it."""
 
     @abstractmethod
-    def entries(self, plan: "Plan", x: Row) -> Entries:
-        """Return the entries of a row that `score` has accepted."""
+    def explain(self, scorer: _core.Scorer, x: Row, against: int) -> Explanation:
+        """Explain one row against the class at a position, or for -1 against its runner-up."""
 
-    def strongest_words(self, x: Row, label: int, against: int) -> dict[Key, dict[str, float]]:
-        """Return the words that count most in each of a row's columns of text."""
-        return {}
+    @abstractmethod
+    def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
+        """Explain a batch, as `explain` does a row."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Feeds a plan with a table, whose columns are found by name and encoded one by one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,9 +15,11 @@ from .._input.reader import as_table
 from .._input.rules import ENCODED
 from .._input.table import Table, is_unnamed
 from .._util.types import Array, Key, Mode, Row, TableLike
+from .explanation import Explanation
+from .explanations import Explanations
 from .matrix_source import score_matrix
-from .plan import Entries, Plan, Source
-from .text_terms import TextEncoder
+from .plan import Plan, Source
+from .table_explainer import TableExplainer
 
 
 class TableFeature(NamedTuple):
@@ -65,10 +67,16 @@ class TableSource(Source):
 
     def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode | _core.Ending, *, one_row: bool) -> Array:
         table = as_table(X, one_row=one_row)
-        columns = [part for encoder, column in self._columns(table) for part in np.atleast_2d(encoder.column(column))]
+        return self._score(scorer, len(table), self._columns(table), mode)
+
+    def _score(
+        self, scorer: _core.Scorer, rows: int, given: Iterable[tuple[Encoder, Column]], mode: Mode | _core.Ending
+    ) -> Array:
+        """Encode the columns, and score them."""
+        columns = [part for encoder, column in given for part in np.atleast_2d(encoder.column(column))]
         # The kernels need a column even where the plan reads none.
-        matrix = StackedColumns(columns or [np.full(len(table), np.nan)])
-        result = scorer.new_result(mode, len(table), False)
+        matrix = StackedColumns(columns or [np.full(rows, np.nan)])
+        result = scorer.new_result(mode, rows, False)
         score_matrix(scorer, matrix, mode, result, lambda row: matrix.refuse(row, self.rule, self.estimator_name))
         if mode == "joint":
             for first, block in scorer.plan.placed_blocks():
@@ -76,20 +84,32 @@ class TableSource(Source):
                     result += np.reshape(block.shared_terms(feature, column), (-1, 1))
         return result
 
-    def entries(self, plan: Plan, x: Row) -> Entries:
-        values, names, displayed = [], [], []
-        for name, (encoder, column) in zip(self.names, self._columns(as_table(x, one_row=True)), strict=True):
-            encoded = encoder.column(column).ravel().astype(np.float64).tolist()
-            values += encoded
-            names += [name] * len(encoded)
-            displayed += ["(absent)" if np.isnan(encoded[0]) else encoder.displayed(column, encoded[0])] * len(encoded)
-        return Entries(np.arange(len(values)), np.array(values), names, displayed, plan.bias)
+    def explainer(self, plan: Plan) -> "TableExplainer":
+        """Compile a plan's explanations. `Scorer.explainer` keeps the result."""
+        return TableExplainer(plan, self.keys, [(feature.position, feature.encoder) for feature in self.features])
 
-    def strongest_words(self, x: Row, label: int, against: int) -> dict[Key, dict[str, float]]:
-        if not any(isinstance(feature.encoder, TextEncoder) for feature in self.features):
-            return {}
-        return {
-            name: encoder.strongest_words(column, label, against)
-            for name, (encoder, column) in zip(self.names, self._columns(as_table(x, one_row=True)), strict=True)
-            if isinstance(encoder, TextEncoder)
-        }
+    def explain(self, scorer: _core.Scorer, x: Row, against: int) -> Explanation:
+        explainer: TableExplainer = scorer.explainer
+        cells = x if type(x) is dict else {}
+        if cells or not explainer.shown_as_given:
+            records = _core.end_one(scorer, x, explainer.compiled.ending(against))
+            if records is not None:
+                return explainer.described(records, 0, {name: cells.get(name) for name in explainer.shown_as_given})
+        return self._explain_table(scorer, as_table(x, one_row=True), against)[0]
+
+    def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
+        return self._explain_table(scorer, as_table(X), against)
+
+    def _explain_table(self, scorer: _core.Scorer, table: Table, against: int) -> Explanations:
+        """Explain a table that has been read."""
+        explainer: TableExplainer = scorer.explainer
+        given = list(self._columns(table))
+        records = self._score(scorer, len(table), given, explainer.compiled.ending(against))
+        named = zip(self.names, given, strict=True)
+        cells = {name: column.cells() for name, (encoder, column) in named if encoder.is_shown_as_given}
+
+        def explain(row: int) -> Explanation:
+            """Describe one row."""
+            return explainer.described(records, row, {name: own[row] for name, own in cells.items()})
+
+        return Explanations(scorer.plan.classes, records, explainer.names_of, explain)

@@ -1,18 +1,20 @@
 """Feeds a plan with texts, on threads."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 
 from .. import _core
+from .._input.column import objects
 from .._input.rules import ENCODED
 from .._input.texts import as_text, as_texts, share_out
-from .._statistics.corpus import Corpus
-from .._util.threads import TASKS_PER_THREAD, run_tasks
-from .._util.types import Array, Mode, Row, TableLike
-from .plan import Entries, Plan, Source
+from .._util.cached import cached_property
+from .._util.threads import TASKS_PER_THREAD, map_tasks, run_tasks
+from .._util.types import Array, Codes, Floats, Key, Mode, Row, TableLike
+from .explanation import Explanation
+from .explanations import Entries, Explanations, of_entries
+from .plan import Source
 from .tokens import Tokens
 
 
@@ -39,21 +41,58 @@ class TextSource(Source):
         run_tasks([task(steps) for steps in shares], threads)
         return result
 
-    def entries(self, plan: Plan, x: Row) -> Entries:
-        return self.entries_of(as_text(x))
+    @cached_property
+    def text_scorer(self) -> _core.TextScorer:
+        """The compiled reader of the block's texts."""
+        return _core.TextScorer(self.block)
 
-    def entries_of(self, string: str) -> Entries:
-        """Return the entries of one text."""
-        block, store = self.block, self.block.formula.store
-        text = Corpus.of([string], block.tokenization)  # with a vocabulary of its own
-        nodes, names = text.features.nodes[text.columns], text.features.names(text.columns, block.tokenization)
-        features = store.columns_of(store.vocabulary.find(text.features.vocabulary)[nodes])
-        is_known = features >= 0
-        # Most n-grams are new, so only the shortest are worth naming.
-        is_shortest = text.features.vocabulary.orders()[nodes] == block.tokenization.ngram_range[0]
-        unknown = list(compress(names, ~is_known & is_shortest))
-        features = features[is_known]
-        values = block.weighting.apply(text.values[is_known], features, np.array([0, len(features)]))
-        values = values / np.sqrt(max(1, len(nodes)) if block.weighting.by_length else 1.0)
-        bias = block.formula.bias if len(features) else block.formula.empty_bias
-        return Entries(features, values, list(compress(names, is_known)), [None] * len(features), bias, unknown)
+    def explain(self, scorer: _core.Scorer, x: Row, against: int) -> Explanation:
+        text = as_text(x)
+        contests = _core.end_one(scorer, text, _core.Contests(len(scorer.labels), against))
+        _, features, odds = _core.text_entries(self.text_scorer, [text], contests)
+        return self._described(scorer, text, contests[0], self._names_of(features), odds)
+
+    def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
+        texts = as_texts(X)
+        contests = self.score(scorer, texts, _core.Contests(len(scorer.labels), against), one_row=False)
+        shares, threads = share_out(texts, TASKS_PER_THREAD, in_python=callable(self.block.tokenization.tokens))
+        steps = [step for share in shares for step in share]
+        parts = map_tasks(
+            lambda step: _core.text_entries(self.text_scorer, texts[step], contests[step]), steps, threads
+        )
+        entries = Entries.joined(parts)
+        is_live = isinstance(self.block.formula.store, _core.TextLearner)
+        names_of = self._kept_names(entries.features) if is_live else self._names_of
+
+        def explain(row: int) -> Explanation:
+            """Describe one text."""
+            span = entries.span(row)
+            names = names_of(entries.features[span])
+            return self._described(scorer, texts[row], contests[row], names, entries.odds[span])
+
+        return Explanations(scorer.plan.classes, contests, names_of, explain, entries)
+
+    def odds_by_name(self, text: str, label: int, against: int) -> dict[Key, float]:
+        """Return the log-odds of a text's known features between any two classes, the largest magnitude first."""
+        contests = np.zeros(1, _core.CONTEST)
+        contests["label"], contests["against"] = label, against
+        _, features, odds = _core.text_entries(self.text_scorer, [text], contests)
+        return _core.largest_first(self._names_of(features), odds.tolist())
+
+    def _names_of(self, features: Codes) -> list[Key]:
+        """Return the text of some features."""
+        return self.block.formula.store.names(features, self.block.tokenization.separator)
+
+    def _kept_names(self, features: Codes) -> Callable[[Codes], list[Key]]:
+        """Return what names these features even after a live model has unlearnt them."""
+        distinct = np.unique(features)
+        names = objects(self._names_of(distinct))
+        return lambda some: list(names[distinct.searchsorted(some)])
+
+    def _described(
+        self, scorer: _core.Scorer, text: str, contest: np.void, names: list[Key], odds: Floats
+    ) -> Explanation:
+        """Return the explanation of a text. Most of its n-grams are new, so only the shortest are named as unknown."""
+        known = set(names)
+        shortest = self.text_scorer.shortest_ngrams(text, self.block.tokenization.separator)
+        return of_entries(scorer.labels, contest, names, odds, unknown=[name for name in shortest if name not in known])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import final
 
 import numpy as np
@@ -12,7 +13,7 @@ from .._input.encoders import Encoder
 from .._input.texts import share_out
 from .._util.cached import cached_property
 from .._util.threads import TASKS_PER_THREAD, run_tasks
-from .._util.types import Array, Floats
+from .._util.types import Floats
 from .block import Block
 from .text_source import TextSource
 from .tokens import Tokens
@@ -53,18 +54,14 @@ class TextEncoder(Encoder):
         terms[[not text for text in texts]] = np.nan
         return terms.take(column.factors.codes, axis=0).T
 
-    def strongest_words(self, column: Column, label: int, against: int) -> dict[str, float]:
-        """Return the words that count most in a column of one row, with their log-odds."""
-        row = TextSource(self.tokens).entries_of(texts_of(column)[column.factors.codes[0]])
-        odds = self.tokens.log_odds(row.features, row.values, label, against)
-        strongest = np.argsort(-np.abs(odds), kind="stable")[:STRONGEST_WORDS].tolist()
-        return {str(row.names[entry]): float(odds[entry]) for entry in strongest if odds[entry]}
+    @cached_property
+    def _source(self) -> TextSource:
+        return TextSource(self.tokens)
 
-
-def given_log_odds(features: Array, values: Floats, label: int, against: int) -> Floats:
-    """Return the log-odds of entries whose feature is a class, and whose value is that class's term."""
-    odds: Floats = values * ((features == label).astype(float) - (features == against))
-    return odds
+    def strongest_words(self, text: str, label: int, against: int) -> dict[str, float]:
+        """Return the words that count most in a text, with their log-odds."""
+        words = self._source.odds_by_name(text, label, against)
+        return {word: odds for word, odds in islice(words.items(), STRONGEST_WORDS) if odds}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,12 +75,6 @@ class TextTerms(Block):
     @property
     def features(self) -> int:
         return len(self.tokens.formula.bias)
-
-    def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
-        return given_log_odds(features, values, label, against)
-
-    def rules_out(self, features: Array, values: Floats) -> Array:
-        return np.zeros(self.features, bool)  # every probability is smoothed
 
     def distances(self, class_shares: Floats) -> Floats:
         return np.full(self.features, self.tokens.distances(class_shares).sum() / self.features)

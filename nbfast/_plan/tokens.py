@@ -7,7 +7,7 @@ import numpy as np
 from .. import _core
 from .._input.tokens import Tokenization
 from .._statistics.corpus import Weighting
-from .._util.types import Array, Floats
+from .._util.types import Floats
 from .block import Block
 from .linear import Linear
 
@@ -26,13 +26,6 @@ class Tokens(Block):
     @property
     def features(self) -> int:
         return len(self.formula.store.vocabulary)  # at most: a live model has a column for each node
-
-    def log_odds(self, features: Array, values: Floats, label: int, against: int) -> Floats:
-        odds = Linear(self.formula.weights(features)).log_odds(np.arange(len(features)), values, label, against)
-        return self.formula.temperature * odds
-
-    def rules_out(self, features: Array, values: Floats) -> Array:
-        return Linear(self.formula.weights(features)).rules_out(np.arange(len(features)), values)
 
     def distances(self, class_shares: Floats) -> Floats:
         return Linear(self.formula.weights(np.arange(self.formula.store.features))).distances(class_shares)

@@ -91,12 +91,6 @@ class Network:
         pairs = zip(self.children[: self.shared].tolist(), self.parents[: self.shared].tolist(), strict=True)
         return {child: parent for child, parent in pairs if parent >= 0}
 
-    def slots(self, codes: Array) -> Array:
-        """Return the slot that one row's codes select in each term."""
-        lines = np.append(codes, 0)[self.parents] * (self.sizes[self.children] + 1)
-        slots: Array = starts_of(self.lengths) + lines + codes[self.children]
-        return slots
-
     def count(self, rows: Rows) -> Floats:
         """Return the weight in each slot, (slots, classes). Threads take different terms, so sums stay in order."""
         layout, terms = self.layout, len(self.children)

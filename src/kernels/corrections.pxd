@@ -2,35 +2,10 @@
 #
 # The cells are whole numbers, so their sum is exact in any order.
 
-from libc.stdint cimport int16_t, int32_t, uint8_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport int16_t, int32_t, uint8_t
 
-from contract cimport CELL_UNITS, MOST_DENSE_FEATURES, MOST_DEPTH, MOST_TABLES, Corrections, GivenTerms, TestedFeature
-
-
-cdef inline void find_row_cells(const Corrections* tables, const int32_t* codes, uint8_t* cells) noexcept nogil:
-    """Set the cell that a row has in each table."""
-    cdef const uint64_t* lines[MOST_DENSE_FEATURES]
-    cdef const TestedFeature* tested
-    cdef const uint8_t* line
-    cdef const int16_t* numbers
-    cdef uint64_t words[8]
-    cdef Py_ssize_t dense = tables.dense_features, part, j, i
-    for j in range(dense):
-        tested = tables.tested + j
-        lines[j] = <const uint64_t*>(tested.bits + tested.bytes[codes[tested.feature]] * tested.tables)
-    for part in range((tables.count + 63) // 64):
-        for i in range(8):
-            words[i] = 0
-        for j in range(dense):
-            for i in range(8):
-                words[i] |= lines[j][8 * part + i]
-        memcpy(cells + 64 * part, words, 64)
-    for j in range(dense, tables.tested_features):
-        tested = tables.tested + j
-        line, numbers = tested.bits + tested.bytes[codes[tested.feature]] * tested.tables, tested.numbers
-        for i in range(tested.tables):
-            cells[numbers[i]] |= line[i]
+from contract cimport CELL_UNITS, MOST_DEPTH, MOST_TABLES, Corrections, GivenTerms
+from network_rows cimport find_row_cells, find_unknown_bits
 
 
 cdef inline void add_cells(
@@ -49,22 +24,6 @@ cdef inline void add_cells(
             sums[i] += cell[i]
     for i in range(min(lanes, classes - first)):
         scores[first + i] += <double>sums[i] / CELL_UNITS
-
-
-cdef inline bint find_unknown_bits(const Corrections* tables, const int32_t* codes, uint8_t* unknown) noexcept nogil:
-    """Return whether a row lacks a value that training always had. If so, set the bits that this leaves open."""
-    cdef const TestedFeature* tested
-    cdef bint is_any = False
-    cdef Py_ssize_t j, i
-    for j in range(tables.tested_features):
-        tested = tables.tested + j
-        if codes[tested.feature] == tested.unknown_code:
-            if not is_any:
-                memset(unknown, 0, MOST_TABLES)
-            for i in range(tested.tables):
-                unknown[tested.numbers[i]] |= tested.own_bits[i]
-            is_any = True
-    return is_any
 
 
 cdef inline void average_unknown_bits(

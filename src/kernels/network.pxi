@@ -5,41 +5,15 @@
 # A group is a set of terms that begins with the term of its own feature. It is left out if that feature is missing.
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t
 
-from contract cimport MOST_DISCRIMINANTS, Discriminants, Family, Network, Row, Tables, Term, Workspace, slot_of
+from contract cimport Family, Network, Row, Tables, Term, Workspace, slot_of
 from corrections cimport add_corrections, add_given_terms
+from network_rows cimport bin_discriminants, find_codes
 from terms cimport row_terms
 from vector cimport LANES, vadd, vec, vexp, vfma, vle, vload, vlog, vmax, vmin, vmul, vselect, vset, vstore, vsub
 
 # This file uses nothing from other .pxi files.
-
-
-cdef inline int32_t find_bin(const double* edges, Py_ssize_t n, double x) noexcept nogil:
-    """Return how many of n sorted edges lie below x, by a binary search without a branch on x."""
-    cdef Py_ssize_t low = 0, half
-    while n > 1:
-        half = n // 2
-        low += half if edges[low + half - 1] < x else 0
-        n -= half
-    return <int32_t>(low + (n == 1 and edges[low] < x))
-
-
-cdef inline void bin_discriminants(
-    const Discriminants* discriminants, const int32_t* codes, int32_t* bins
-) noexcept nogil:
-    """Set the bin of each discriminant, for a row with these codes."""
-    cdef int64_t sums[MOST_DISCRIMINANTS]
-    cdef const int32_t* terms
-    cdef Py_ssize_t j, i
-    for i in range(MOST_DISCRIMINANTS):
-        sums[i] = 0
-    for j in range(discriminants.features):
-        terms = discriminants.terms + (256 * j + codes[discriminants.summed[j]]) * MOST_DISCRIMINANTS
-        for i in range(MOST_DISCRIMINANTS):
-            sums[i] += terms[i]
-    for i in range(discriminants.count):
-        bins[i] = find_bin(discriminants.edges + 255 * i, 255, sums[i])
 
 
 cdef inline void sum_terms(
@@ -57,21 +31,14 @@ cdef inline void sum_terms(
 cdef void sum_network_row(
     const Tables* tables, const double* x, const double* start, const Workspace* work, double* scores
 ) noexcept nogil:
-    """Set `scores` to `start` plus a network's terms, where NaN or a code out of range is a missing value."""
+    """Set `scores` to `start` plus a network's terms."""
     cdef const Network* network = &tables.network
-    cdef Py_ssize_t pitch = (tables.classes + LANES - 1) // LANES * LANES, present = 0, _, j, c
+    cdef Py_ssize_t pitch = (tables.classes + LANES - 1) // LANES * LANES, present = 0, _, c
     cdef int32_t* codes = work.index
     cdef int32_t* slots = codes + tables.features + 1
-    cdef const double* edges = network.edges
     cdef const Term* terms = network.terms + network.shared
     cdef vec score, best, odds, total
-    for j in range(tables.features):
-        if j < network.binned:
-            codes[j] = find_bin(edges, network.sizes[j] - 1, x[j]) if x[j] == x[j] else network.sizes[j]
-            edges += network.sizes[j] - 1
-        else:
-            codes[j] = <int32_t>x[j] if 0 <= x[j] < network.sizes[j] else network.sizes[j]
-    codes[tables.features] = 0
+    find_codes(network, tables.features, x, codes)
     sum_terms(tables, network.terms, network.shared, codes, slots, start, scores)
     add_given_terms(&tables.given, x, tables.classes, scores)
     if tables.corrections:

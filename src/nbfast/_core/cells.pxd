@@ -15,6 +15,7 @@ cdef class CellStore:
     cdef readonly Py_ssize_t features  # that count, which in a learner are fewer than its nodes
     cdef Py_ssize_t columns  # the length of the arrays below
     cdef const int32_t* column_of_node  # NULL if each node is its own column
+    cdef const int32_t[::1] nodes  # of each column, where those two differ
     cdef uint32_t* starts
     cdef int32_t* sizes  # NULL if each column's cells end where the next one's start. -1 marks no feature
     cdef uint8_t* is_long  # the feature has more tokens than the shortest n-grams

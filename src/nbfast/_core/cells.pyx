@@ -33,18 +33,16 @@ cdef class CellStore:
             require(columns.size == self.vocabulary.size and columns.max() < self.columns)
             self.column_of_node = <const int32_t*>cnp.PyArray_DATA(columns)
             self.owners.append(columns)
+            self.nodes = np.flatnonzero(known.is_feature).astype(np.int32)
 
-    def columns_of(self, const int32_t[::1] nodes not None):
-        """Return the column of each node, or -1 where it is no feature."""
-        cdef int32_t[::1] columns = np.full(nodes.shape[0], -1, np.int32)
+    def names(self, const int32_t[::1] columns not None, str separator not None):
+        """Return the text of some features, with the separator between an n-gram's tokens."""
         cdef Py_ssize_t i
-        for i in range(nodes.shape[0]):
-            if 0 <= nodes[i] < self.vocabulary.size:
-                if self.column_of_node:
-                    columns[i] = self.column_of_node[nodes[i]]
-                elif size_of(self, nodes[i]) >= 0:
-                    columns[i] = nodes[i]
-        return np.asarray(columns)
+        cdef list names = []
+        for i in range(columns.shape[0]):
+            require(0 <= columns[i] < self.columns)
+            names.append(self.vocabulary.name(self.nodes[columns[i]] if self.column_of_node else columns[i], separator))
+        return names
 
 
 cdef cnp.ndarray class_totals(const Cell* cells, Py_ssize_t count, Py_ssize_t classes):

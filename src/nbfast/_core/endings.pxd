@@ -2,7 +2,7 @@ cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int32_t
 
-from contract cimport Mode
+from contract cimport Matrix, Mode
 
 
 cdef class Ending:
@@ -10,7 +10,8 @@ cdef class Ending:
     cdef readonly Py_ssize_t classes
     cdef readonly object dtype  # of one row's result
 
-    cdef void finish(self, const double* numbers, Py_ssize_t rows, char* result) noexcept nogil
+    cdef int finish(self, const Matrix* X, const double* numbers, Py_ssize_t rows, char* result) except -1 nogil
+    cdef object answer(self, const Matrix* X, const double* numbers)
 
 
 @cython.final

@@ -7,7 +7,7 @@ cimport numpy as cnp
 from libc.math cimport INFINITY, exp
 from libc.stdint cimport int32_t, int64_t
 
-from contract cimport Mode
+from contract cimport Matrix, Mode
 from nbfast._core.views cimport require
 
 cnp.import_array()
@@ -16,8 +16,15 @@ cnp.import_array()
 cdef class Ending:
     """What a scorer may take in place of a mode."""
 
-    cdef void finish(self, const double* numbers, Py_ssize_t rows, char* result) noexcept nogil:
-        """Write the results of some rows, given (rows, classes) numbers."""
+    cdef int finish(self, const Matrix* X, const double* numbers, Py_ssize_t rows, char* result) except -1 nogil:
+        """Write the results of some rows, given (rows, classes) numbers. X has the rows, and is NULL for texts."""
+        return 0
+
+    cdef object answer(self, const Matrix* X, const double* numbers):
+        """Return the result of one row. By default that is an array of one."""
+        cdef cnp.ndarray result = np.empty(1, self.dtype)
+        self.finish(X, numbers, 1, cnp.PyArray_BYTES(result))
+        return result
 
 
 @cython.final
@@ -44,7 +51,7 @@ cdef class DecisionRule(Ending):
         """Return the action for one row's probabilities."""
         cdef const double[::1] numbers = np.array(chances, np.float64)
         require(numbers.shape[0] == self.classes)
-        return self.actions[self.action(&numbers[0])]
+        return self.answer(NULL, &numbers[0])
 
     cdef int32_t action(self, const double* chances) noexcept nogil:
         """Return the position of one row's action. A tie goes to the first."""
@@ -66,10 +73,14 @@ cdef class DecisionRule(Ending):
                 best = c
         return <int32_t>(best if best >= 0 else self.last_action)
 
-    cdef void finish(self, const double* numbers, Py_ssize_t rows, char* result) noexcept nogil:
+    cdef int finish(self, const Matrix* X, const double* numbers, Py_ssize_t rows, char* result) except -1 nogil:
         cdef Py_ssize_t row
         for row in range(rows):
             (<int32_t*>result)[row] = self.action(numbers + row * self.classes)
+        return 0
+
+    cdef object answer(self, const Matrix* X, const double* numbers):
+        return self.actions[self.action(numbers)]
 
 
 @cython.final
@@ -83,7 +94,7 @@ cdef class Shortlist(Ending):
         self.mode, self.classes, self.k = Mode.LOG_PROBA, classes, k  # logarithms still rank what rounds to 0
         self.dtype = np.dtype([("positions", np.int64, (k,)), ("chances", np.float64, (k,))])
 
-    cdef void finish(self, const double* numbers, Py_ssize_t rows, char* result) noexcept nogil:
+    cdef int finish(self, const Matrix* X, const double* numbers, Py_ssize_t rows, char* result) except -1 nogil:
         cdef int64_t* positions = <int64_t*>result
         cdef double* chances
         cdef Py_ssize_t k = self.k, _, c, at
@@ -100,3 +111,4 @@ cdef class Shortlist(Ending):
             for at in range(k):
                 chances[at] = exp(chances[at])
             numbers, positions = numbers + self.classes, positions + 2 * k
+        return 0

@@ -12,7 +12,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
 from contract cimport Dtype, Matrix, Mode
-from nbfast._core.endings cimport DecisionRule
+from nbfast._core.endings cimport DecisionRule, Ending
 from nbfast._core.row_learner cimport RowLearner
 from nbfast._core.row_reader cimport csr_parts, is_sequence, read_numbers
 from nbfast._core.scorer cimport Scorer
@@ -55,12 +55,12 @@ cdef inline double* room_for_rows(Scorer scorer, Py_ssize_t rows, Matrix* X) exc
     return values
 
 
-cdef object answer_values(Scorer scorer, row, Mode mode, DecisionRule rule):
+cdef object answer_values(Scorer scorer, row, Mode mode, Ending ending):
     """Return the result for a row of Python values, or None to leave it to the subclass."""
     cdef Matrix X
     cdef double* values = room_for_rows(scorer, 1, &X)
     try:
-        return scorer.answer_row(&X, None, mode, rule) if read_values(scorer, row, values) else None
+        return scorer.answer_row(&X, None, mode, ending) if read_values(scorer, row, values) else None
     finally:
         PyMem_Free(values)
 
@@ -93,18 +93,23 @@ cdef object answer_rows(Scorer scorer, tuple rows, Mode mode):
         PyMem_Free(values)
 
 
-cdef inline object answer_one(Scorer scorer, source, Mode mode, DecisionRule rule):
+cdef inline object answer_one(Scorer scorer, source, Mode mode, Ending ending):
     """Return the result for one row in any form, or None to leave it to the Python subclass."""
     cdef Matrix X
     if scorer.text is not None:
-        return scorer.answer_row(NULL, source, mode, rule) if isinstance(source, str) else None
+        return scorer.answer_row(NULL, source, mode, ending) if isinstance(source, str) else None
     if scorer.reader is not None and type(source) is not dict and not is_sequence(source):
         source = scorer.reader.as_dict(source, True) or source
     if scorer.reader is not None or is_sequence(source):
-        return answer_values(scorer, source, mode, rule)
+        return answer_values(scorer, source, mode, ending)
     if view_dense(source, 1, &X) or (_parts := csr_parts(source, &X, True)) is not None:
-        return scorer.answer_row(&X, None, mode, rule)
+        return scorer.answer_row(&X, None, mode, ending)
     return None
+
+
+def end_one(Scorer scorer not None, source, Ending ending not None):
+    """Return an ending's answer for one row in any common form, or None to leave the row to Python."""
+    return answer_one(scorer, source, ending.mode, ending)
 
 
 cdef class Predictor:
@@ -414,5 +419,6 @@ cdef class Decider:
         with cython.critical_section(self):
             predictor, rule = self.predictor, self.rule
         cdef Scorer scorer = None if predictor is None or rule is None else predictor.current()
-        action = None if scorer is None else answer_one(scorer, x, Mode.PROBA, rule)
+        cdef bint is_ready = scorer is not None and (rule.labels is scorer.labels or rule.labels == scorer.labels)
+        action = answer_one(scorer, x, Mode.PROBA, rule) if is_ready else None
         return self._decide_row(x) if action is None else action

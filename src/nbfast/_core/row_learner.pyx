@@ -10,14 +10,14 @@ cimport cython
 cimport numpy as cnp
 from cpython.mem cimport PyMem_RawFree
 from libc.math cimport INFINITY, exp, fabs, isnan
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
 from contract cimport Dtype, Matrix, Mode, row_start
 from nbfast._core.cells cimport doubles
 from nbfast._core.row_reader cimport csr_parts, is_sequence, read_number, read_numbers
 from nbfast._core.scratch cimport allocate
-from nbfast._core.views cimport require, view_csr, view_dense
+from nbfast._core.views cimport require, value_at, view_csr, view_dense
 
 cnp.import_array()
 
@@ -346,28 +346,3 @@ cdef inline void copy_values(const Matrix* X, const char* first, Py_ssize_t coun
     else:
         for i in range(count):
             out[i] = value_at(dtype, first + i * step)
-
-
-cdef inline double value_at(Dtype dtype, const char* at) noexcept:
-    """Return a value of any type."""
-    if dtype == Dtype.FLOAT64:
-        return (<const double*>at)[0]
-    elif dtype == Dtype.FLOAT32:
-        return (<const float*>at)[0]
-    elif dtype == Dtype.INT64:
-        return (<const int64_t*>at)[0]
-    elif dtype == Dtype.INT32:
-        return (<const int32_t*>at)[0]
-    elif dtype == Dtype.INT16:
-        return (<const int16_t*>at)[0]
-    elif dtype == Dtype.INT8:
-        return (<const int8_t*>at)[0]
-    elif dtype == Dtype.UINT64:
-        return (<const uint64_t*>at)[0]
-    elif dtype == Dtype.UINT32:
-        return (<const uint32_t*>at)[0]
-    elif dtype == Dtype.UINT16:
-        return (<const uint16_t*>at)[0]
-    elif dtype == Dtype.UINT8:
-        return (<const uint8_t*>at)[0]
-    return at[0] != 0

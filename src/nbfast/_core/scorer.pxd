@@ -2,7 +2,7 @@ cimport cython
 cimport numpy as cnp
 
 from contract cimport Matrix, Mode, Tables
-from nbfast._core.endings cimport DecisionRule
+from nbfast._core.endings cimport Ending
 from nbfast._core.row_reader cimport RowReader
 from nbfast._core.texts cimport TextScorer
 
@@ -14,6 +14,7 @@ cdef class Scorer:
     cdef Tables tables
     cdef RowReader reader  # None unless the rows are a table's
     cdef TextScorer text  # None unless the rows are texts
+    cdef object kept_explainer
     cdef bint keeps_float32, has_names, has_tried_screen
     cdef cnp.ndarray classes, last_label
     cdef list owners  # of the memory that `tables` points into
@@ -21,7 +22,7 @@ cdef class Scorer:
 
     cdef object answer_batch(self, const Matrix* X, text, Mode mode)
     cdef object answer_texts(self, source, Mode mode)
-    cdef object answer_row(self, const Matrix* X, text, Mode mode, DecisionRule rule)
+    cdef object answer_row(self, const Matrix* X, text, Mode mode, Ending ending)
 
     cdef inline bint is_small(self, const Matrix* X) noexcept:
         """Return whether scoring X takes too little time to be worth releasing the GIL or waking a thread."""

@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t
 
 from contract cimport ALL_READ, Dtype, Family, Matrix, Mode, Output
 from nbfast._core.dispatch cimport kernels
-from nbfast._core.endings cimport DecisionRule, Ending
+from nbfast._core.endings cimport Ending
 from nbfast._core.scratch cimport Scratch, close_scratch, open_scratch
 from nbfast._core.screen cimport Screen, screen_for
 from nbfast._core.tables cimport BlockTables, tables_for
@@ -107,17 +107,16 @@ cdef inline bint fill(Scorer scorer, const Matrix* X, text, const Output* out) e
     return X.columns == scorer.tables.features and run(scorer, X, out, scorer.is_small(X)) == ALL_READ
 
 
-cdef object decide(Scorer scorer, const Matrix* X, text, DecisionRule rule):
-    """Return a rule's action for one row or text. Return None for bad input, or if the rule is for other classes."""
-    cdef double chances[FEW_CLASSES]
-    cdef Output out = Output(mode=Mode.PROBA, data=<char*>chances, itemsize=sizeof(double), labels=NULL)
+cdef object end_row(Scorer scorer, const Matrix* X, text, Ending ending):
+    """Return an ending's answer for one row or text, or None for bad input."""
+    cdef double few_numbers[FEW_CLASSES]
+    cdef Output out = Output(mode=ending.mode, data=<char*>few_numbers, itemsize=sizeof(double), labels=NULL)
     cdef cnp.ndarray numbers
-    if rule.labels is not scorer.labels and rule.labels != scorer.labels:
-        return None
-    if rule.classes > FEW_CLASSES:
-        numbers = allocate(scorer, Mode.PROBA, 1, False)
+    require(ending.classes == scorer.tables.classes)
+    if ending.classes > FEW_CLASSES:
+        numbers = allocate(scorer, ending.mode, 1, False)
         out.data = cnp.PyArray_BYTES(numbers)
-    return rule.actions[rule.action(<double*>out.data)] if fill(scorer, X, text, &out) else None
+    return ending.answer(X, <double*>out.data) if fill(scorer, X, text, &out) else None
 
 
 cdef Py_ssize_t end_rows(Scorer scorer, Ending ending, Matrix X, strings, cnp.ndarray result) except -2:
@@ -128,18 +127,19 @@ cdef Py_ssize_t end_rows(Scorer scorer, Ending ending, Matrix X, strings, cnp.nd
     cdef cnp.ndarray numbers = allocate(scorer, ending.mode, min(step, rows), False)
     cdef Output out = output(scorer, ending.mode, numbers)
     cdef char* target = cnp.PyArray_BYTES(result)
+    cdef const Matrix* given = &X if strings is None else NULL
     while first < rows:
         X.rows = count = min(step, rows - first)
         if strings is not None:
             scorer.text.score_many(&scorer.tables, Texts(scorer.text.analyzer, strings[first:first + count]), out)
         elif (fault := run(scorer, &X, &out, False)) != ALL_READ:
             return first + fault
-        elif X.indptr:
-            X.indptr = <const char*>X.indptr + count * (8 if X.wide_indices else 4)
-        else:
-            X.data += count * X.row_step
         with nogil:
-            ending.finish(<double*>out.data, count, target + first * cnp.PyArray_ITEMSIZE(result))
+            ending.finish(given, <double*>out.data, count, target + first * cnp.PyArray_ITEMSIZE(result))
+        if given and X.indptr:
+            X.indptr = <const char*>X.indptr + count * (8 if X.wide_indices else 4)
+        elif given:
+            X.data += count * X.row_step
         first += count
     return ALL_READ
 
@@ -170,8 +170,8 @@ cdef class Scorer:
         elif source.kind == "table":
             self.reader = source.row_reader()
         else:
-            require(plan.blocks == (source.block,))
-            self.text = TextScorer(source.block)
+            require(plan.blocks == (source.block,) and source.text_scorer is not None)
+            self.text = <TextScorer?>source.text_scorer
         self.small_values, self.small_rows = int(SMALL_JOB / self.work(1, 0)), int(SMALL_JOB / self.work(0, 1))
 
     cdef object answer_batch(self, const Matrix* X, text, Mode mode):
@@ -201,16 +201,16 @@ cdef class Scorer:
         self.text.score_many(&self.tables, texts, output(self, mode, result))
         return result
 
-    cdef object answer_row(self, const Matrix* X, text, Mode mode, DecisionRule rule):
-        """Return a label, a dict of probabilities or a rule's action, for one row or text, or None for bad input."""
+    cdef object answer_row(self, const Matrix* X, text, Mode mode, Ending ending):
+        """Return a label, a dict of probabilities or an ending's answer for one row or text, or None for bad input."""
         cdef int32_t winner
         cdef Output out = Output(mode=mode, data=<char*>&winner, itemsize=sizeof(winner), labels=NULL)
         cdef cnp.ndarray numbers
         cdef Py_ssize_t c
         if X and X.rows != 1:
             return None
-        if rule is not None:
-            return decide(self, X, text, rule)
+        if ending is not None:
+            return end_row(self, X, text, ending)
         if mode != Mode.LABELS:
             numbers = allocate(self, mode, 1, False)
             out = output(self, mode, numbers)
@@ -219,6 +219,18 @@ cdef class Scorer:
         if mode == Mode.LABELS:
             return self.labels[winner]
         return {self.labels[c]: (<double*>out.data)[c] for c in range(self.tables.classes)}
+
+    @property
+    def explainer(self):
+        """The explanations of a plan for matrices or tables. They are compiled at their first use."""
+        with cython.critical_section(self):
+            if self.kept_explainer is not None:
+                return self.kept_explainer
+        explainer = self.plan.source.explainer(self.plan)
+        with cython.critical_section(self):
+            if self.kept_explainer is None:
+                self.kept_explainer = explainer
+            return self.kept_explainer
 
     def answer_text(self, text, str mode not None):
         """Return the label of one text, or its dict of probabilities."""

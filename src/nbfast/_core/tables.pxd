@@ -11,3 +11,4 @@ cdef class BlockTables:
 
 
 cdef BlockTables tables_for(plan)
+cdef BlockTables tables_among_others(block, bias, prior)

@@ -166,13 +166,18 @@ cdef dict TABLES_BY_KERNEL = {
 }
 
 
+cdef BlockTables tables_among_others(block, bias, prior):
+    """Return a block's tables for rows that may have gaps, where each term is whole and none has joined the bias."""
+    return TABLES_BY_KERNEL[block.kernel](block, bias, prior, False)
+
+
 cdef class MixedTables(BlockTables):
     """For any number of blocks, on rows that may have gaps."""
 
     def __init__(self, blocks, bias, prior):
         cdef BlockTables part
         cdef Py_ssize_t features = 0, i
-        parts = [TABLES_BY_KERNEL[block.kernel](block, bias, prior, False) for block in blocks]
+        parts = [tables_among_others(block, bias, prior) for block in blocks]
         for part in parts:
             part.tables.first_feature = features
             features += part.tables.features

@@ -21,6 +21,7 @@ cdef class TextScorer:
     cdef Formula formula
     cdef CellStore store
     cdef const double[::1] idf
+    cdef const double[:, ::1] table
     cdef bint binary, sublinear, has_idf, by_length, has_table
     cdef int norm
     # Without a dense table, these keep the lift of each cell and the shared part of each column once that pays.
@@ -31,6 +32,7 @@ cdef class TextScorer:
 
     cdef int expect(self, Py_ssize_t characters) except -1
     cdef int add_cells(self, const Reading* reading, double* scores) except -1 nogil
+    cdef bint set_odds(self, const Reading* reading, int label, int against, double* odds) except -1 nogil
     cdef void weigh(self, Reading* reading, double scale) noexcept nogil
     cdef int set_terms(self, Text text, double* terms) except -1 nogil
     cdef int score_text(self, const Tables* tables, Text text, const Output* out, Reading* reading) except -1 nogil

@@ -7,7 +7,7 @@ cimport numpy as cnp
 from cpython.list cimport PyList_GET_ITEM
 from cpython.mem cimport PyMem_RawFree
 from cpython.unicode cimport PyUnicode_Check, PyUnicode_GET_LENGTH
-from libc.math cimport log, sqrt
+from libc.math cimport INFINITY, log, sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
@@ -121,9 +121,26 @@ cdef class TextScorer:
         if self.has_idf:
             self.idf = idf
             require(self.idf.shape[0] >= self.store.columns and not self.store.sizes)
-        require(not self.has_table or (len(block.table) >= self.store.columns and not self.store.sizes))
+        if self.has_table:
+            self.table = np.ascontiguousarray(block.table)
+            require(np.shape(self.table) == (self.store.columns, self.formula.classes) and not self.store.sizes)
         if not (self.has_table or self.store.sizes):  # the weights of a learner's cells change with every text
             self.work_before_keeping = 1 + self.store.starts[self.store.columns] // 2
+
+    def shortest_ngrams(self, text, str separator not None):
+        """Return a text's distinct n-grams of the least length, in the order that they come."""
+        cdef Vocabulary own = Vocabulary()
+        cdef Reading reading
+        cdef Py_ssize_t node
+        prepared = self.analyzer.prepared(text)
+        own.keeps_gil = True
+        own.grow(min(len(prepared), SHORT_TEXT) // 2, min(len(prepared), SHORT_TEXT))  # once, for most texts
+        open_reading(&reading)
+        try:
+            self.analyzer.read(view_text(prepared), own, True, False, &reading)
+        finally:
+            close_reading(&reading)
+        return [own.name(node, separator) for node in range(own.size) if own.token_counts[node] == self.analyzer.least]
 
     cdef int expect(self, Py_ssize_t characters) except -1:
         """Note that so much text is coming. Once it is as much work as weighing every cell, do that and keep it."""
@@ -193,6 +210,24 @@ cdef class TextScorer:
             scores[j] += total * doubles(self.formula.bases)[j] + shared
         PyMem_RawFree(memory)
         return 0
+
+    cdef bint set_odds(self, const Reading* reading, int label, int against, double* odds) except -1 nogil:
+        """Set each entry's term in one class less its term in another. Return whether the first class is possible."""
+        cdef double* memory = <double*>allocate(self.formula.classes * sizeof(double))
+        cdef const double* weights = memory
+        cdef bint is_possible = True
+        cdef Py_ssize_t i
+        for i in range(reading.count):
+            if self.has_table:
+                weights = &self.table[reading.index[i], 0]
+            else:
+                self.formula.fill_rows(reading.index + i, 1, memory)
+            odds[i] = 0
+            if reading.values[i] and weights[label] != weights[against]:
+                odds[i] = reading.values[i] * (weights[label] - weights[against])
+            is_possible &= weights[label] != -INFINITY or not reading.values[i]
+        PyMem_RawFree(memory)
+        return is_possible
 
     cdef void weigh(self, Reading* reading, double scale) noexcept nogil:
         """Turn a text's nodes and counts into columns and values, times `scale`."""

@@ -2,7 +2,7 @@
 # one costs more than scoring a row. Each function returns False for what the kernels cannot read in place.
 
 cimport numpy as cnp
-from libc.stdint cimport INT32_MAX
+from libc.stdint cimport INT32_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from contract cimport Dtype, Matrix, Rule
 
@@ -73,6 +73,31 @@ cdef inline int view_piece(object piece, Matrix* X) except -1:
     if not (view_csr(piece, X) if type(piece) is tuple else view_dense(piece, 2, X)):
         raise ValueError("The kernels cannot read these rows in place.")
     return 0
+
+
+cdef inline double value_at(Dtype dtype, const char* at) noexcept nogil:
+    """Return a value of any type."""
+    if dtype == Dtype.FLOAT64:
+        return (<const double*>at)[0]
+    elif dtype == Dtype.FLOAT32:
+        return (<const float*>at)[0]
+    elif dtype == Dtype.INT64:
+        return (<const int64_t*>at)[0]
+    elif dtype == Dtype.INT32:
+        return (<const int32_t*>at)[0]
+    elif dtype == Dtype.INT16:
+        return (<const int16_t*>at)[0]
+    elif dtype == Dtype.INT8:
+        return (<const int8_t*>at)[0]
+    elif dtype == Dtype.UINT64:
+        return (<const uint64_t*>at)[0]
+    elif dtype == Dtype.UINT32:
+        return (<const uint32_t*>at)[0]
+    elif dtype == Dtype.UINT16:
+        return (<const uint16_t*>at)[0]
+    elif dtype == Dtype.UINT8:
+        return (<const uint8_t*>at)[0]
+    return at[0] != 0
 
 
 cdef inline Rule view_rule(rule) except *:

@@ -10,6 +10,7 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
+from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport INT32_MAX, UINT32_MAX, int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -165,14 +166,10 @@ cdef class Vocabulary:
     cdef str name(self, Py_ssize_t number, str separator):
         """Return the text of one node."""
         require(0 <= number < self.size)
-        cdef list tokens = []
-        while self.token_counts[number] > 1:
-            tokens.append(self.name(self.nodes[number].second, separator))
-            number = self.nodes[number].first
         cdef Node node = self.nodes[number]
-        tokens.append((<char*>self.text)[node.first:node.first + node.second].decode("utf-8", "surrogatepass"))
-        tokens.reverse()
-        return separator.join(tokens)
+        if self.token_counts[number] > 1:
+            return f"{self.name(node.first, separator)}{separator}{self.name(node.second, separator)}"
+        return PyUnicode_DecodeUTF8(<char*>self.text + node.first, node.second, "surrogatepass")
 
     def __reduce__(self):
         return Vocabulary, self.export()

@@ -1,0 +1,235 @@
+"""Why a model chose the labels of a whole batch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from operator import index
+from typing import NamedTuple, overload
+
+import numpy as np
+
+from .. import _core
+from .._input import parameters as check
+from .._util.cached import cached_property
+from .._util.html import html_table, short
+from .._util.plots import AS_TYPED, COLOURS, GREY, bar_axes
+from .._util.types import Array, Codes, Floats, Foreign, Key, Label
+from .explanation import LISTED, Explanation, caption_of
+
+
+class Entries(NamedTuple):
+    """The log-odds of some rows' features, as the arrays of a CSR matrix."""
+
+    bounds: Array
+    features: Codes
+    odds: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence[tuple[Array, ...]]) -> "Entries":
+        """Put together the (lengths, features, odds) of one run of rows after another."""
+        lengths, features, odds = (np.concatenate(arrays) for arrays in list(zip(*parts, strict=True))[:3])
+        return cls(np.append(0, lengths.cumsum()), features, odds)
+
+    def span(self, row: int) -> slice:
+        """Return where a row's entries stand."""
+        return slice(self.bounds[row], self.bounds[row + 1])
+
+
+def of_entries(
+    labels: Sequence[Label],
+    contest: np.void,
+    names: list[Key],
+    odds: Floats,
+    *,
+    unknown: Sequence[Key] = (),
+    values: dict[Key, object] | None = None,
+) -> Explanation:
+    """Return the explanation of a row from its contest and its entries. `unknown` are its parts that are no feature."""
+    label, against, _, baseline, is_impossible = contest.item()
+    if is_impossible:
+        return Explanation(labels[label], labels[against], baseline, {}, [*names, *unknown])
+    contributions = _core.largest_first(names, odds.tolist())
+    return Explanation(labels[label], labels[against], baseline, contributions, list(unknown), values or {})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanations(Sequence[Explanation]):
+    """What `explain_many` returns: an `Explanation` for each row, and the same numbers as arrays.
+
+    It keeps its own copy of all that it needs, so it stays the same when the rows or the model change.
+
+    Attributes
+    ----------
+    labels, against : arrays of shape (rows,)
+        Each row's prediction, and the class that it is compared with.
+    baselines, log_odds : arrays of shape (rows,)
+        A row's baseline and its contributions add up to its log-odds.
+    contributions : array of shape (rows, columns)
+        Each column's log-odds, or 0 where it is skipped. For sparse counts and for texts, use `top`.
+    columns : list
+        The name or position of each column of `contributions`.
+
+    Examples
+    --------
+    >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+    >>> many = model.explain_many([[2, 1], [0, 1]])
+    >>> many.labels.tolist(), many.contributions.round(2).tolist(), many[1].against
+    (['a', 'b'], [[2.77, -1.39], [0.0, 1.39]], 'a')
+    """
+
+    _classes: Array
+    _records: Array  # each row's contest, and the `odds` of its columns unless there are entries
+    _names: Callable[[Codes], list[Key]]  # of some features
+    _explain: Callable[[int], Explanation]  # one row
+    _given_entries: Entries | None = None
+
+    @cached_property
+    def labels(self) -> Array:
+        return self._classes.take(self._records["label"])
+
+    @cached_property
+    def against(self) -> Array:
+        return self._classes.take(self._records["against"])
+
+    @cached_property
+    def baselines(self) -> Floats:
+        return self._records["baseline"].copy()
+
+    @cached_property
+    def log_odds(self) -> Floats:
+        return self._records["log_odds"].copy()
+
+    @cached_property
+    def contributions(self) -> Floats:
+        return self._dense_odds().copy()
+
+    @cached_property
+    def columns(self) -> list[Key]:
+        return self._names(np.arange(self._dense_odds().shape[1], dtype=np.int32))
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    @overload
+    def __getitem__(self, row: int) -> Explanation: ...
+    @overload
+    def __getitem__(self, row: slice) -> list[Explanation]: ...
+    def __getitem__(self, row: int | slice) -> Explanation | list[Explanation]:
+        rows = range(len(self))
+        return list(map(self._explain, rows[row])) if isinstance(row, slice) else self._explain(rows[index(row)])
+
+    def top(self, k: int) -> tuple[Array, Floats]:
+        """Give the k strongest reasons of each row, whether they speak for its label or against it.
+
+        Parameters
+        ----------
+        k : int
+            A row with fewer features that add anything is filled up with None and 0.
+
+        Returns
+        -------
+        names, contributions : arrays of shape (rows, k)
+            The largest magnitude first.
+
+        Examples
+        --------
+        >>> model = nbfast.TextNB(ngram_range=(1, 1)).fit(["free prize", "lunch"], ["spam", "ham"])
+        >>> model.explain_many(["a prize", "hello"]).top(1)[0].tolist()
+        [['prize'], [None]]
+        """
+        bounds, features, odds = self._entries()
+        places = _core.largest_in_rows(odds, bounds, check.at_least_one("k", k))
+        is_found, names, sizes = places >= 0, np.full(places.shape, None), np.zeros(places.shape)
+        found = places[is_found]
+        names[is_found], sizes[is_found] = np.fromiter(self._names(features[found]), object, len(found)), odds[found]
+        return names, sizes
+
+    def plot(self, ax: Foreign = None, top: int = LISTED) -> Foreign:
+        """Draw what the strongest features add to the average row, by predicted label. It needs matplotlib.
+
+        A bar's right half is what the feature says for the predictions, and its left half what it says against them.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, in a new figure.
+        top : int, default 15
+            The features that get a bar.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> from matplotlib.figure import Figure
+        >>> many = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).explain_many([[2, 1], [0, 1]])
+        >>> [name.get_text() for name in many.plot(Figure().subplots()).get_yticklabels()]
+        ['column 0', 'column 1']
+        """
+        group_of_row, captions = self._label_groups()
+        names, means = self._strongest(check.at_least_one("top", top), group_of_row, len(captions))
+        ax = bar_axes(ax, names)
+        starts, legend = means.cumsum(axis=1) - means, []
+        for group, colour in enumerate([*COLOURS, GREY][: len(captions)]):
+            for side in 0, 1:
+                bars = ax.barh(range(len(names)), means[side, group], left=starts[side, group], color=colour)
+            legend.append(bars)
+        key = ax.legend(legend, captions, title="predicted", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+        for text in key.get_texts():
+            text.set(**AS_TYPED)
+        ax.set_title(self._title(), fontsize="medium", loc="right")
+        ax.set_xlabel("← against the prediction      mean log-odds in a row      for the prediction →")
+        return ax
+
+    def __repr__(self) -> str:
+        return f"<{self._title()}>"
+
+    def _repr_html_(self) -> str:
+        """Return the table that a notebook shows: the numbers of `plot`, for all labels together."""
+        names, means = self._strongest(LISTED, np.zeros(len(self), np.intp), 1)
+        rows = [(name, f"{pro:+.3f}", f"{con:+.3f}") for name, pro, con in zip(names, *means[:, 0], strict=True)]
+        return html_table(self._title(), ["mean log-odds", "for the prediction", "against it"], rows)
+
+    def _title(self) -> str:
+        """Return the line that says how many rows there are."""
+        return f"Explanations of {len(self):,} row{'s' * (len(self) != 1)}"
+
+    def _dense_odds(self) -> Floats:
+        """Return the log-odds of every row and column."""
+        if self._given_entries is not None:
+            raise AttributeError("Texts and sparse counts have too many features for a table of all. Use top(k).")
+        odds: Floats = self._records["odds"]
+        return odds
+
+    def _entries(self) -> Entries:
+        """Return the log-odds as entries, also where the rows are dense."""
+        if self._given_entries is not None:
+            return self._given_entries
+        rows, width = self._dense_odds().shape
+        features = np.tile(np.arange(width, dtype=np.int32), rows)
+        return Entries(np.arange(rows + 1, dtype=np.int64) * width, features, self._dense_odds().ravel())
+
+    def _label_groups(self) -> tuple[Array, list[str]]:
+        """Return each row's group, and the groups' captions. Common labels have one each, and the rest share one."""
+        counts = np.bincount(self._records["label"])
+        ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        groups = np.zeros(len(counts), np.intp)
+        groups[ranked] = np.minimum(np.arange(len(ranked)), len(COLOURS))
+        captions = [short(self._classes[label], 22) for label in ranked[: len(COLOURS)]]
+        if others := len(ranked) - len(captions):
+            captions.append(f"({others:,} more)")
+        return groups[self._records["label"]], captions
+
+    def _strongest(self, top: int, group_of_row: Array, groups: int) -> tuple[list[str], Floats]:
+        """Return the strongest features' captions, and their log-odds over all rows, (for and against, groups, top)."""
+        bounds, features, odds = self._entries()
+        longest = np.abs(odds).max(where=np.isfinite(odds), initial=1)
+        odds = odds.clip(-longest, longest)  # an infinite one counts as the largest finite one
+        totals = np.bincount(features, np.abs(odds))
+        chosen = np.argsort(-totals, kind="stable")[: min(top, np.count_nonzero(totals))].astype(np.int32)
+        ranks = np.full(len(totals), len(chosen))  # all the others share a last rank
+        ranks[chosen] = np.arange(len(chosen))
+        shape = 2, groups, len(chosen) + 1
+        cells = np.ravel_multi_index((odds < 0, group_of_row.repeat(np.diff(bounds)), ranks[features]), shape)
+        means = np.bincount(cells, odds, 2 * groups * shape[2]).reshape(shape)[:, :, :-1] / len(self)
+        return list(map(caption_of, self._names(chosen))), means
