@@ -27,7 +27,8 @@ from .labels import copy_small, number_labels, renumber
 from .learner import TextLearner
 from .network import TermLayout, pair_information
 from .normals import POINT_MASS, SHARPEST, normal_scales
-from .predictor import Decider, Learner, Predictor, end_one
+from .object_columns import keys_of, plain_numbers, values_under
+from .predictor import Decider, Learner, Predictor, end_many, end_one
 from .row_learner import SMALL_BATCH, RowLearner
 from .row_reader import RowReader, csr_types
 from .scorer import Scorer
@@ -94,9 +95,11 @@ __all__ = [
     "csr_types",
     "current_core",
     "current_isa",
+    "end_many",
     "end_one",
     "index_texts",
     "is_readable",
+    "keys_of",
     "largest_first",
     "largest_in_rows",
     "leave_core",
@@ -106,6 +109,7 @@ __all__ = [
     "number_strings",
     "other_than_strings",
     "pair_information",
+    "plain_numbers",
     "pool_moments",
     "renumber",
     "running_lengths",
@@ -114,4 +118,5 @@ __all__ = [
     "text_entries",
     "theta_in_use",
     "use_isa",
+    "values_under",
 ]

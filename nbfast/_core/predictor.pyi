@@ -5,6 +5,7 @@ from .._util.types import Array, Label, Labels, Row, TableLike
 from .endings import DecisionRule, Ending
 from .scorer import Scorer
 
+def end_many(scorer: Scorer, source: TableLike, ending: Ending) -> Array | None: ...
 def end_one(scorer: Scorer, source: Row, ending: Ending) -> Any: ...
 
 class Predictor:

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Self, final
 
 from .._input.encoders import Encoder
@@ -14,5 +14,4 @@ class RowReader:
         width: int,
         encoders: Sequence[Encoder],
         optional: Sequence[bool],
-        as_record: Callable[[object, bool], dict[Hashable, object] | None],
     ) -> Self: ...

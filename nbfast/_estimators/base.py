@@ -141,9 +141,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         k = check.at_least_one("k", k)
         with self._serving_batch(X) as scorer:
             classes = scorer.plan.classes
-            top = scorer.plan.source.score(
-                scorer, X, _core.Shortlist(len(classes), min(k, len(classes))), one_row=False
-            )
+            top = scorer.plan.source.end(scorer, X, _core.Shortlist(len(classes), min(k, len(classes))))
         return classes.take(top["positions"]), np.ascontiguousarray(top["chances"])
 
     def explain(self, x: Row, against: Label = None) -> Explanation:

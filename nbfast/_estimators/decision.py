@@ -116,7 +116,7 @@ class Decision(_core.Decider, SklearnProtocol):
         """
         with self._checked_estimator()._serving_batch(X) as scorer:
             rule, actions = self._rule_for(scorer.labels), scorer.plan.classes
-            positions = scorer.plan.source.score(scorer, X, rule, one_row=False)
+            positions = scorer.plan.source.end(scorer, X, rule)
         if len(rule.actions) > len(actions):
             is_alike = label_type(np.array(rule.actions[-1:])) == label_type(actions)
             is_alike &= (actions.dtype.kind == "b") == isinstance(rule.actions[-1], bool | np.bool_)

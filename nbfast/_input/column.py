@@ -135,18 +135,15 @@ class ArrayColumn(Column):
             self.mask = np.ma.getmaskarray(values)
             self.values = np.where(self.mask, np.nan, self.values) if kind == "O" else self.values
         self.type = "number" if kind in "iuf" else "category" if kind == "b" else "other"
-        if kind == "O" and type(self.values[0]) is not str:
-            types = set(map(type, self.values)) - {type(None)}
-            self.type = "number" if types and types <= {int, float} else "other"
+        self.converted = _core.plain_numbers(self.values) if kind == "O" else None
+        if self.converted is not None:
+            self.type = "number"
 
     def raw_numbers(self) -> Array:
-        numbers = self.values
+        numbers = self.values if self.converted is None else self.converted
         if not _core.is_readable(numbers):
-            try:
-                with np.errstate(over="ignore"):
-                    numbers = numbers.astype(np.float64)
-            except OverflowError:  # of a Python integer
-                numbers = np.array([as_number(unwrap(value), None) for value in numbers])
+            with np.errstate(over="ignore"):
+                numbers = numbers.astype(np.float64)
         return numbers if self.mask is None else np.where(self.mask, np.nan, numbers)
 
     def clocks(self) -> tuple[Array, Array] | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._util.types import Array, Foreign
 from .column import ArrayColumn, ArrowColumn, Column, PandasColumn, PolarsColumn
-from .libraries import arrow_column, is_instance
+from .libraries import arrow_column, index_keys, is_instance
 from .matrix import ConvertedRows, Dense, Matrix
 from .table import Table
 
@@ -50,7 +50,7 @@ class PandasFrame(Frame):
     """A pandas data frame."""
 
     def __init__(self, frame: Foreign) -> None:
-        super().__init__(len(frame), frame.columns.tolist())
+        super().__init__(len(frame), index_keys(frame.columns))
         self.frame, self.has_unique_names = frame, frame.columns.is_unique
         self.has_one_numpy_type = False
 
@@ -135,26 +135,3 @@ def as_frame(X: Foreign) -> Frame | None:
             raise TypeError(f"X is a lazy {type(X).__name__}. Collect it first.")
         raise TypeError(f"X is a {type(X).__module__}.{type(X).__name__}. Convert it to pandas, polars or Arrow.")
     return None
-
-
-def as_record(X: Foreign, is_row: bool) -> dict[Hashable, Foreign] | None:
-    """Return a data frame of one row as a dict, and so too a pandas series that is a row. Return None for all else."""
-    library = type(X).__module__.partition(".")[0]
-    if library not in ("pandas", "polars", "pyarrow"):
-        return None
-    if is_instance(X, library, "DataFrame", "Table", "RecordBatch") and len(X) == 1:
-        if library == "pandas":
-            keys, cells = X.columns.tolist(), X.to_numpy(object)[0].tolist()
-        elif library == "polars":
-            keys, cells = X.columns, X.row(0)
-        else:
-            try:
-                keys, cells = X.schema.names, [column[0].as_py() for column in X.columns]
-            except (ValueError, OverflowError):  # a time that Python's own types cannot hold
-                return None
-    elif is_row and is_instance(X, "pandas", "Series"):
-        keys, cells = X.index.tolist(), X.tolist()
-    else:
-        return None
-    record = dict(zip(keys, cells, strict=True))
-    return record if len(record) == len(keys) else None

@@ -1,6 +1,7 @@
 """Recognizes other libraries' containers without importing the libraries."""
 
 import sys
+from collections.abc import Hashable
 
 import numpy as np
 
@@ -34,6 +35,15 @@ def arrow_column(values: Foreign) -> Foreign:
     if is_instance(getattr(values, "dtype", None), "pandas", "ArrowDtype"):
         return (values.array if hasattr(values, "array") else values).__arrow_array__()
     return None
+
+
+def index_keys(index: Foreign) -> list[Hashable]:
+    """Return a pandas index as a list. Strings that it keeps in Arrow come from there several times as fast."""
+    if getattr(index.dtype, "storage", None) == "pyarrow":
+        keys: list[Hashable] = index.array.__arrow_array__().to_pylist()
+        if None not in keys:
+            return keys
+    return list(index.tolist())
 
 
 def without_dictionary(column: Foreign) -> Foreign:

@@ -100,9 +100,9 @@ def _from_rows(rows: list[Foreign]) -> Table:
     if not rows:
         check_shape((0, 0))
     if isinstance(rows[0], Mapping):
-        for number, row in enumerate(rows):
-            if not (type(row) is dict or isinstance(row, Mapping)):
-                raise ValueError(f"Row {number} of X is {reprlib.repr(row)}, but row 0 is a dict.")
+        if not all(issubclass(kind, Mapping) for kind in set(map(type, rows))):
+            number = next(number for number, row in enumerate(rows) if not issubclass(type(row), Mapping))
+            raise ValueError(f"Row {number} of X is {reprlib.repr(rows[number])}, but row 0 is a dict.")
         return DictTable(rows)
     if (first := named_row(rows[0])) is not None:
         check_shape((len(rows), len(first.keys)))

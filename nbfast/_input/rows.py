@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._util.types import Foreign
-from .libraries import is_instance
+from .libraries import index_keys, is_instance
 
 
 class NamedRow(NamedTuple):
@@ -21,7 +21,7 @@ class NamedRow(NamedTuple):
 def named_row(row: Foreign) -> NamedRow | None:
     """Return the names and cells of a row that has names, or None."""
     if is_instance(row, "pandas", "Series"):
-        return NamedRow(row.index.tolist(), row.to_numpy() if row.dtype == np.float32 else row.tolist())
+        return NamedRow(index_keys(row.index), row.to_numpy() if row.dtype == np.float32 else row.tolist())
     if (isinstance(row, np.void) or is_instance(row, "numpy.ma", "mvoid")) and row.dtype.names:
         keys = list(row.dtype.names)
     elif hasattr(type(row), "keys") and not hasattr(type(row), "shape"):  # sqlite3, psycopg and asyncpg

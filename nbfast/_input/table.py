@@ -9,6 +9,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from .. import _core
 from .._util.types import Array, Unchecked
 from .column import ArrayColumn, Column, objects
 from .libraries import has_masked_values
@@ -137,18 +138,15 @@ class DictTable(Table):
     """A list of mappings. Their keys have no order to rely on, and each may leave some out."""
 
     def __init__(self, rows: list[Mapping[Hashable, Unchecked]]) -> None:
-        keys: dict[Hashable, Unchecked] = {}
-        for row in rows:
-            keys.update(row)
-        super().__init__(len(rows), list(keys))
-        self.dicts = rows
+        self.dicts = tuple(rows)
+        super().__init__(len(rows), _core.keys_of(self.dicts))
 
     def column(self, position: int, name: Hashable) -> Column:
         return self._column_named(self.keys[position])
 
     def _column_named(self, key: Hashable) -> Column:
         """Return the values under one key, with None where a row lacks it."""
-        return ArrayColumn(key, objects([row.get(key) for row in self.dicts]))
+        return ArrayColumn(key, _core.values_under(self.dicts, key))
 
     def matrix(self) -> Matrix:
         raise TypeError(
@@ -166,8 +164,8 @@ class DictTable(Table):
         if absent := [key for key in required if key not in present]:
             raise self.absent_error(keys, absent, estimator_name)
         required_keys = frozenset(required)
-        for number, row in enumerate(self.dicts):
-            if len(row) < len(present) and not required_keys <= row.keys():
+        for number, row in enumerate(self.dicts if min(map(len, self.dicts)) < len(present) else ()):
+            if not required_keys <= row.keys():
                 key = next(key for key in required if key not in row)
                 raise ValueError(f"Row {number} of X lacks the key {key!r}, which training always had. {ABSENT_ADVICE}")
         return (self._column_named(keys[j]) for j in wanted)

@@ -75,14 +75,20 @@ class MatrixSource(Source):
         return _described(scorer, records, 0)
 
     def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
-        return self._explain_matrix(scorer, self._read(X, one_row=False), against)
+        records = None if is_sparse(X) else _core.end_many(scorer, X, scorer.explainer.ending(against))
+        if records is None:
+            return self._explain_matrix(scorer, self._read(X, one_row=False), against)
+        return self._of_records(scorer, records)
+
+    def _of_records(self, scorer: _core.Scorer, records: Array) -> Explanations:
+        """Return the explanations in some rows' records."""
+        return Explanations(scorer.plan.classes, records, self._names_of, partial(_described, scorer, records))
 
     def _explain_matrix(self, scorer: _core.Scorer, X: Matrix, against: int) -> Explanations:
         """Explain a matrix that has been read. Sparse counts keep only their entries."""
         explainer, classes = scorer.explainer, scorer.plan.classes
         if not (X.is_sparse and explainer.takes_entries):
-            records = self._score(scorer, X, explainer.ending(against), one_row=False)
-            return Explanations(classes, records, self._names_of, partial(_described, scorer, records))
+            return self._of_records(scorer, self._score(scorer, X, explainer.ending(against), one_row=False))
         contests = self._score(scorer, X, _core.Contests(len(classes), against), one_row=False)
         pieces = list(X.pieces(0, len(X), ENTRIES_PER_STEP))
         parts = map_tasks(lambda step: explainer.entries(step[1], contests[step[0]]), pieces, threads_for(5 * X.stored))

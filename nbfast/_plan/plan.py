@@ -7,7 +7,9 @@ from typing import ClassVar
 
 from .. import _core
 from .._input.classes import plain
+from .._input.rows import named_row
 from .._input.rules import Rule
+from .._input.small_frames import open_frame
 from .._util.types import Array, Floats, Label, Mode, Row, TableLike
 from .block import Block
 from .explanation import Explanation
@@ -19,10 +21,16 @@ class Source(ABC):
 
     kind: ClassVar[str]  # "matrix", "table" or "text". The compiled entry points have a short path for each
     rule: Rule  # the values that the kernels accept
+    openers: ClassVar = open_frame, named_row  # for the compiled reader of frames and of rows with names
 
     @abstractmethod
     def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode | _core.Ending, *, one_row: bool) -> Array:
         """Score whatever the compiled entry points passed on, or raise the error for it."""
+
+    def end(self, scorer: _core.Scorer, X: TableLike, ending: _core.Ending) -> Array:
+        """Return an ending's result for a batch, by the compiled short path if that takes it."""
+        result = _core.end_many(scorer, X, ending)
+        return self.score(scorer, X, ending, one_row=False) if result is None else result
 
     @abstractmethod
     def explain(self, scorer: _core.Scorer, x: Row, against: int) -> Explanation:

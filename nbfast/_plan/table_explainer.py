@@ -11,6 +11,8 @@ from .explanation import Explanation
 from .plan import Plan
 from .text_terms import TextEncoder
 
+NO_CELLS: Mapping[Key, Unchecked] = {}
+
 
 class TableExplainer:
     """`read` has the position among the `keys`, and the encoder, of each column that the plan reads."""
@@ -33,7 +35,7 @@ class TableExplainer:
         """Return the keys of some columns."""
         return list(self.keys[columns])
 
-    def described(self, records: Array, row: int, cells: Mapping[Key, Unchecked]) -> Explanation:
+    def described(self, records: Array, row: int, cells: Mapping[Key, Unchecked] = NO_CELLS) -> Explanation:
         """Return the explanation in a row's record. `cells` has its values in the columns that are shown as given."""
         label, against, baseline, contributions, skipped, encoded = self.compiled.describe(records, row)
         cells = {name: unwrap(cell) for name, cell in cells.items()}

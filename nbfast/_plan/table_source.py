@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from .. import _core
 from .._input.column import Column
 from .._input.encoders import Encoder
-from .._input.frames import as_record
 from .._input.matrix import StackedColumns
 from .._input.reader import as_table
 from .._input.rules import ENCODED
@@ -55,7 +55,6 @@ class TableSource(Source):
             len(self.keys),
             [feature.encoder for feature in self.features],
             [feature.had_gaps and has_names for feature in self.features],
-            as_record,
         )
 
     def _columns(self, table: Table) -> Iterator[tuple[Encoder, Column]]:
@@ -98,7 +97,11 @@ class TableSource(Source):
         return self._explain_table(scorer, as_table(x, one_row=True), against)[0]
 
     def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
-        return self._explain_table(scorer, as_table(X), against)
+        explainer: TableExplainer = scorer.explainer
+        if explainer.shown_as_given:
+            return self._explain_table(scorer, as_table(X), against)
+        records = self.end(scorer, X, explainer.compiled.ending(against))
+        return Explanations(scorer.plan.classes, records, explainer.names_of, partial(explainer.described, records))
 
     def _explain_table(self, scorer: _core.Scorer, table: Table, against: int) -> Explanations:
         """Explain a table that has been read."""

@@ -54,7 +54,7 @@ class TextSource(Source):
 
     def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
         texts = as_texts(X)
-        contests = self.score(scorer, texts, _core.Contests(len(scorer.labels), against), one_row=False)
+        contests = self.end(scorer, texts, _core.Contests(len(scorer.labels), against))
         shares, threads = share_out(texts, TASKS_PER_THREAD, in_python=callable(self.block.tokenization.tokens))
         steps = [step for share in shares for step in share]
         parts = map_tasks(

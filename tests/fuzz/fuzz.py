@@ -19,6 +19,7 @@ with atheris.instrument_imports(include=["nbfast"]):
     from nbfast._storage import container
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
+import frames
 from cases import CASES, COUNTS, LABELS, fitted, places
 
 warnings.simplefilter("error", RuntimeWarning)
@@ -99,6 +100,7 @@ def sparse(source):
     matrix.data, matrix.indices, matrix.indptr = data, indices, indptr
     with contextlib.suppress(ValueError):
         assert np.allclose(model.predict_proba(matrix).sum(axis=1), 1)
+        model.explain_many(matrix).top(2)
         assert (
             indptr[0] >= 0 and (np.diff(indptr) >= 0).all() and np.isin(indices[indptr[0] : indptr[-1]], range(4)).all()
         )
@@ -107,7 +109,23 @@ def sparse(source):
             type(model)().fit(matrix, np.arange(rows) % 2)
 
 
+def arrow(source):
+    """Sliced, chunked, empty and null-filled columns of every type get the same answer or error on both paths."""
+    pick = source.PickValueInList
+    frames.assert_both_paths_agree(pick(frames.MODELS), pick(frames.FORMS)(frames.table_of(pick)))
+
+
+def dicts(source):
+    """Rows that change while they are read get some answer or error, and no crash."""
+    rows = frames.changing_rows(source.PickValueInList)
+    model = source.PickValueInList(frames.MODELS[:2])
+    call = source.PickValueInList([model.predict, model.explain_many, lambda X: nbfast.MixedNB().fit(X, [0] * len(X))])
+    with contextlib.suppress(ValueError, TypeError, RuntimeError), warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        call(rows)
+
+
 if __name__ == "__main__":
-    target = {"files": files, "tokens": tokens, "sparse": sparse}[sys.argv.pop(1)]
+    target = {"files": files, "tokens": tokens, "sparse": sparse, "arrow": arrow, "dicts": dicts}[sys.argv.pop(1)]
     atheris.Setup(sys.argv, lambda data: target(atheris.FuzzedDataProvider(data)))
     atheris.Fuzz()

@@ -1,46 +1,17 @@
-# Numbers the strings of an Arrow column in place, through Arrow's C stream interface, which pandas and polars share.
+# Opens Arrow streams, and numbers the strings of a column in place.
 
+cimport cython
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from nbfast._core.views cimport require
 from nbfast._core.vocabulary cimport SHORT, SLACK, Vocabulary, token_key
 
 
-# These three are laid out as Arrow's specification fixes them.
-cdef struct ArrowSchema:
-    const char* format
-    const char* name
-    const char* metadata
-    int64_t flags, n_children
-    void* children
-    void* dictionary
-    void (*release)(ArrowSchema*) noexcept nogil
-    void* private_data
-
-cdef struct ArrowArray:
-    int64_t length, null_count, offset, n_buffers, n_children
-    const void** buffers
-    void* children
-    void* dictionary
-    void (*release)(ArrowArray*) noexcept nogil
-    void* private_data
-
-cdef struct ArrowArrayStream:
-    int (*get_schema)(ArrowArrayStream*, ArrowSchema*) noexcept nogil
-    int (*get_next)(ArrowArrayStream*, ArrowArray*) noexcept nogil
-
-cdef enum StringLayout:
-    OFFSETS, WIDE_OFFSETS, VIEWS
-
 cdef enum:
     RECENT_WORDS = 4
     RECENT_BITS = 9
-
-cdef struct Cell:
-    const uint8_t* data
-    Py_ssize_t size, readable
 
 cdef struct Recent:  # a short string that was met before; most columns have few, and then need no full look-up
     uint64_t words[RECENT_WORDS]
@@ -51,23 +22,26 @@ cdef uint8_t ones_then_zeros[16 * RECENT_WORDS]
 memset(ones_then_zeros, 255, 8 * RECENT_WORDS)
 
 
-cdef inline Cell cell_at(const ArrowArray* array, StringLayout layout, Py_ssize_t i) noexcept nogil:
-    """Return string i of an array, with how many bytes may be read from its start."""
-    cdef Py_ssize_t last = array.offset + array.length, start, end, total
-    cdef const int32_t* narrow = <const int32_t*>array.buffers[1]
-    cdef const int64_t* wide = <const int64_t*>array.buffers[1]
-    cdef const int32_t* view
-    if layout == OFFSETS:
-        start, end, total = narrow[i], narrow[i + 1], narrow[last]
-    elif layout == WIDE_OFFSETS:
-        start, end, total = wide[i], wide[i + 1], wide[last]
-    else:  # a size, and then 12 bytes or (a prefix, a buffer, a start); the last buffer has the others' sizes
-        view = narrow + 4 * i
-        if view[0] <= 12:
-            return Cell(data=<const uint8_t*>(view + 1), size=view[0], readable=16 * (last - i) - 4)
-        total = (<const int64_t*>array.buffers[array.n_buffers - 1])[view[2]]
-        return Cell(data=<const uint8_t*>array.buffers[2 + view[2]] + view[3], size=view[0], readable=total - view[3])
-    return Cell(data=<const uint8_t*>array.buffers[2] + start, size=end - start, readable=total - start)
+@cython.final
+cdef class ArrowStream:
+    """`ArrowStream(capsule)` takes what `__arrow_c_stream__` returns, and releases all that it fetches."""
+
+    def __cinit__(self, capsule):
+        self.capsule, self.stream = capsule, <ArrowArrayStream*>PyCapsule_GetPointer(capsule, "arrow_array_stream")
+        require(self.stream.get_schema(self.stream, &self.schema) == 0)
+
+    def __dealloc__(self):
+        if self.array.release:
+            self.array.release(&self.array)
+        if self.schema.release:
+            self.schema.release(&self.schema)
+
+    cdef bint advance(self) except -1:
+        """Fetch the next array, and return whether there is one."""
+        if self.array.release:
+            self.array.release(&self.array)
+        require(self.stream.get_next(self.stream, &self.array) == 0)
+        return self.array.release != NULL
 
 
 cdef int32_t look_up(Vocabulary vocabulary, Cell cell) except -1 nogil:
@@ -108,10 +82,9 @@ cdef int number_chunk(
     Vocabulary vocabulary, Recent* recents, const ArrowArray* array, StringLayout layout, int32_t* codes
 ) except -1 nogil:
     """Fill the codes of one of the stream's arrays."""
-    cdef const uint8_t* present = <const uint8_t*>array.buffers[0] if array.null_count else NULL
     cdef Py_ssize_t i
     for i in range(array.offset, array.offset + array.length):
-        if present and not present[i >> 3] >> (i & 7) & 1:
+        if is_null(array, i):
             codes[i - array.offset] = -1
         else:
             codes[i - array.offset] = code_of(vocabulary, recents, cell_at(array, layout, i))
@@ -120,26 +93,18 @@ cdef int number_chunk(
 
 def number_strings(capsule, int32_t[::1] codes not None):
     """Fill `codes`, with -1 for nulls, and return the distinct strings. None for a stream of anything else."""
-    cdef ArrowArrayStream* stream = <ArrowArrayStream*>PyCapsule_GetPointer(capsule, "arrow_array_stream")
-    cdef ArrowSchema schema
-    cdef ArrowArray array
+    cdef ArrowStream stream = ArrowStream(capsule)
     cdef Recent recents[1 << RECENT_BITS]
     cdef Vocabulary vocabulary = Vocabulary()
     cdef Py_ssize_t done = 0
-    require(stream.get_schema(stream, &schema) == 0)
-    found = STRING_LAYOUTS.get(<bytes>schema.format)
-    schema.release(&schema)
+    found = STRING_LAYOUTS.get(<bytes>stream.schema.format)
     if found is None:
         return None
     cdef StringLayout layout = found
     memset(recents, 0, sizeof(recents))
     while done < codes.shape[0]:
-        require(stream.get_next(stream, &array) == 0 and array.release != NULL)
-        try:
-            require(array.length <= codes.shape[0] - done)
-            with nogil:
-                number_chunk(vocabulary, recents, &array, layout, &codes[done])
-            done += array.length
-        finally:
-            array.release(&array)
+        require(stream.advance() and stream.array.length <= codes.shape[0] - done)
+        with nogil:
+            number_chunk(vocabulary, recents, &stream.array, layout, &codes[done])
+        done += stream.array.length
     return vocabulary.names(range(vocabulary.size), "")

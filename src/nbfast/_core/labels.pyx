@@ -11,6 +11,10 @@ from nbfast._core.views cimport require
 cnp.import_array()
 
 
+cdef extern from "bits.h" nogil:
+    void prefetch(const void* address)
+
+
 cdef inline uint64_t hash_bytes(const char* item, Py_ssize_t size) noexcept nogil:
     """Return a hash of one label's bytes."""
     cdef uint64_t mixed = 0, word = 0
@@ -63,13 +67,14 @@ def number_labels(cnp.ndarray labels not None, int32_t[::1] codes not None):
     cdef Py_ssize_t size = cnp.PyArray_ITEMSIZE(labels), n = codes.shape[0], step, distinct, row
     cdef const char* items = cnp.PyArray_BYTES(labels)
     cdef dict known = {}
-    cdef list objects
     require(cnp.PyArray_NDIM(labels) == 1 and cnp.PyArray_DIM(labels, 0) == n and 0 < n <= INT32_MAX // 4)
     if labels.dtype.hasobject:
-        objects = np.asarray(labels).tolist()
         for row in range(n):
-            code = known.get(objects[row])
-            codes[row] = known.setdefault(objects[row], len(known)) if code is None else code
+            if cnp.PyArray_TYPE(labels) == cnp.NPY_OBJECT:  # the objects lie all over the heap
+                prefetch((<void**>cnp.PyArray_GETPTR1(labels, min(row + 16, n - 1)))[0])
+            label = cnp.PyArray_GETITEM(labels, cnp.PyArray_GETPTR1(labels, row))
+            code = known.get(label)
+            codes[row] = known.setdefault(label, len(known)) if code is None else code
         return np.fromiter(known, object)
     cdef int bits = (<object>n).bit_length() + 1
     cdef int32_t[::1] seen = np.zeros(1 << bits, np.int32)

@@ -41,6 +41,8 @@ if hasattr(os, "register_at_fork"):
 cdef inline bint read_values(Scorer scorer, row, double* out) except -1:
     """Read one row of Python values. Return False to leave it to the Python subclass."""
     cdef Py_ssize_t n = scorer.tables.features
+    if not (type(row) is dict or is_sequence(row) or cnp.PyArray_CheckExact(row)):
+        row = scorer.frames.plain_row(row) if scorer.reader is not None or scorer.has_names else None
     return read_numbers(row, out, n) if scorer.reader is None else scorer.reader.read(row, out, n)
 
 
@@ -65,7 +67,7 @@ cdef object answer_values(Scorer scorer, row, Mode mode, Ending ending):
         PyMem_Free(values)
 
 
-cdef object answer_rows(Scorer scorer, tuple rows, Mode mode):
+cdef object answer_rows(Scorer scorer, tuple rows, Mode mode, Ending ending):
     """Return the result for rows of Python values that are all of one type, or None to leave them to the subclass."""
     cdef Py_ssize_t n = scorer.tables.features, first = 0, i
     cdef Py_ssize_t step = max(1, min(scorer.small_rows, min(scorer.small_values, VALUES_AT_ONCE) // n))
@@ -82,7 +84,7 @@ cdef object answer_rows(Scorer scorer, tuple rows, Mode mode):
                 row = rows[first + i]
                 if type(row) is not type(rows[0]) or not read_values(scorer, row, values + i * n):
                     return None
-            part = scorer.answer_batch(&X, None, mode)
+            part = scorer.answer_batch(&X, None, mode, ending)
             if part is None or X.rows == len(rows):
                 return part
             parts.append(part)
@@ -98,13 +100,39 @@ cdef inline object answer_one(Scorer scorer, source, Mode mode, Ending ending):
     cdef Matrix X
     if scorer.text is not None:
         return scorer.answer_row(NULL, source, mode, ending) if isinstance(source, str) else None
-    if scorer.reader is not None and type(source) is not dict and not is_sequence(source):
-        source = scorer.reader.as_dict(source, True) or source
-    if scorer.reader is not None or is_sequence(source):
+    if type(source) is dict or is_sequence(source):
         return answer_values(scorer, source, mode, ending)
-    if view_dense(source, 1, &X) or (_parts := csr_parts(source, &X, True)) is not None:
+    if scorer.reader is None and (view_dense(source, 1, &X) or (_parts := csr_parts(source, &X, True)) is not None):
         return scorer.answer_row(&X, None, mode, ending)
+    if view_dense(_frame := scorer.frames.read(source), 2, &X):
+        return scorer.answer_row(&X, None, mode, ending)
+    return answer_values(scorer, source, mode, ending)
+
+
+@cython.boundscheck(True)
+cdef inline object answer_many(Scorer scorer, source, Mode mode, Ending ending):
+    """Return the result for a small batch in any container, or None to leave it to the Python subclass."""
+    cdef Matrix X
+    if scorer.text is not None:
+        if is_sequence(source) and len(source) == 1 and isinstance(text := source[0], str):
+            return scorer.answer_batch(NULL, text, mode, ending)
+        return scorer.answer_texts(source, mode, ending) if is_sequence(source) else None
+    if scorer.reader is not None and mode == Mode.JOINT:  # Python adds the terms that all classes share
+        return None
+    if is_sequence(source):
+        if scorer.has_names and len(source) and is_sequence(source[0]):  # which earns a warning
+            return None
+        return answer_rows(scorer, tuple(source), mode, ending)  # reading a cell may run code that changes a list
+    if scorer.reader is None and (view_dense(source, 2, &X) or (_parts := csr_parts(source, &X, False)) is not None):
+        return None if scorer.has_names else scorer.answer_batch(&X, None, mode, ending)
+    if view_dense(_frame := scorer.frames.read(source), 2, &X):
+        return scorer.answer_batch(&X, None, mode, ending)
     return None
+
+
+def end_many(Scorer scorer not None, source, Ending ending not None):
+    """Return an ending's result for a small batch in any common form, or None to leave the batch to Python."""
+    return answer_many(scorer, source, ending.mode, ending)
 
 
 def end_one(Scorer scorer not None, source, Ending ending not None):
@@ -128,9 +156,10 @@ cdef class Predictor:
     cdef inline object current_lock(self):
         """Return the lock. A forked child gets a new one, since the thread that held the parent's is not there."""
         fresh = RLock() if self.lock is None or self.forks_at_lock != forks else None
+        methods = None if fresh is None else (fresh.acquire, fresh.release)
         with cython.critical_section(self):
             if fresh is not None and (self.lock is None or self.forks_at_lock != forks):
-                self.acquire, self.release = fresh.acquire, fresh.release
+                self.acquire, self.release = methods
                 self.lock, self.forks_at_lock = fresh, forks
             return self.lock
 
@@ -162,29 +191,14 @@ cdef class Predictor:
         with cython.critical_section(self):
             self.fitted, self.compiled, self.live = model, scorer, live
 
-    @cython.boundscheck(True)
     cdef inline object batch(self, source, Mode mode):
         """Answer for a batch in any container."""
         cdef Scorer scorer = self.current()
-        cdef Matrix X
         result = None
-        if scorer is None:
-            if mode == Mode.LABELS and isinstance(live := self.current_live(), RowLearner):
-                result = (<RowLearner>live).answer_batch(source)
-        elif scorer.text is not None:
-            if is_sequence(source) and len(source) == 1 and isinstance(text := source[0], str):
-                result = scorer.answer_batch(NULL, text, mode)
-            elif is_sequence(source):
-                result = scorer.answer_texts(source, mode)
-        elif is_sequence(source):
-            # Python adds the terms that all classes share to the joint scores of a table.
-            if not scorer.has_names if scorer.reader is None else mode != Mode.JOINT:
-                result = answer_rows(scorer, tuple(source), mode)  # reading a cell may run code that changes a list
-        elif scorer.reader is None and not scorer.has_names:
-            if view_dense(source, 2, &X) or (_parts := csr_parts(source, &X, False)) is not None:
-                result = scorer.answer_batch(&X, None, mode)
-        elif scorer.reader is not None and mode != Mode.JOINT and (row := scorer.reader.as_dict(source, False)):
-            result = answer_rows(scorer, (row,), mode)
+        if scorer is not None:
+            result = answer_many(scorer, source, mode, None)
+        elif mode == Mode.LABELS and isinstance(live := self.current_live(), RowLearner):
+            result = (<RowLearner>live).answer_batch(source)
         return self._predict_batch(source, MODES[<int>mode]) if result is None else result
 
     cdef inline object row(self, source, Mode mode):

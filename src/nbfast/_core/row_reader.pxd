@@ -3,7 +3,9 @@
 cimport cython
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_Check
+from cpython.number cimport PyNumber_Index
 from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
+from libc.math cimport floor
 
 from contract cimport Matrix
 
@@ -18,18 +20,22 @@ cdef struct Allowed:  # the numbers that a column takes as they are, and where i
 @cython.final
 cdef class RowReader:
     cdef tuple keys, positions, encoders, codes, readers, optional, when_missing, spellings
-    cdef frozenset names
-    cdef object as_record
     cdef Py_ssize_t width, features
     cdef bytearray memory
     cdef Allowed* allowed
 
-    cdef dict as_dict(self, source, bint is_row)
     cdef bint read(self, source, double* out, Py_ssize_t n) except -1
     cdef bint read_cell(self, Py_ssize_t j, value, double* out) except -1
 
 
+cdef frozenset numpy_integers
+
 cdef tuple csr_parts(source, Matrix* X, bint allow_1d)
+
+
+cdef inline bint is_allowed(const Allowed* allowed, double number) noexcept:
+    """Return whether a column takes a number as it is."""
+    return allowed.low <= number <= allowed.high and (not allowed.whole or number == floor(number))
 
 
 cdef inline bint is_sequence(source) noexcept:
@@ -43,12 +49,14 @@ cdef inline bint is_float(value) noexcept:
 
 
 cdef inline bint read_number(value, double* out) except -1:
-    """Read a float or an int, without running any Python code."""
+    """Read a float or an int, also of NumPy's, without running any Python code."""
     cdef int overflow = 0
     if is_float(value):
         out[0] = PyFloat_AS_DOUBLE(value)
     elif PyLong_Check(value):
         out[0] = <double>PyLong_AsLongLongAndOverflow(value, &overflow)
+    elif type(value) in numpy_integers:
+        out[0] = <double>PyLong_AsLongLongAndOverflow(PyNumber_Index(value), &overflow)
     else:
         return False
     return not overflow

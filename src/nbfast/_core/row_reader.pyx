@@ -1,10 +1,12 @@
 # Reads one row of Python values into doubles. Each function returns False for a row that it does not understand.
 
+import numpy as np
+
 cimport cython
 cimport numpy as cnp
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_Check
-from libc.math cimport INFINITY, NAN, floor, isnan
+from libc.math cimport INFINITY, NAN, isnan
 
 from contract cimport Matrix
 from nbfast._core.cell_readers cimport CellReader
@@ -16,6 +18,7 @@ cdef enum:
     LONGEST_SPELLING = 64
     MOST_SPELLINGS = 256  # of each column
 
+numpy_integers = frozenset([np.dtype(code).type for code in np.typecodes["AllInteger"]])
 csr_types = set()  # filled as SciPy's CSR classes are met, since SciPy is never imported
 cdef set known_csr_types = csr_types
 
@@ -37,12 +40,12 @@ cdef class RowReader:
 
     Each column's encoder says what its cells mean. A number among the encoder's `plain_numbers`, a value among its
     `codes`, or one that its `reader` takes, is read here. `encoder.cell` decides on any other, and its answers for
-    short strings are remembered. `as_record(source, is_row)` returns a frame of one row as a dict, or else None.
+    short strings are remembered.
     """
 
-    def __cinit__(self, keys, positions, Py_ssize_t width, encoders, optional, as_record):
+    def __cinit__(self, keys, positions, Py_ssize_t width, encoders, optional):
         cdef Py_ssize_t j
-        self.names, self.as_record, self.spellings = frozenset(keys), as_record, tuple([{} for _ in keys])
+        self.spellings = tuple([{} for _ in keys])
         self.keys, self.positions, self.width = tuple(keys), tuple(positions), width
         self.encoders, self.optional = tuple(encoders), tuple(optional)
         self.codes = tuple([encoder.codes for encoder in self.encoders])
@@ -55,7 +58,7 @@ cdef class RowReader:
         self.allowed = <Allowed*><char*>self.memory
         for j in range(len(self.keys)):
             rule = self.encoders[j].plain_numbers
-            if rule is None:
+            if rule is None or self.codes[j] is not None or self.readers[j] is not None:
                 self.allowed[j] = Allowed(
                     low=INFINITY, high=-INFINITY, whole=False, reads_points=False, first=self.features
                 )
@@ -65,11 +68,6 @@ cdef class RowReader:
                     first=self.features,
                 )
             self.features += 1 if self.readers[j] is None else (<CellReader>self.readers[j]).width
-
-    cdef dict as_dict(self, source, bint is_row):
-        """Return a frame of one row, or a row with names, as a dict if it has every column. Otherwise return None."""
-        record = None if cnp.PyArray_CheckExact(source) else self.as_record(source, is_row)
-        return record if record is not None and record.keys() >= self.names else None
 
     cdef bint read(self, source, double* out, Py_ssize_t n) except -1:
         """Fill n doubles from one row."""
@@ -113,10 +111,9 @@ cdef class RowReader:
             return True
         if known is None:
             is_number = read_number(value, out) or (allowed.reads_points and read_digits(value, out))
-            if is_number and allowed.low <= out[0] <= allowed.high:
-                if not allowed.whole or out[0] == floor(out[0]):
-                    return True
-        elif type(value) is str or PyLong_Check(value) or PyFloat_Check(value):
+            if is_number and is_allowed(allowed, out[0]):
+                return True
+        elif type(value) is str or PyLong_Check(value) or PyFloat_Check(value) or type(value) in numpy_integers:
             code = (<dict>known).get(value)
             if code is not None:
                 out[0] = <Py_ssize_t>code  # through an integer, so that no Python float is made

@@ -3,6 +3,7 @@ cimport numpy as cnp
 
 from contract cimport Matrix, Mode, Tables
 from nbfast._core.endings cimport Ending
+from nbfast._core.frame_reader cimport FrameReader
 from nbfast._core.row_reader cimport RowReader
 from nbfast._core.texts cimport TextScorer
 
@@ -13,6 +14,7 @@ cdef class Scorer:
     cdef readonly tuple labels
     cdef Tables tables
     cdef RowReader reader  # None unless the rows are a table's
+    cdef FrameReader frames  # None if the rows are texts
     cdef TextScorer text  # None unless the rows are texts
     cdef object kept_explainer
     cdef bint keeps_float32, has_names, has_tried_screen
@@ -20,8 +22,8 @@ cdef class Scorer:
     cdef list owners  # of the memory that `tables` points into
     cdef Py_ssize_t small_values, small_rows
 
-    cdef object answer_batch(self, const Matrix* X, text, Mode mode)
-    cdef object answer_texts(self, source, Mode mode)
+    cdef object answer_batch(self, const Matrix* X, text, Mode mode, Ending ending)
+    cdef object answer_texts(self, source, Mode mode, Ending ending)
     cdef object answer_row(self, const Matrix* X, text, Mode mode, Ending ending)
 
     cdef inline bint is_small(self, const Matrix* X) noexcept:

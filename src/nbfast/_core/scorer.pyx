@@ -11,6 +11,7 @@ from libc.stdint cimport int32_t
 from contract cimport ALL_READ, Dtype, Family, Matrix, Mode, Output
 from nbfast._core.dispatch cimport kernels
 from nbfast._core.endings cimport Ending
+from nbfast._core.frame_reader cimport FrameReader
 from nbfast._core.scratch cimport Scratch, close_scratch, open_scratch
 from nbfast._core.screen cimport Screen, screen_for
 from nbfast._core.tables cimport BlockTables, tables_for
@@ -122,7 +123,8 @@ cdef object end_row(Scorer scorer, const Matrix* X, text, Ending ending):
 cdef Py_ssize_t end_rows(Scorer scorer, Ending ending, Matrix X, strings, cnp.ndarray result) except -2:
     """Fill an ending's result for a matrix, or else for strings, a few rows at a time. Return what `run` does."""
     cdef Py_ssize_t rows = len(result), step = max(1, ENDING_NUMBERS // ending.classes), first = 0, count, fault
-    require(ending.classes == scorer.tables.classes and result.dtype == ending.dtype and result.ndim == 1)
+    require(ending.classes == scorer.tables.classes and result.ndim == 1)
+    require(result.dtype is ending.dtype or result.dtype == ending.dtype)
     require(cnp.PyArray_ISCARRAY(result) and rows == (X.rows if strings is None else len(strings)))
     cdef cnp.ndarray numbers = allocate(scorer, ending.mode, min(step, rows), False)
     cdef Output out = output(scorer, ending.mode, numbers)
@@ -167,18 +169,26 @@ cdef class Scorer:
         require(len(self.labels) == self.classes.size == self.tables.classes)
         if source.kind == "matrix":
             self.keeps_float32, self.has_names = source.keeps_float32, source.names is not None
+            self.frames = FrameReader(None, source.names, self.tables.features, *source.openers)
         elif source.kind == "table":
             self.reader = source.row_reader()
+            self.frames = FrameReader(self.reader, None, self.tables.features, *source.openers)
         else:
             require(plan.blocks == (source.block,) and source.text_scorer is not None)
             self.text = <TextScorer?>source.text_scorer
         self.small_values, self.small_rows = int(SMALL_JOB / self.work(1, 0)), int(SMALL_JOB / self.work(0, 1))
 
-    cdef object answer_batch(self, const Matrix* X, text, Mode mode):
+    cdef object answer_batch(self, const Matrix* X, text, Mode mode, Ending ending):
         """Return the result for one row or a few, or for one text if X is NULL. Return None for more, or bad input."""
         if X and X.rows > 1 and not self.is_small(X):
             return None
         cdef cnp.ndarray result
+        if ending is not None and not X:
+            return self.answer_texts((text,), mode, ending)
+        if ending is not None:
+            result = np.empty(X.rows, ending.dtype)
+            is_read = X.columns == self.tables.features and end_rows(self, ending, X[0], None, result) == ALL_READ
+            return result if is_read else None
         if mode == Mode.LABELS and not (X and X.rows > 1):
             result = one_label(self)
         else:
@@ -186,7 +196,7 @@ cdef class Scorer:
         cdef Output out = output(self, mode, result)
         return result if fill(self, X, text, &out) else None
 
-    cdef object answer_texts(self, source, Mode mode):
+    cdef object answer_texts(self, source, Mode mode, Ending ending):
         """Return the result for a few short strings, and None for anything else."""
         cdef Py_ssize_t left = FEW_CHARACTERS
         if not 0 < len(source) <= FEW_TEXTS:
@@ -196,6 +206,10 @@ cdef class Scorer:
             left -= len(text) if type(text) is str else FEW_CHARACTERS
         if left <= 0:
             return None
+        if ending is not None:
+            ended = np.empty(len(source), ending.dtype)
+            self.score_texts(ended, ending, source)
+            return ended
         cdef Texts texts = Texts(self.text.analyzer, source)
         cdef cnp.ndarray result = allocate(self, mode, texts.count, False)
         self.text.score_many(&self.tables, texts, output(self, mode, result))

@@ -1,0 +1,42 @@
+"""Hands a small data frame to the compiled `FrameReader`, with as few calls into its library as possible."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from .._util.types import Foreign
+from .column import objects
+from .libraries import index_keys, is_instance
+
+# The types of polars whose Python values say all that the column does.
+PLAIN_TYPES = {"Int64", "Float64", "String", "Boolean", "Categorical"}
+
+
+def open_frame(X: Foreign, most_rows: int) -> tuple[int, list[Hashable] | None, Foreign] | None:
+    """Return (rows, None, an Arrow stream), or for pandas (rows, names, blocks). Return None for anything else."""
+    library = type(X).__module__.partition(".")[0]
+    is_frame = library in ("pandas", "polars", "pyarrow") and is_instance(
+        X, library, "DataFrame", "Table", "RecordBatch"
+    )
+    if not (is_frame and 0 < (rows := len(X)) <= most_rows):
+        return None
+    try:
+        if library == "pandas":
+            # The blocks are pandas' own affair, but each public way to them costs more than all the rest of a call.
+            blocks = [(block.mgr_locs.as_array.tolist(), _readable(block.values)) for block in X._mgr.blocks]
+            return rows, index_keys(X.columns), blocks
+        if library == "polars" and rows == 1 and {type(dtype).__name__ for dtype in X.dtypes} <= PLAIN_TYPES:
+            return rows, X.columns, [(range(X.width), objects(X.row(0))[:, None])]  # in half the time of an export
+        # polars joins the chunks of a frame that it exports, which must not happen under another thread.
+        return rows, None, (X.clone() if library == "polars" else X).__arrow_c_stream__()
+    except AttributeError:  # a version without these, whose frames are then read as large ones are
+        return None
+
+
+def _readable(values: Foreign) -> Foreign:
+    """Return the values of one of pandas' blocks as an array of (columns, rows), or as one column's Arrow stream."""
+    if type(values) is np.ndarray:
+        return values
+    if getattr(values.dtype, "storage", None) == "pyarrow":
+        return values.__arrow_array__().__arrow_c_stream__()
+    return np.atleast_2d(np.asarray(values))
