@@ -69,7 +69,7 @@ FORMS = [
     lambda table: pl.from_arrow(table, rechunk=False),
     lambda table: table.to_pandas(),
     lambda table: table.to_pandas(types_mapper=pd.ArrowDtype),
-    lambda table: table.to_pandas().convert_dtypes(convert_string=False, convert_integer=False),
+    lambda table: table.to_pandas().convert_dtypes(),
 ]
 
 
