@@ -47,7 +47,7 @@ endforeach
 # These are built for the oldest CPU.
 core_modules = [
   'analyzer', 'arrow', 'booster', 'cell_readers', 'cells', 'code_column', 'correction_lookup', 'corrections', 'counting',
-  'dispatch', 'endings', 'explainers', 'formula', 'frame_reader', 'labels', 'learner', 'network', 'normals',
+  'dispatch', 'endings', 'explainers', 'fillings', 'formula', 'frame_reader', 'labels', 'learner', 'network', 'normals',
   'object_columns', 'predictor', 'row_learner', 'row_reader', 'scorer', 'screen', 'slots', 'stop_words', 'sums_learner',
   'table_learner', 'tables', 'term_odds', 'texts', 'tokenizer', 'tuning', 'vocabulary',
 ]

@@ -11,7 +11,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import nbfast
 
@@ -38,6 +38,29 @@ def test_ordinary_frames_need_no_python(only_compiled, form, rows):
     table, numbers = frames.MODELS[0], frames.MODELS[2]
     assert_array_equal(table.predict_proba(form([ROW] * rows)), table.predict_proba([ROW] * rows))
     assert numbers.predict(form([{"size": 2, "code": 0.1}] * rows)).tolist() == [numbers.predict_one([2, 0.1])] * rows
+
+
+@pytest.mark.parametrize("form", frames.FORMS)
+@pytest.mark.parametrize("kind", [nbfast.MixedNB, nbfast.GaussianNB, nbfast.BernoulliNB])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_awkward_frames_are_learnt_in_place_as_they_are_otherwise(kind, form):
+    pick, labels = random.Random(1).choice, np.arange(33) % 2
+    first = pd.DataFrame({"size": np.arange(33) % 5, "code": np.arange(33) % 3})
+    first = first.assign(code=["red", "2", "grün"] * 11) if kind is nbfast.MixedNB else first
+    for _ in range(60):
+        frame = form(frames.table_of(pick))
+        live, fixed = kind().partial_fit(first, labels, [0, 1]), kind().fit(first, labels)
+        fixed._swap(fixed._fitted_model(), None)
+        ours, theirs = (frames.outcome(model.partial_fit, frame, labels[: len(frame)]) for model in (live, fixed))
+        assert ours is live or ours == theirs
+        assert_allclose(live.predict_proba(first), fixed.predict_proba(first), atol=1e-9)
+
+
+def test_labels_in_another_order_still_warn():
+    frame, labels = pd.DataFrame({"x": [1.0, 2, 3, 4]}), pd.Series([0, 0, 1, 1])
+    model = nbfast.GaussianNB().partial_fit(frame, labels, [0, 1]).partial_fit(frame, labels)
+    with pytest.warns(UserWarning, match="index"):
+        model.partial_fit(frame, labels[::-1])
 
 
 def test_rows_with_names_need_no_python(only_compiled):

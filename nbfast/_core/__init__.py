@@ -22,12 +22,13 @@ from .counting import LANE_GROUP, SMALL_CODE_LIMIT, SMALL_CODE_PLANES, count_int
 from .dispatch import available_isas, current_core, current_isa, leave_core, use_isa
 from .endings import DecisionRule, Ending, Shortlist
 from .explainers import CONTEST, ColumnExplainer, Contests, largest_first, largest_in_rows, text_entries
+from .fillings import DictFrames, MatrixFrames
 from .formula import Formula
 from .labels import copy_small, number_labels, renumber
 from .learner import TextLearner
 from .network import TermLayout, pair_information
 from .normals import POINT_MASS, SHARPEST, normal_scales
-from .object_columns import keys_of, plain_numbers, values_under
+from .object_columns import keys_of, plain_matrix, plain_numbers, values_under
 from .predictor import Decider, Learner, Predictor, end_many, end_one
 from .row_learner import SMALL_BATCH, RowLearner
 from .row_reader import RowReader, csr_types
@@ -70,9 +71,11 @@ __all__ = [
     "DateReader",
     "Decider",
     "DecisionRule",
+    "DictFrames",
     "Ending",
     "Formula",
     "Learner",
+    "MatrixFrames",
     "Predictor",
     "RowLearner",
     "RowReader",
@@ -109,6 +112,7 @@ __all__ = [
     "number_strings",
     "other_than_strings",
     "pair_information",
+    "plain_matrix",
     "plain_numbers",
     "pool_moments",
     "renumber",

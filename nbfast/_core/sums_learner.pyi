@@ -1,6 +1,7 @@
 from collections.abc import Iterable
 
 from .._util.types import Array, Floats, Label
+from .frame_reader import FrameReader
 from .row_learner import RowLearner
 
 class SumsLearner(RowLearner):
@@ -11,7 +12,7 @@ class SumsLearner(RowLearner):
         features: int,
         *,
         model: str,
-        has_names: bool,
+        frames: FrameReader | None,
         class_prior: Floats | None,
         alpha: Floats,
         binarize: float | None,

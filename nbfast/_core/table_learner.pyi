@@ -2,6 +2,7 @@ from collections.abc import Collection, Iterable
 
 from .._util.types import Array, Floats, Key, Label
 from .code_column import CodeColumn
+from .frame_reader import FrameReader
 from .row_learner import RowLearner
 
 class TableLearner(RowLearner):
@@ -13,7 +14,7 @@ class TableLearner(RowLearner):
         columns: Collection[CodeColumn],
         *,
         class_prior: Floats | None,
-        has_names: bool = False,
+        frames: FrameReader | None,
         var_smoothing: float = 0,
         alpha: float = 0,
         prior_alpha: float = 0,

@@ -15,7 +15,7 @@ import numpy as np
 from .. import _core
 from .._input.classes import encode_classes, positions_in, warn_of_case_twins, with_more_classes
 from .._input.labels import encode_labels
-from .._input.pairing import warn_of_other_orders
+from .._input.pairing import warn_of_other_orders, without_index
 from .._statistics.base import AdditiveStatistics, spread_over
 from .._statistics.batch import Batch
 from .._util.types import Array, Label, Labels, Row, TableLike, Unchecked, Weights
@@ -66,7 +66,7 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
         'b'
         """
         with self._lock:
-            if sample_weight is None and self._learn_in_place(X, y, classes):
+            if sample_weight is None and self._learn_in_place(X, without_index(y, X), classes):
                 return self
         if self._blank_row is not None and classes is not None and _is_empty(X) and _is_empty(y):
             return self.partial_fit([self._blank_row], encode_classes(_ordered(classes), "classes")[0][:1], classes, 0)

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import _core
 from .._input.classes import plain
+from .._input.small_frames import OPENERS
 from .._statistics.code_counts import CodeCounts
 from .._statistics.moments import Moments
 from .._statistics.sums import Sums
@@ -26,7 +27,7 @@ class LiveGaussian(_core.TableLearner):
             plain(model.classes),
             features,
             (),
-            has_names=model.names is not None,
+            frames=_frames_of(model),
             class_prior=model.settings.priors,
             var_smoothing=model.settings.var_smoothing,
         )
@@ -48,7 +49,7 @@ class LiveSums(_core.SumsLearner):
             plain(model.classes),
             features,
             model=kind,
-            has_names=model.names is not None,
+            frames=_frames_of(model),
             class_prior=_fixed_prior(model),
             alpha=model.settings.alpha,
             binarize=model.settings.binarize,
@@ -75,7 +76,7 @@ class LiveCodes(_core.TableLearner):
             plain(model.classes),
             0,
             [_core.CodeColumn(classes, counts) for counts in by_feature],
-            has_names=model.names is not None,
+            frames=_frames_of(model),
             class_prior=_fixed_prior(model),
             alpha=float(model.settings.alpha),
         )
@@ -92,6 +93,11 @@ class LiveCodes(_core.TableLearner):
 
 
 LiveMatrix: TypeAlias = LiveGaussian | LiveSums | LiveCodes
+
+
+def _frames_of(model: AnyModel) -> _core.MatrixFrames | None:
+    """Return the reader of data frames, if the model's columns have names."""
+    return None if model.names is None else _core.MatrixFrames(OPENERS, model.names, len(model.names))
 
 
 def _fixed_prior(model: AnyModel) -> Floats | None:

@@ -12,6 +12,7 @@ from .._columns.table_statistics import TableStatistics
 from .._input.categories import loose_spelling
 from .._input.cells import Category, as_category
 from .._input.classes import plain
+from .._input.small_frames import OPENERS
 from .._util.types import Unchecked
 from .live_matrix import packed, unpacked
 from .model import AnyModel
@@ -35,6 +36,7 @@ class LiveMixed(_core.TableLearner):
             plain(model.classes),
             len(self.numbers),
             [_code_column(column) for column in self.categories.values()],
+            frames=_core.DictFrames(OPENERS, columns),
             class_prior=settings.class_prior,
             prior_alpha=settings.prior_alpha,
             **settings.smoothing._asdict(),

@@ -1,13 +1,13 @@
 """The data frames of pandas, polars and Arrow, as tables."""
 
 from abc import abstractmethod
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 
 import numpy as np
 
 from .._util.types import Array, Foreign
 from .column import ArrayColumn, ArrowColumn, Column, PandasColumn, PolarsColumn
-from .libraries import arrow_column, index_keys, is_instance
+from .libraries import arrow_column, index_keys, is_instance, pandas_blocks
 from .matrix import ConvertedRows, Dense, Matrix
 from .table import Table
 
@@ -39,9 +39,13 @@ class Frame(Table):
             return super().matrix()
         is_float32 = "float32" in names and np.result_type(*names) == np.float32
         dtype = np.float32 if is_float32 else np.float64
+        return self._in_blocks(lambda rows: self.block(rows, dtype), is_float32)
+
+    def _in_blocks(self, block: Callable[[slice], Array], is_float32: bool) -> Matrix:
+        """Return the matrix whose rows a function hands over."""
         if len(self.keys) > WIDE and self.rows <= FEWEST_WIDE_ROWS:
-            return Dense(self.block(slice(0, self.rows), dtype).astype(dtype, copy=False))
-        matrix = ConvertedRows((self.rows, len(self.keys)), lambda rows: self.block(rows, dtype), is_float32)
+            return Dense(block(slice(0, self.rows)).astype(np.float32 if is_float32 else np.float64, copy=False))
+        matrix = ConvertedRows((self.rows, len(self.keys)), block, is_float32)
         matrix.fewest_rows = FEWEST_WIDE_ROWS if len(self.keys) > WIDE else 1
         return matrix
 
@@ -52,7 +56,6 @@ class PandasFrame(Frame):
     def __init__(self, frame: Foreign) -> None:
         super().__init__(len(frame), index_keys(frame.columns))
         self.frame, self.has_unique_names = frame, frame.columns.is_unique
-        self.has_one_numpy_type = False
 
     def native_column(self, position: int) -> Foreign:
         key = self.keys[position]
@@ -68,14 +71,32 @@ class PandasFrame(Frame):
         return PandasColumn(name, array) if arrow is None else ArrowColumn(name, arrow)
 
     def type_names(self) -> set[str]:
-        dtypes = set(self.frame.dtypes)
-        self.has_one_numpy_type = len(dtypes) == 1 and isinstance(next(iter(dtypes)), np.dtype)
-        return set(map(str, dtypes))
+        return set(map(str, set(self.frame.dtypes)))
+
+    def matrix(self) -> Matrix:
+        try:
+            blocks = pandas_blocks(self.frame)
+        except AttributeError:
+            return super().matrix()
+        if not all(type(values) is np.ndarray and values.dtype.kind in "biuf" for _, values in blocks):
+            return super().matrix()
+        if len(blocks) == 1 and blocks[0][0] == list(range(len(self.keys))):
+            return Dense(blocks[0][1].T)
+        is_float32 = np.result_type(*{values.dtype for _, values in blocks}) == np.float32
+
+        def block(rows: slice) -> Array:
+            """Gather some rows."""
+            columns = np.empty((len(self.keys), rows.stop - rows.start), np.float32 if is_float32 else np.float64)
+            for positions, values in blocks:
+                columns[positions[0] if len(positions) == 1 else positions] = values[:, rows]
+            return columns.T
+
+        return self._in_blocks(block, is_float32)
 
     def block(self, rows: slice, dtype: type) -> Array:
         part = self.frame if rows.stop - rows.start == self.rows else self.frame.iloc[rows]
         # Left to itself, pandas makes objects of a mixture with booleans or nullable numbers.
-        return np.asarray(part.to_numpy() if self.has_one_numpy_type else part.to_numpy(dtype, na_value=np.nan))
+        return np.asarray(part.to_numpy(dtype, na_value=np.nan))
 
 
 class PolarsFrame(Frame):

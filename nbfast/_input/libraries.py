@@ -46,6 +46,15 @@ def index_keys(index: Foreign) -> list[Hashable]:
     return list(index.tolist())
 
 
+def pandas_blocks(frame: Foreign) -> list[tuple[list[int], Foreign]]:
+    """Return the arrays that hold a pandas frame, each with its columns' positions. NumPy's are (columns, rows).
+
+    They are pandas' own affair, so callers do without them on an AttributeError. But each public way to them costs more
+    than scoring thousands of rows.
+    """
+    return [(block.mgr_locs.as_array.tolist(), block.values) for block in frame._mgr.blocks]
+
+
 def without_dictionary(column: Foreign) -> Foreign:
     """Return an Arrow column with the values themselves in place of any dictionary's indices."""
     return column.cast(column.type.value_type) if is_instance(column.type, "pyarrow", "DictionaryType") else column

@@ -47,3 +47,10 @@ def warn_of_other_orders(X: Foreign, **columns: Foreign) -> None:
 def _is_reordered(ours: Foreign, theirs: Foreign) -> bool:
     """Return whether two indexes differ only in their order."""
     return bool(not ours.equals(theirs) and ours.nlevels == theirs.nlevels and ours.isin(theirs).all())
+
+
+def without_index(y: Foreign, X: Foreign) -> Foreign:
+    """Return labels as an array if they are a pandas series whose index gives no cause for a warning."""
+    if type(y) is list or type(y) is np.ndarray or not is_instance(y, "pandas", "Series"):
+        return y
+    return y if is_instance(X, "pandas", "DataFrame", "Series") and not X.index.equals(y.index) else y.to_numpy()

@@ -6,7 +6,8 @@ import numpy as np
 
 from .._util.types import Foreign
 from .column import objects
-from .libraries import index_keys, is_instance
+from .libraries import index_keys, is_instance, pandas_blocks
+from .rows import named_row
 
 # The types of polars whose Python values say all that the column does.
 PLAIN_TYPES = {"Int64", "Float64", "String", "Boolean", "Categorical"}
@@ -22,8 +23,7 @@ def open_frame(X: Foreign, most_rows: int) -> tuple[int, list[Hashable] | None, 
         return None
     try:
         if library == "pandas":
-            # The blocks are pandas' own affair, but each public way to them costs more than all the rest of a call.
-            blocks = [(block.mgr_locs.as_array.tolist(), _readable(block.values)) for block in X._mgr.blocks]
+            blocks = [(positions, _readable(values)) for positions, values in pandas_blocks(X)]
             return rows, index_keys(X.columns), blocks
         if library == "polars" and rows == 1 and {type(dtype).__name__ for dtype in X.dtypes} <= PLAIN_TYPES:
             return rows, X.columns, [(range(X.width), objects(X.row(0))[:, None])]  # in half the time of an export
@@ -40,3 +40,6 @@ def _readable(values: Foreign) -> Foreign:
     if getattr(values.dtype, "storage", None) == "pyarrow":
         return values.__arrow_array__().__arrow_c_stream__()
     return np.atleast_2d(np.asarray(values))
+
+
+OPENERS = open_frame, named_row  # what a `FrameReader` calls

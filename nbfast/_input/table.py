@@ -127,6 +127,8 @@ class RowTable(Table):
         return ArrayColumn(name, objects(map(itemgetter(position), self.sequences)))
 
     def matrix(self) -> Matrix:
+        if (numbers := _core.plain_matrix(self.sequences, len(self.keys))) is not None:
+            return Dense(numbers)
         try:
             array: Array = np.asarray(self.sequences)
         except ValueError:  # a nested cell, which its column will name

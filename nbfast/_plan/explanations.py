@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._input import parameters as check
+from .._input.column import objects
 from .._util.cached import cached_property
 from .._util.html import html_table, short
 from .._util.plots import AS_TYPED, COLOURS, GREY, bar_axes
@@ -138,10 +139,15 @@ class Explanations(Sequence[Explanation]):
         """
         bounds, features, odds = self._entries()
         places = _core.largest_in_rows(odds, bounds, check.at_least_one("k", k))
-        is_found, names, sizes = places >= 0, np.full(places.shape, None), np.zeros(places.shape)
-        found = places[is_found]
-        names[is_found], sizes[is_found] = np.fromiter(self._names(features[found]), object, len(found)), odds[found]
-        return names, sizes
+        if not len(odds):
+            return np.full(places.shape, None), np.zeros(places.shape)
+        found = np.where(places < 0, -1, features[places])
+        is_used = np.zeros(found.max() + 2, bool)  # its last place is for -1
+        is_used[found] = True
+        used = np.flatnonzero(is_used[:-1]).astype(np.int32)
+        names = np.full(len(is_used), None)
+        names[used] = objects(self._names(used))
+        return names.take(found), np.where(places < 0, 0, odds[places])
 
     def plot(self, ax: Foreign = None, top: int = LISTED) -> Foreign:
         """Draw what the strongest features add to the average row, by predicted label. It needs matplotlib.

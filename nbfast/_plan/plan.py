@@ -7,9 +7,8 @@ from typing import ClassVar
 
 from .. import _core
 from .._input.classes import plain
-from .._input.rows import named_row
 from .._input.rules import Rule
-from .._input.small_frames import open_frame
+from .._input.small_frames import OPENERS
 from .._util.types import Array, Floats, Label, Mode, Row, TableLike
 from .block import Block
 from .explanation import Explanation
@@ -21,7 +20,7 @@ class Source(ABC):
 
     kind: ClassVar[str]  # "matrix", "table" or "text". The compiled entry points have a short path for each
     rule: Rule  # the values that the kernels accept
-    openers: ClassVar = open_frame, named_row  # for the compiled reader of frames and of rows with names
+    openers: ClassVar = OPENERS
 
     @abstractmethod
     def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode | _core.Ending, *, one_row: bool) -> Array:

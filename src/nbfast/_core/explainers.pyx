@@ -20,7 +20,7 @@ from nbfast._core.network_odds cimport Pair
 from nbfast._core.scratch cimport allocate, longest_row
 from nbfast._core.term_odds cimport SPARE, Account, TermOdds, difference
 from nbfast._core.texts cimport Texts, TextScorer
-from nbfast._core.views cimport require, value_at, view_piece, view_rule
+from nbfast._core.views cimport convert_values, require, value_at, view_piece, view_rule
 
 cnp.import_array()
 
@@ -269,11 +269,8 @@ cdef inline Py_ssize_t column_at(const Matrix* X, Py_ssize_t at) noexcept nogil:
 cdef inline void read_row(const Matrix* X, Py_ssize_t row, Py_ssize_t n, double* values) noexcept nogil:
     """Set the first n values of a dense or sparse row."""
     cdef Py_ssize_t at, column
-    if not X.indptr and X.dtype == Dtype.FLOAT64 and X.column_step == sizeof(double):
-        memcpy(values, X.data + row * X.row_step, n * sizeof(double))
-    elif not X.indptr:
-        for at in range(n):
-            values[at] = value_at(X.dtype, X.data + row * X.row_step + at * X.column_step)
+    if not X.indptr:
+        convert_values(X.dtype, X.data + row * X.row_step, X.column_step, n, values)
     else:
         memset(values, 0, n * sizeof(double))
         for at in range(max(0, row_start(X, row)), min(X.stored, row_start(X, row + 1))):

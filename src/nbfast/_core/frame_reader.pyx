@@ -1,30 +1,20 @@
-# Reads a small data frame into doubles, cell by cell, where Python's work for each column would be most of the cost.
+# Walks over the cells of a small data frame, where Python's work for each column would be most of the cost.
 #
-# A cell means what it does in a dict, since the `RowReader` encodes it. Whatever is declined here, for its type or as
-# bad input, is read again column by column in Python.
+# fillings.pyx has what the cells go into. Each function here returns False to decline the frame, for a type or for bad
+# input, and Python then reads it again column by column.
 
-from collections.abc import Mapping
 from datetime import datetime, timedelta
 
-import numpy as np
-
-cimport cython
 cimport numpy as cnp
 from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcmp, memcpy, strlen
 
 from contract cimport Dtype
 from nbfast._core.arrow cimport ArrowArray, ArrowSchema, ArrowStream, Cell, StringLayout, cell_at, has_bit, is_null
-from nbfast._core.row_reader cimport RowReader, is_allowed, read_number
 from nbfast._core.views cimport find_dtype, require, value_at
 
 cnp.import_array()
-
-cdef enum:
-    MOST_VALUES = 1 << 17
-    MOST_TABLE_ROWS = 1000  # From about here on, it pays to encode each distinct string once.
 
 cdef enum Kind:
     OTHER, NUMBERS, BITS, STRINGS, TIMES
@@ -35,11 +25,6 @@ cdef struct Format:  # of an Arrow array
     Py_ssize_t size  # of one number
     StringLayout layout
     int64_t nanoseconds  # in one unit of time
-
-cdef struct Target:  # where one column goes
-    Py_ssize_t column  # among the model's
-    double* out
-    Py_ssize_t step
 
 cdef object EPOCH = datetime(1970, 1, 1)
 cdef dict FORMATS = {
@@ -60,235 +45,195 @@ cdef dict FORMATS = {
 }
 
 
-@cython.final
-cdef class FrameReader:
-    """Reads frames for a table's `reader`, or if that is None for a matrix whose columns have the `names`.
+cdef class Filling:
+    """What one frame is read into."""
 
-    `open_frame` and `named_row` are the functions of those names in `_input`.
+    cdef list columns_of(self, list names):
+        """Return the model's column for each of a frame's, or -1 to pass it over. Return None to decline the frame."""
+
+    cdef bint put(self, Py_ssize_t column, Py_ssize_t row, value) except -1:
+        """Take one cell that is a Python object."""
+        return False
+
+    cdef bint put_numbers(self, Py_ssize_t column, Py_ssize_t row, Numbers numbers) except -1:
+        """Take the cells of a column from a row on. By default, each becomes a Python object."""
+        cdef Py_ssize_t i
+        cdef double number
+        for i in range(numbers.count):
+            number = value_at(numbers.dtype, numbers.first + i * numbers.step)
+            if number != number:
+                value = None
+            elif numbers.dtype == Dtype.FLOAT32 or not -2.0 ** 53 < number < 2.0 ** 53:
+                return False  # as a category, it is not what this double says
+            elif numbers.dtype == Dtype.FLOAT64:
+                value = number
+            else:
+                value = <object>(number != 0) if numbers.dtype == Dtype.BOOL else <object><int64_t>number
+            if not self.put(column, row + i, value):
+                return False
+        return True
+
+    cdef bint takes_times(self, Py_ssize_t column) noexcept:
+        """Return whether a column reads dates by their clocks alone, so that their type does not matter."""
+        return False
+
+    cdef object result(self):
+        """Return what has been read, or None to decline the frame."""
+
+
+cdef class FrameReader:
+    """Reads frames of up to `most_rows` for one model. `openers` are `open_frame` and `named_row` of `_input`.
+
+    With `array_names`, an array that has as many columns counts as a frame too.
     """
 
-    def __cinit__(self, RowReader reader, names, Py_ssize_t features, open_frame, named_row):
-        self.reader, self.features, self.open_frame, self.named_row = reader, features, open_frame, named_row
-        self.most_rows = max(1, MOST_VALUES // features)
-        if reader is None:
-            self.names = range(features) if names is None else list(names)
-            require(len(self.names) == features)
-        else:
-            self.wanted = {key: column for column, key in enumerate(reader.keys)}
-            self.most_rows = min(self.most_rows, MOST_TABLE_ROWS) if reader.features == features else 0
+    def __init__(self, openers, Py_ssize_t most_rows, list array_names=None):
+        (self.open_frame, self.named_row), self.most_rows, self.array_names = openers, most_rows, array_names
 
     cdef object read(self, source):
-        """Return a small frame as an array of (rows, features), or None to leave it to Python."""
-        opened = None if cnp.PyArray_Check(source) else self.open_frame(source, self.most_rows)
+        """Return a small frame as its `Filling` gives it, or None to leave it to Python."""
+        opened = None
+        if not cnp.PyArray_CheckExact(source):
+            opened = self.open_frame(source, self.most_rows)
+        elif self.array_names and source.shape[1:] == (len(self.array_names),) and 0 < len(source) <= self.most_rows:
+            opened = len(source), self.array_names, [(range(len(self.array_names)), source.T)]
         if opened is None:
             return None
         rows, names, content = opened
-        cdef Filling filling = Filling(self, rows)
-        is_read = filling.read_stream(ArrowStream(content)) if names is None else filling.read_blocks(names, content)
-        if not is_read or 0 < filling.float32_values < filling.rows * self.features:
-            return None
-        return filling.values.astype(np.float32) if filling.float32_values else filling.values
+        require(0 < rows <= self.most_rows)
+        cdef Filling filling = self.filling(rows)
+        filling.rows = rows
+        is_read = read_stream(filling, ArrowStream(content)) if names is None else read_blocks(filling, names, content)
+        return filling.result() if is_read else None
+
+    cdef Filling filling(self, Py_ssize_t rows):
+        """Return room for so many rows."""
+        return Filling()
 
     cdef object plain_row(self, source):
-        """Return a row with names as a dict for a table, or as a list for a matrix. Return None for anything else."""
-        named = self.named_row(source)
-        if named is None:
-            return None
-        names, cells = named
-        if self.reader is None:
-            return list(cells) if are_same(names, self.names) and not isinstance(source, Mapping) else None
-        row = dict(zip(names, cells))
-        return row if len(row) == len(names) and row.keys() >= self.wanted.keys() else None
+        """Return a row with names as the dict or the list that the model reads, or else None."""
 
 
-cdef inline bint are_same(given, names) except -1:
-    """Return whether some names are those of a matrix, in order."""
-    return len(given) == len(names) and list(given) == (names if type(names) is list else list(names))
-
-
-@cython.final
-cdef class Filling:
-    """The array that one frame is read into. Each method returns False to decline the frame."""
-
-    cdef FrameReader model
-    cdef RowReader reader
-    cdef cnp.ndarray values
-    cdef Py_ssize_t rows, float32_values  # the latter only of a matrix, where they set the precision
-
-    def __cinit__(self, FrameReader model not None, Py_ssize_t rows):
-        cdef cnp.npy_intp shape[2]
-        require(0 < rows <= model.most_rows)
-        shape[0], shape[1] = rows, model.features
-        self.model, self.reader, self.rows = model, model.reader, rows
-        self.values = cnp.PyArray_EMPTY(2, shape, cnp.NPY_FLOAT64, self.reader is None)
-
-    cdef list columns_of(self, list names):
-        """Return the model's column for each of a frame's, or -1. Return None unless each is there, and just once."""
-        if self.reader is None:
-            return list(range(len(names))) if are_same(names, self.model.names) else None
-        cdef list columns = [self.model.wanted.get(name, -1) for name in names]
-        is_whole = len(columns) - columns.count(-1) == len(self.model.wanted)
-        return columns if is_whole and len(set(names)) == len(names) else None
-
-    cdef Target target_of(self, Py_ssize_t column, Py_ssize_t row) noexcept:
-        """Return where one of the model's columns goes, from a row on."""
-        cdef double* values = <double*>cnp.PyArray_DATA(self.values)
-        if self.reader is None:
-            return Target(column=column, out=values + column * self.rows + row, step=1)
-        values += row * self.model.features + self.reader.allowed[column].first
-        return Target(column=column, out=values, step=self.model.features)
-
-    cdef inline bint put(self, Target target, Py_ssize_t row, value) except -1:
-        """Encode one cell that is a Python object."""
-        if self.reader is None:
-            return read_number(value, target.out + row)
-        return self.reader.read_cell(target.column, value, target.out + row * target.step)
-
-    cdef inline bint put_number(self, Target target, Py_ssize_t row, Dtype dtype, const char* at) except -1:
-        """Encode one cell that is a number in memory."""
-        cdef double number = value_at(dtype, at)
-        if self.reader is None or is_allowed(self.reader.allowed + target.column, number):
-            target.out[row * target.step] = number
-            return True
-        if number != number:
-            return self.put(target, row, None)
-        if dtype == Dtype.FLOAT32 or fabs(number) >= 2.0 ** 53:  # as a category, it is not what this double says
-            return False
-        if dtype == Dtype.BOOL:
-            return self.put(target, row, number != 0)
-        return self.put(target, row, number if dtype == Dtype.FLOAT64 else <object><int64_t>number)
-
-    cdef bint read_blocks(self, list names, list blocks) except -1:
-        """Read (positions, values) pairs, whose values are an array of (columns, rows) or one column's Arrow stream."""
-        cdef list columns = self.columns_of(names)
-        cdef Py_ssize_t column, i, done = 0
-        if columns is None:
-            return False
-        for positions, values in blocks:
-            for i, position in enumerate(positions):
-                require(0 <= position < len(columns))
-                column, columns[position] = columns[position], -1
-                if column >= 0:
-                    if not (self.read_line(column, values, i) if cnp.PyArray_CheckExact(values) else
-                            self.read_chunks(column, ArrowStream(values))):
-                        return False
-                    done += 1
-        return done == (self.model.features if self.reader is None else len(self.model.wanted))
-
-    cdef bint read_line(self, Py_ssize_t column, cnp.ndarray block, Py_ssize_t line) except -1:
-        """Read one line of a NumPy array of (columns, rows)."""
-        require(cnp.PyArray_NDIM(block) == 2 and line < block.shape[0] and block.shape[1] == self.rows)
-        cdef Target target = self.target_of(column, 0)
-        cdef const char* first = <const char*>cnp.PyArray_GETPTR2(block, line, 0)
-        cdef Py_ssize_t step = cnp.PyArray_STRIDE(block, 1), row
-        cdef Dtype dtype
-        if find_dtype(block, &dtype):
-            return self.read_numbers(target, dtype, first, step, self.rows)
-        cdef bint are_times = cnp.PyArray_TYPE(block) == cnp.NPY_DATETIME
-        if are_times:
-            block, line = block[line:line + 1].astype("M8[us]"), 0
-        elif cnp.PyArray_TYPE(block) != cnp.NPY_OBJECT:
-            return False
-        for row in range(self.rows):
-            cell = cnp.PyArray_GETITEM(block, cnp.PyArray_GETPTR2(block, line, row))
-            if (are_times and type(cell) is int) or not self.put(target, row, cell):  # an int is past Python's years
-                return False
-        return True
-
-    cdef bint read_numbers(
-        self, Target target, Dtype dtype, const char* first, Py_ssize_t step, Py_ssize_t count
-    ) except -1:
-        """Read numbers without nulls."""
-        cdef Py_ssize_t row
-        self.float32_values += count if self.reader is None and dtype == Dtype.FLOAT32 else 0
-        if self.reader is None and dtype == Dtype.FLOAT64 and step == sizeof(double):
-            memcpy(target.out, first, count * sizeof(double))
-            return True
-        for row in range(count):
-            if not self.put_number(target, row, dtype, first + row * step):
-                return False
-        return True
-
-    cdef bint read_chunks(self, Py_ssize_t column, ArrowStream stream) except -1:
-        """Read the stream of one column."""
-        cdef Py_ssize_t done = 0
-        while stream.advance():
-            require(stream.array.length <= self.rows - done)
-            if not self.read_arrow(self.target_of(column, done), &stream.schema, &stream.array, 0, stream.array.length):
-                return False
-            done += stream.array.length
-        return done == self.rows
-
-    cdef bint read_stream(self, ArrowStream stream) except -1:
-        """Read the stream of a whole frame."""
-        cdef const ArrowArray* batch = &stream.array
-        cdef ArrowSchema** fields = stream.schema.children
-        cdef Py_ssize_t width = stream.schema.n_children, done = 0, column, j
-        cdef list columns = self.columns_of([text_of(fields[j].name, strlen(fields[j].name)) for j in range(width)])
-        if columns is None:
-            return False
-        while stream.advance():
-            require(batch.length <= self.rows - done and batch.n_children == width)
-            for j, column in enumerate(columns):
-                if column >= 0 and not self.read_arrow(
-                    self.target_of(column, done), fields[j], batch.children[j], batch.offset, batch.length
-                ):
+cdef bint read_blocks(Filling filling, list names, list blocks) except -1:
+    """Read (positions, values) pairs, whose values are an array of (columns, rows) or one column's Arrow stream."""
+    cdef list columns = filling.columns_of(names)
+    cdef Py_ssize_t column, line
+    if columns is None:
+        return False
+    for positions, values in blocks:
+        for line, position in enumerate(positions):
+            require(0 <= position < len(columns))
+            column, columns[position] = columns[position], -1
+            if column >= 0 and cnp.PyArray_CheckExact(values):
+                if not read_line(filling, column, values, line):
                     return False
-            done += batch.length
-        return done == self.rows
-
-    cdef bint read_arrow(
-        self, Target target, const ArrowSchema* field, const ArrowArray* array, Py_ssize_t start, Py_ssize_t count
-    ) except -1:
-        """Read so many cells of an Arrow array, from a start on."""
-        cdef Format own = format_of(field), looked_up = format_of(field.dictionary) if field.dictionary else own
-        cdef const char* numbers
-        cdef Py_ssize_t row, at
-        cdef double code
-        if own.kind == OTHER or looked_up.kind == OTHER:
-            return False
-        require(start + count <= array.length and (field.dictionary == NULL) == (array.dictionary == NULL))
-        if not count:  # an empty array need not have buffers
-            return True
-        start, numbers = start + array.offset, <const char*>array.buffers[1]
-        if own.kind == NUMBERS and not field.dictionary and not array.null_count:
-            return self.read_numbers(target, own.dtype, numbers + start * own.size, own.size, count)
-        if self.reader is None and looked_up.kind == NUMBERS and looked_up.dtype == Dtype.FLOAT32:
-            return False
-        for row in range(count):
-            if field.dictionary and not is_null(array, start + row):
-                code = value_at(own.dtype, numbers + (start + row) * own.size)
-                require(0 <= code < array.dictionary.length)
-                at = array.dictionary.offset + <Py_ssize_t>code
-                if not self.put_arrow(target, row, looked_up, array.dictionary, at):
-                    return False
-            elif not self.put_arrow(target, row, own, array, start + row):
+            elif column >= 0 and not read_chunks(filling, column, ArrowStream(values)):
                 return False
-        return True
+    return columns.count(-1) == len(columns)
 
-    cdef inline bint put_arrow(
-        self, Target target, Py_ssize_t row, Format own, const ArrowArray* array, Py_ssize_t at
-    ) except -1:
-        """Encode one cell of an Arrow array."""
-        cdef const char* number = <const char*>array.buffers[1] + at * own.size
-        cdef int64_t units
-        cdef Cell cell
-        if is_null(array, at):
-            return self.put(target, row, None)
-        if own.kind == NUMBERS:
-            return self.put_number(target, row, own.dtype, number)
-        if own.kind == BITS:
-            return self.put(target, row, has_bit(array.buffers[1], at))
-        if own.kind == STRINGS:
-            cell = cell_at(array, own.layout, at)
-            return self.put(target, row, text_of(<const char*>cell.data, cell.size))
-        if self.reader is None or self.reader.readers[target.column] is None:  # as a category, its type would matter
+
+cdef bint read_line(Filling filling, Py_ssize_t column, cnp.ndarray block, Py_ssize_t line) except -1:
+    """Read one line of a NumPy array of (columns, rows)."""
+    require(cnp.PyArray_NDIM(block) == 2 and line < block.shape[0] and block.shape[1] == filling.rows)
+    cdef Numbers numbers
+    cdef Py_ssize_t row
+    if find_dtype(block, &numbers.dtype):
+        numbers.first, numbers.step = <const char*>cnp.PyArray_GETPTR2(block, line, 0), cnp.PyArray_STRIDE(block, 1)
+        numbers.count = filling.rows
+        return filling.put_numbers(column, 0, numbers)
+    cdef bint are_times = cnp.PyArray_TYPE(block) == cnp.NPY_DATETIME
+    if are_times:
+        block, line = block[line:line + 1].astype("M8[us]"), 0
+    elif cnp.PyArray_TYPE(block) not in (cnp.NPY_OBJECT, cnp.NPY_UNICODE):
+        return False
+    for row in range(filling.rows):
+        cell = cnp.PyArray_GETITEM(block, cnp.PyArray_GETPTR2(block, line, row))
+        if (are_times and type(cell) is int) or not filling.put(column, row, cell):  # an int is past Python's years
             return False
-        units = (<const int64_t*>number)[0] if own.size == 8 else (<const int32_t*>number)[0]
-        try:
-            return self.put(target, row, EPOCH + timedelta(0, 0, <object>units * own.nanoseconds // 1000))
-        except OverflowError:
+    return True
+
+
+cdef bint read_chunks(Filling filling, Py_ssize_t column, ArrowStream stream) except -1:
+    """Read the stream of one column."""
+    cdef Py_ssize_t done = 0
+    while stream.advance():
+        if not read_array(filling, column, done, &stream.schema, &stream.array, 0, stream.array.length):
             return False
+        done += stream.array.length
+    return done == filling.rows
+
+
+cdef bint read_stream(Filling filling, ArrowStream stream) except -1:
+    """Read the stream of a whole frame."""
+    cdef const ArrowArray* batch = &stream.array
+    cdef ArrowSchema** fields = stream.schema.children
+    cdef Py_ssize_t width = stream.schema.n_children, done = 0, column, j
+    cdef list columns = filling.columns_of([text_of(fields[j].name, strlen(fields[j].name)) for j in range(width)])
+    if columns is None:
+        return False
+    while stream.advance():
+        require(batch.n_children == width)
+        for j, column in enumerate(columns):
+            if column >= 0:
+                if not read_array(filling, column, done, fields[j], batch.children[j], batch.offset, batch.length):
+                    return False
+        done += batch.length
+    return done == filling.rows
+
+
+cdef bint read_array(
+    Filling filling, Py_ssize_t column, Py_ssize_t row, const ArrowSchema* field, const ArrowArray* array,
+    Py_ssize_t start, Py_ssize_t count,
+) except -1:
+    """Read so many cells of an Arrow array, from a start on, into the rows from one on."""
+    cdef Format own = format_of(field), looked_up = format_of(field.dictionary) if field.dictionary else own
+    cdef Py_ssize_t i, at
+    cdef double code
+    if own.kind == OTHER or looked_up.kind == OTHER:
+        return False
+    require(start + count <= array.length and row + count <= filling.rows)
+    if not count:  # an empty array need not have buffers
+        return True
+    start += array.offset
+    if own.kind == NUMBERS and not field.dictionary and not array.null_count:
+        return filling.put_numbers(column, row, numbers_in(array, own, start, count))
+    for i in range(count):
+        if field.dictionary and not is_null(array, start + i):
+            code = value_at(own.dtype, numbers_in(array, own, start + i, 1).first)
+            require(array.dictionary != NULL and 0 <= code < array.dictionary.length)
+            at = array.dictionary.offset + <Py_ssize_t>code
+            if not read_cell(filling, column, row + i, looked_up, array.dictionary, at):
+                return False
+        elif not read_cell(filling, column, row + i, own, array, start + i):
+            return False
+    return True
+
+
+cdef inline bint read_cell(
+    Filling filling, Py_ssize_t column, Py_ssize_t row, Format own, const ArrowArray* array, Py_ssize_t at
+) except -1:
+    """Read one cell of an Arrow array."""
+    cdef Cell cell
+    if is_null(array, at):
+        return filling.put(column, row, None)
+    if own.kind == NUMBERS:
+        return filling.put_numbers(column, row, numbers_in(array, own, at, 1))
+    if own.kind == BITS:
+        return filling.put(column, row, has_bit(array.buffers[1], at))
+    if own.kind == STRINGS:
+        cell = cell_at(array, own.layout, at)
+        return filling.put(column, row, text_of(<const char*>cell.data, cell.size))
+    units = (<const int64_t*>array.buffers[1])[at] if own.size == 8 else (<const int32_t*>array.buffers[1])[at]
+    try:
+        time = EPOCH + timedelta(0, 0, <object>units * own.nanoseconds // 1000)
+    except OverflowError:
+        return False
+    return filling.takes_times(column) and filling.put(column, row, time)
+
+
+cdef inline Numbers numbers_in(const ArrowArray* array, Format own, Py_ssize_t start, Py_ssize_t count) noexcept:
+    """Describe some of an array's numbers."""
+    return Numbers(dtype=own.dtype, first=<const char*>array.buffers[1] + start * own.size, step=own.size, count=count)
 
 
 cdef inline str text_of(const char* data, Py_ssize_t size):

@@ -1,4 +1,4 @@
-# Makes columns of a list of dicts, and numbers of a column of Python objects.
+# Makes columns of a list of dicts, and numbers of Python objects.
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, NAN
 
-from nbfast._core.row_reader cimport read_number
+from nbfast._core.row_reader cimport read_number, read_numbers
 from nbfast._core.views cimport require
 
 cnp.import_array()
@@ -66,3 +66,15 @@ def plain_numbers(cnp.ndarray cells not None):
         elif not read_number(cell, &numbers[i]):
             numbers[i] = INFINITY if cell > DBL_MAX else -INFINITY if cell < -DBL_MAX else cell
     return numbers.base if missing < cells.shape[0] else None
+
+
+def plain_matrix(list rows not None, Py_ssize_t width):
+    """Return lists or tuples of so many floats and ints each as a matrix of doubles. Return None for anything else."""
+    cdef tuple held = tuple(rows)
+    cdef double[:, ::1] numbers = np.empty((len(held), width))
+    cdef Py_ssize_t i
+    require(width > 0)
+    for i in range(len(held)):
+        if not read_numbers(held[i], &numbers[i, 0], width):
+            return None
+    return numbers.base

@@ -4,6 +4,7 @@ from libc.math cimport fabs, log
 from libc.stdint cimport uint64_t
 
 from contract cimport Mode
+from nbfast._core.frame_reader cimport FrameReader
 
 
 cdef enum:
@@ -41,13 +42,14 @@ cdef class Rows:
 cdef class RowLearner:
     cdef readonly cnp.ndarray weights
     cdef public bint is_float32
+    cdef FrameReader frames  # None for a matrix whose columns have no names
     cdef readonly Py_ssize_t features, most_values
     cdef cnp.ndarray class_array, given_prior
     cdef tuple labels
     cdef dict positions
     cdef Py_ssize_t classes, terms_served
     cdef double prior_alpha
-    cdef bint is_matrix, has_names, takes_sparse, gives_probabilities
+    cdef bint is_matrix, takes_sparse, gives_probabilities
 
     cdef bint change(self, row, label, weight, bint is_unlearnt) except -1
     cdef bint learn_batch(self, X, y, classes) except -1

@@ -11,13 +11,12 @@ cimport numpy as cnp
 from cpython.mem cimport PyMem_RawFree
 from libc.math cimport INFINITY, exp, fabs, isnan
 from libc.stdint cimport int32_t, int64_t
-from libc.string cimport memcpy
 
 from contract cimport Dtype, Matrix, Mode, row_start
 from nbfast._core.cells cimport doubles
 from nbfast._core.row_reader cimport csr_parts, is_sequence, read_number, read_numbers
 from nbfast._core.scratch cimport allocate
-from nbfast._core.views cimport require, value_at, view_csr, view_dense
+from nbfast._core.views cimport convert_values, require, view_csr, view_dense
 
 cnp.import_array()
 
@@ -270,7 +269,9 @@ cdef Rows read_batch(RowLearner learner, source, bint is_learnt):
     """Return a small batch in any plain container, or None to decline it."""
     cdef Matrix X
     cdef Py_ssize_t i
-    if learner.has_names:  # a batch without them gets a warning
+    if learner.frames is not None and not is_sequence(source) and (read := learner.frames.read(source)) is not None:
+        source = read
+    elif learner.is_matrix and learner.frames is not None:  # a batch without names gets a warning
         return None
     if learner.is_matrix and (view_dense(source, 2, &X) or (_parts := csr_parts(source, &X, False)) is not None):
         return copy_matrix(learner, &X)
@@ -315,10 +316,10 @@ cdef Rows copy_matrix(RowLearner learner, const Matrix* X):
     cdef Rows rows = new_rows(X.rows, X.columns, X.stored, X.indptr != NULL)
     rows.is_float32 = X.dtype == Dtype.FLOAT32
     if X.indptr or X.row_step == X.columns * X.column_step:
-        copy_values(X, X.data, X.stored, rows.values)
+        convert_values(X.dtype, X.data, X.column_step, X.stored, rows.values)
     else:
         for i in range(X.rows):
-            copy_values(X, X.data + i * X.row_step, X.columns, rows.values + i * X.columns)
+            convert_values(X.dtype, X.data + i * X.row_step, X.column_step, X.columns, rows.values + i * X.columns)
     return checked(learner, rows) if not X.indptr or copy_indices(X, rows) else None
 
 
@@ -335,14 +336,3 @@ cdef bint copy_indices(const Matrix* X, Rows rows) noexcept:
             if not (rows.features[at - 1] if at > rows.bounds[i] else -1) < rows.features[at] < X.columns:
                 return False
     return True
-
-
-cdef inline void copy_values(const Matrix* X, const char* first, Py_ssize_t count, double* out) noexcept:
-    """Convert so many of a matrix's values, a column's step apart."""
-    cdef Py_ssize_t step = X.column_step, i
-    cdef Dtype dtype = X.dtype
-    if dtype == Dtype.FLOAT64 and step == sizeof(double):
-        memcpy(out, first, count * sizeof(double))
-    else:
-        for i in range(count):
-            out[i] = value_at(dtype, first + i * step)

@@ -11,12 +11,13 @@ from libc.stdint cimport int32_t
 from contract cimport ALL_READ, Dtype, Family, Matrix, Mode, Output
 from nbfast._core.dispatch cimport kernels
 from nbfast._core.endings cimport Ending
-from nbfast._core.frame_reader cimport FrameReader
 from nbfast._core.scratch cimport Scratch, close_scratch, open_scratch
 from nbfast._core.screen cimport Screen, screen_for
 from nbfast._core.tables cimport BlockTables, tables_for
 from nbfast._core.texts cimport Texts, TextScorer
 from nbfast._core.views cimport require, view_piece
+
+from nbfast._core.fillings import MatrixFrames, TableFrames
 
 cnp.import_array()
 
@@ -169,10 +170,10 @@ cdef class Scorer:
         require(len(self.labels) == self.classes.size == self.tables.classes)
         if source.kind == "matrix":
             self.keeps_float32, self.has_names = source.keeps_float32, source.names is not None
-            self.frames = FrameReader(None, source.names, self.tables.features, *source.openers)
+            self.frames = MatrixFrames(source.openers, source.names, self.tables.features)
         elif source.kind == "table":
             self.reader = source.row_reader()
-            self.frames = FrameReader(self.reader, None, self.tables.features, *source.openers)
+            self.frames = TableFrames(source.openers, self.reader, source.keys)
         else:
             require(plan.blocks == (source.block,) and source.text_scorer is not None)
             self.text = <TextScorer?>source.text_scorer

@@ -25,11 +25,11 @@ cdef class SumsLearner(RowLearner):
     cdef bint can_score, is_binary
 
     def __init__(
-        self, classes, labels, Py_ssize_t features, *, str model not None, has_names, class_prior, alpha, binarize,
+        self, classes, labels, Py_ssize_t features, *, str model not None, frames, class_prior, alpha, binarize,
         bint can_score,
     ):
         RowLearner.__init__(self, classes, labels, features, features * len(classes), class_prior)
-        self.is_matrix, self.takes_sparse, self.has_names = True, True, has_names
+        self.is_matrix, self.takes_sparse, self.frames = True, True, frames
         self.model = <Model><int>("multinomial", "complement", "bernoulli").index(model)
         self.sums, self.totals = np.zeros((features, self.classes)), np.zeros(self.classes)
         self.alphas, self.all_absent = np.empty(features), np.empty(self.classes)

@@ -38,7 +38,7 @@ cdef class TableLearner(RowLearner):
     cdef double alpha, var_smoothing, ddof
 
     def __init__(
-        self, classes, labels, Py_ssize_t numeric, columns, *, class_prior, has_names=False, var_smoothing=0, alpha=0,
+        self, classes, labels, Py_ssize_t numeric, columns, *, class_prior, frames, var_smoothing=0, alpha=0,
         prior_alpha=0, ddof=0,
     ):
         self.columns, self.numeric, self.categorical = tuple(columns), numeric, len(columns)
@@ -49,7 +49,7 @@ cdef class TableLearner(RowLearner):
         RowLearner.__init__(self, classes, labels, numeric + self.categorical, cells, class_prior, prior_alpha)
         self.moments, self.is_poisson = np.zeros((numeric, self.classes, 4)), bytes(numeric)
         self.alpha, self.var_smoothing, self.ddof = alpha, var_smoothing, ddof
-        self.is_matrix, self.has_names = True, has_names
+        self.is_matrix, self.frames = True, frames
 
     def read_table(self, keys, places, is_poisson):
         """Read a table's rows. `places` has the feature of each key, or -1 if it is ignored.

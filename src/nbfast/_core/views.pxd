@@ -3,6 +3,7 @@
 
 cimport numpy as cnp
 from libc.stdint cimport INT32_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from contract cimport Dtype, Matrix, Rule
 
@@ -98,6 +99,21 @@ cdef inline double value_at(Dtype dtype, const char* at) noexcept nogil:
     elif dtype == Dtype.UINT8:
         return (<const uint8_t*>at)[0]
     return at[0] != 0
+
+
+cdef inline void convert_values(
+    Dtype dtype, const char* first, Py_ssize_t step, Py_ssize_t count, double* out
+) noexcept nogil:
+    """Convert so many values, a step apart. The two commonest types have loops of their own."""
+    cdef Py_ssize_t i
+    if dtype == Dtype.FLOAT64 and step == sizeof(double):
+        memcpy(out, first, count * sizeof(double))
+    elif dtype == Dtype.INT64:
+        for i in range(count):
+            out[i] = value_at(Dtype.INT64, first + i * step)
+    else:
+        for i in range(count):
+            out[i] = value_at(dtype, first + i * step)
 
 
 cdef inline Rule view_rule(rule) except *:
