@@ -64,7 +64,7 @@ cdef enum Family:  # A family is a kind of term; kernels/terms.pxd has the formu
     UNDO_ZEROS  # the opposite of the Gaussian terms of the zeros that a sparse row's entries replace
     GAUSSIAN_PAIRS, LINEAR_PAIRS  # a screen's terms, for two features at once in float32
 
-# Each array has a value for each feature and then repeats the first features, so that a vector can span two rows.
+# Each array has a value for each feature and then repeats the first features, so that four vectors can span rows.
 cdef struct Slots:
     const double* first  # the slot of code 0
     const double* last_code  # A code above this takes the blank slot.
@@ -249,6 +249,7 @@ cdef struct Kernels:
     Py_ssize_t (*count)(const CountJob*, const Matrix*, const Workspace*) noexcept nogil
     void (*sum_logs)(const HeldOutTexts*) noexcept nogil
     void (*take_logs)(double*, Py_ssize_t) noexcept nogil
+    void (*take_exps)(double*, Py_ssize_t) noexcept nogil
     void (*add_loss)(const Loss*) noexcept nogil
     void (*choose_tests)(const TestSearch*, Test*) noexcept nogil
     void (*fill_cells)(const FillJob*, Py_ssize_t, Py_ssize_t) noexcept nogil

@@ -62,13 +62,17 @@ def _models():
     ]
 
 
+def as_array(table):
+    return np.column_stack([np.array(column.to_pylist()) for column in table.columns])
+
+
 MODELS = _models()
 FORMS = [
     lambda table: table,
     lambda table: pa.RecordBatch.from_struct_array(table.to_struct_array().combine_chunks()) if len(table) else table,
     lambda table: pl.from_arrow(table, rechunk=False),
     lambda table: table.to_pandas(),
-    lambda table: np.column_stack([np.array(column.to_pylist()) for column in table.columns]),
+    as_array,
     lambda table: table.to_pandas(types_mapper=pd.ArrowDtype),
     lambda table: table.to_pandas().convert_dtypes(),
 ]

@@ -23,7 +23,7 @@ ROW = {"size": 2, "code": 0.1, "colour": "red", "at": frames.DAY}
 def test_awkward_frames(model, form):
     pick = random.Random(0).choice
     answered = [frames.assert_both_paths_agree(model, form(frames.table_of(pick))) for _ in range(120)]
-    assert any(answered) and not all(answered)
+    assert not all(answered) and (any(answered) or form is frames.as_array)  # which lacks the names
 
 
 @pytest.fixture

@@ -134,6 +134,6 @@ def score_matrix(
                 refuse(part.start + row)
             yield
 
-    threads = threads_for(work * (0.15 if X.is_sparse else 0.04))
+    threads = threads_for(work * (0.15 if X.is_sparse else 0.04) + (0 if isinstance(mode, str) else 30 * rows))
     spans = even_ranges(rows, 1 if threads == 1 else threads * TASKS_PER_THREAD)
     run_tasks([task(*span) for span in spans], threads)

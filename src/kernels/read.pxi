@@ -7,13 +7,15 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, u
 from libc.string cimport memcpy, memset
 
 from blocks cimport dense_block, fills_a_lane, is_contiguous, transposed
-from check cimport Check, check_for, conform, conformed, has_passed
+from check cimport Check, check_for, conform, conform_vectors, conformed, has_passed
 from contract cimport Dtype, Matrix, Rule, Slots, Workspace, add_up_repeats, is_column_major, row_start
 from entries cimport drop_zeros, is_increasing
 from lookahead cimport Lookahead, prefetch_span, tick
 from read_panel cimport Source
+from terms cimport CHAINS
 from vector cimport (
-    LANES, load_some, vadd, vall, vand, vec, vle, vload, vmask, vselect, vset, vstore, vstore_int, vtranspose,
+    LANES, load_some, vadd, vall, vand, vec, vle, vload, vmask, vmax, vselect, vset, vstore, vstore_int, vsub,
+    vtranspose,
 )
 
 # This file uses nothing from other .pxi files.
@@ -132,25 +134,35 @@ cdef inline Source source_of(Matrix block, Check* check, const Workspace* work) 
     return Source(x=work.temporary, pitch=block.columns, by_column=by_column)
 
 
+cdef inline vec store_slots(const Slots* slots, Py_ssize_t j, vec code, int32_t* out) noexcept nogil:
+    """Store the slots of the codes of features from j on. Return how far each code lies above the last accepted one."""
+    cdef vmask is_known = vand(vle(vset(0), code), vle(code, vload(slots.last_code + j)))
+    vstore_int(out, vselect(is_known, vadd(vload(slots.first + j), code), vset(slots.blank)))
+    return vsub(code, vload(slots.last_accepted + j))
+
+
 cdef bint find_slots(
     Slots slots, const Rule* rule, Matrix block, const Workspace* work, Lookahead* ahead
 ) noexcept nogil:
     """Fill `work.index` with the slots of a dense block's codes. Return False if a value is not an accepted code."""
     cdef Check check = check_for(rule, block.dtype)
     cdef const double* codes = as_rows(block, &check, work, ahead)
-    cdef vmask accepted = vle(vset(0), vset(0)), is_known
-    cdef vec code
+    cdef vec values[CHAINS]
+    cdef vec excess = vset(0)
+    cdef Py_ssize_t n = block.rows * block.columns, i = 0, j = 0, step = (CHAINS * LANES) % block.columns
     cdef int32_t* out = work.index
-    cdef Py_ssize_t n = block.rows * block.columns, step = LANES, i = 0, j = 0
-    while step > block.columns:
-        step -= block.columns
+    cdef int chain
+    while i + CHAINS * LANES <= n:
+        for chain in range(CHAINS):
+            values[chain] = vload(codes + i + chain * LANES)
+        conform_vectors(&check, values, CHAINS)
+        for chain in range(CHAINS):
+            excess = vmax(excess, store_slots(&slots, j + chain * LANES, values[chain], out + i + chain * LANES))
+        i, j = i + CHAINS * LANES, j + step - (block.columns if j + step >= block.columns else 0)
     while i < n:
-        code = conformed(&check, load_some(codes + i, n - i))
-        accepted = vand(accepted, vle(code, vload(slots.last_accepted + j)))
-        is_known = vand(vle(vset(0), code), vle(code, vload(slots.last_code + j)))
-        vstore_int(out + i, vselect(is_known, vadd(vload(slots.first + j), code), vset(slots.blank)))
-        i, j = i + LANES, j + step - (block.columns if j + step >= block.columns else 0)
-    return vall(accepted) and has_passed(&check)
+        excess = vmax(excess, store_slots(&slots, j, conformed(&check, load_some(codes + i, n - i)), out + i))
+        i, j = i + LANES, j + LANES
+    return vall(vle(excess, vset(0))) and has_passed(&check)
 
 
 cdef inline bint copy_indices(const position* source, Py_ssize_t n, Py_ssize_t columns, int32_t* out) noexcept nogil:

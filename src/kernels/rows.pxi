@@ -10,7 +10,7 @@ from check cimport Check, check_for, conform
 from contract cimport PANEL, Family, Matrix, Row, Tables, Workspace, block_rows
 from corrections cimport add_given_terms
 from entries cimport drop_zeros, swap_slots
-from lookahead cimport Lookahead, look_at_rows, tick
+from lookahead cimport Lookahead, look_at_rows, prefetch_span, tick
 from terms cimport CHAINS, lookup_rows, row_terms
 from vector cimport LANES
 
@@ -139,12 +139,17 @@ cdef bint sum_sparse_row(
     cdef Py_ssize_t always_scored_count = tables.always_scored_count
     cdef Py_ssize_t n = read_entries(X, at, &tables.rule, tables.always_scored, always_scored_count, work)
     cdef Row replaced
+    cdef const char* weights
     cdef Py_ssize_t i
     if n >= 0 and tables.family == Family.LOOKUP:
         n = swap_slots(&tables.slots, work.values, work.index, n, always_scored_count)
     if n < 0:
         return False
     row[0] = Row(values=work.values, index=work.index, length=n, start=tables.zero_bias)
+    if tables.classes > CHAINS * LANES:  # The classes take several passes, and each would wait for memory anew.
+        for i in range(n):
+            weights = <const char*>(tables.weights + work.index[i] * tables.classes)
+            prefetch_span(weights, min(256, 8 * tables.classes + 63))
     if tables.family == Family.GAUSSIAN:
         if tables.centres:
             for i in range(always_scored_count):  # Only these features have a centre.

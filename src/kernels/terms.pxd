@@ -205,22 +205,33 @@ cdef inline void panel_terms(
         j += SEGMENT
 
 
+cdef inline void lookup_tile(
+    bint is_whole, const Tables* tables, const int32_t* slots, Py_ssize_t first, Py_ssize_t pitch, double* scores
+) noexcept nogil:
+    """Score one vector of classes for CHAINS rows of slots. A whole vector needs no mask, which saves a step."""
+    cdef vec totals[CHAINS]
+    cdef Py_ssize_t classes = tables.classes, n = tables.features, j
+    cdef const double* table = tables.weights + first
+    cdef const double* weights
+    cdef vtail tail = vtail_of(min(LANES, classes - first))
+    cdef int row
+    for row in range(CHAINS):
+        totals[row] = vset(0)
+    for j in range(n):
+        for row in range(CHAINS):
+            weights = table + slots[row * n + j] * classes
+            totals[row] = vadd(totals[row], vload(weights) if is_whole else vload_tail(weights, tail))
+    for row in range(CHAINS):
+        vstore(scores + row * pitch + first, vadd(totals[row], vload_tail(tables.bias + first, tail)))
+
+
 cdef inline void lookup_rows(
     const Tables* tables, const int32_t* slots, Py_ssize_t pitch, double* scores
 ) noexcept nogil:
     """Score CHAINS rows of slots side by side, into rows of `pitch` scores."""
-    cdef vec totals[CHAINS]
-    cdef Py_ssize_t classes = tables.classes, n = tables.features, first = 0, j
-    cdef const double* weights
-    cdef vtail tail
-    cdef int row
-    while first < classes:
-        weights, tail = tables.weights + first, vtail_of(min(LANES, classes - first))
-        for row in range(CHAINS):
-            totals[row] = vset(0)
-        for j in range(n):
-            for row in range(CHAINS):
-                totals[row] = vadd(totals[row], vload_tail(weights + slots[row * n + j] * classes, tail))
-        for row in range(CHAINS):
-            vstore(scores + row * pitch + first, vadd(totals[row], vload_tail(tables.bias + first, tail)))
+    cdef Py_ssize_t first = 0
+    while first + LANES <= tables.classes:
+        lookup_tile(True, tables, slots, first, pitch, scores)
         first += LANES
+    if first < tables.classes:
+        lookup_tile(False, tables, slots, first, pitch, scores)

@@ -29,6 +29,14 @@ cdef void take_logs(double* values, Py_ssize_t n) noexcept nogil:
         vstore(values + i * LANES, vlog(vmin(vmax(vload(values + i * LANES), vset(1e-307)), vset(1e307))))
 
 
+cdef void take_exps(double* values, Py_ssize_t n) noexcept nogil:
+    """Replace n values of at most 0 by their exponentials. There must be room for a whole last vector."""
+    cdef Py_ssize_t i = 0
+    while i < n:
+        vstore(values + i, vexp(load_some(values + i, n - i)))
+        i += LANES
+
+
 cdef void sum_logs(const HeldOutTexts* job) noexcept nogil:
     """Add up the logarithms of each text's smoothed counts, leaving the text itself out, for each class and alpha."""
     cdef Py_ssize_t classes = job.classes, row, lane, c, i, factors, label

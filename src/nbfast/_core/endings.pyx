@@ -4,10 +4,13 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from libc.math cimport INFINITY, exp
+from cpython.mem cimport PyMem_RawFree
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 
 from contract cimport Matrix, Mode
+from nbfast._core.dispatch cimport kernels
+from nbfast._core.scratch cimport allocate, padded
 from nbfast._core.views cimport require
 
 cnp.import_array()
@@ -95,20 +98,24 @@ cdef class Shortlist(Ending):
         self.dtype = np.dtype([("positions", np.int64, (k,)), ("chances", np.float64, (k,))])
 
     cdef int finish(self, const Matrix* X, const double* numbers, Py_ssize_t rows, char* result) except -1 nogil:
-        cdef int64_t* positions = <int64_t*>result
-        cdef double* chances
-        cdef Py_ssize_t k = self.k, _, c, at
-        for _ in range(rows):
-            chances = <double*>(positions + k)
+        cdef Py_ssize_t k = self.k, row, c, at
+        cdef double* all_logs = <double*>allocate(padded(rows * k) * sizeof(double))
+        cdef int64_t* positions
+        cdef double* logs
+        for row in range(rows):
+            positions, logs = <int64_t*>result + 2 * row * k, all_logs + row * k
             for c in range(self.classes):
                 at = min(c, k)
-                while at > 0 and numbers[c] > chances[at - 1]:
+                while at > 0 and numbers[c] > logs[at - 1]:
                     if at < k:
-                        positions[at], chances[at] = positions[at - 1], chances[at - 1]
+                        positions[at], logs[at] = positions[at - 1], logs[at - 1]
                     at -= 1
                 if at < k:
-                    positions[at], chances[at] = c, numbers[c]
+                    positions[at], logs[at] = c, numbers[c]
+            numbers += self.classes
+        kernels.take_exps(all_logs, rows * k)
+        for row in range(rows):
             for at in range(k):
-                chances[at] = exp(chances[at])
-            numbers, positions = numbers + self.classes, positions + 2 * k
+                (<double*>result)[(2 * row + 1) * k + at] = all_logs[row * k + at]
+        PyMem_RawFree(all_logs)
         return 0

@@ -18,6 +18,6 @@ cdef class CodeLayout:
         require(sizes.ndim == 1 and sizes.min() > 0 and sizes.sum(dtype=np.int64) < INT32_MAX)
         self.features, self.width, self.accepted = sizes.size, sizes.sum(), np.broadcast_to(accepted, sizes.size)
         by_feature = np.array([sizes.cumsum() - sizes, sizes - 1, self.accepted - 1], np.float64)
-        self.by_feature = by_feature.take(np.arange(self.features + WIDEST) % self.features, axis=1)
+        self.by_feature = by_feature.take(np.arange(self.features + 4 * WIDEST) % self.features, axis=1)
         self.slots.first, self.slots.last_code = &self.by_feature[0, 0], &self.by_feature[1, 0]
         self.slots.last_accepted, self.slots.blank = &self.by_feature[2, 0], self.width
