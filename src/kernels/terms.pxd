@@ -19,8 +19,8 @@ from libc.stdint cimport int32_t
 from contract cimport PANEL, Family, Row, Tables
 from lookahead cimport Lookahead, tick
 from vector cimport (
-    LANES, TILE, as_floats, as_lanes, padd, pfma, psum, pvec, vadd, vec, vfma, vfnma, vload, vload_tail, vmul, vset,
-    vstore, vsub, vtail, vtail_of,
+    LANES, TILE, as_floats, as_lanes, padd, pfma, psum, pvec, vadd, vec, vfma, vfnma, vload, vload_once, vload_tail,
+    vmul, vset, vstore, vsub, vtail, vtail_of,
 )
 
 
@@ -151,6 +151,7 @@ cdef inline void panel_tile(
 ) noexcept nogil:
     """Add the terms of CHAINS vectors of rows to the scores of `tile` classes, whose weights start at `at`."""
     cdef Sum sums[TILE][CHAINS]
+    cdef vec values[CHAINS]
     cdef vec weight, scale = vset(0)
     cdef double* total
     cdef Py_ssize_t _
@@ -160,12 +161,14 @@ cdef inline void panel_tile(
             clear(&sums[c][chain])
     tick(ahead, terms_work(family, features * tile * CHAINS * LANES))
     for _ in range(features):
+        for chain in range(CHAINS):  # Terms with scales have no registers to spare.
+            values[chain] = vload(x + chain * LANES) if has_scales(family) else vload_once(x + chain * LANES)
         for c in range(tile):
             weight = vset(tables.weights[at + c])
             if has_scales(family):
                 scale = vset(tables.scales[at + c])
             for chain in range(CHAINS):
-                add_term(family, &sums[c][chain], vload(x + chain * LANES), weight, scale)
+                add_term(family, &sums[c][chain], values[chain], weight, scale)
         at += tables.classes
         x += PANEL
     for c in range(tile):

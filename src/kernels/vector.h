@@ -245,6 +245,15 @@ static CYTHON_INLINE pvec pfma(pvec a, pvec b, pvec c) {
 static CYTHON_INLINE vec psum(pvec a) { return a.first + a.second; }
 #endif
 
+/* Loads a vector that is used several times. With AVX2, GCC would load it for each use, and loads then set the pace. */
+static CYTHON_INLINE vec vload_once(const double *source) {
+    vec loaded = vload(source);
+#if defined(NBFAST_AVX2) && defined(__GNUC__)
+    __asm__("" : "+x"(loaded));
+#endif
+    return loaded;
+}
+
 #ifndef CAN_PICK
 #define CAN_PICK 0
 #define vpick(list, code) ((void)(list), code)

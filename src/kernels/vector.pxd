@@ -23,6 +23,7 @@ cdef extern from "vector.h" nogil:
 
     vec vset(double x)
     vec vload(const double* source)
+    vec vload_once(const double* source)
     void vstore(double* target, vec a)
     vec vadd(vec a, vec b)
     vec vsub(vec a, vec b)
