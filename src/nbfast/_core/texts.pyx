@@ -129,12 +129,11 @@ cdef class TextScorer:
 
     def shortest_ngrams(self, text, str separator not None):
         """Return a text's distinct n-grams of the least length, in the order that they come."""
-        cdef Vocabulary own = Vocabulary()
         cdef Reading reading
         cdef Py_ssize_t node
         prepared = self.analyzer.prepared(text)
+        cdef Vocabulary own = Vocabulary(None, None, min(len(prepared), SHORT_TEXT) // 2)
         own.keeps_gil = True
-        own.grow(min(len(prepared), SHORT_TEXT) // 2, min(len(prepared), SHORT_TEXT))  # once, for most texts
         open_reading(&reading)
         try:
             self.analyzer.read(view_text(prepared), own, True, False, &reading)

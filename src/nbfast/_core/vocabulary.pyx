@@ -27,14 +27,17 @@ for _size in range(SHORT + 1):
 
 @cython.final
 cdef class Vocabulary:
-    """Only a `TextLearner` changes one that Python code holds. `text` and `parts` are as `export` returns them."""
+    """Only a `TextLearner` changes one that Python code holds. `text` and `parts` are as `export` returns them.
 
-    def __cinit__(self, const uint8_t[::1] text=None, const int32_t[:, ::1] parts=None):
+    Without those it is empty, and has `room` for so many nodes before it must grow.
+    """
+
+    def __cinit__(self, const uint8_t[::1] text=None, const int32_t[:, ::1] parts=None, Py_ssize_t room=16):
         cdef Py_ssize_t node, at = 0
         cdef int32_t prefix, second
         cdef const uint8_t[::1] padded_text
         if text is None or parts is None:
-            self.grow(16, 64)
+            self.grow(max(room, 16), 4 * max(room, 16))
             return
         require(parts.shape[1] == 2)
         self.grow(parts.shape[0], text.shape[0])
