@@ -8,7 +8,11 @@ py = import('python').find_installation(pure: false)
 cc = meson.get_compiler('c')
 msvc = cc.get_argument_syntax() == 'msvc'
 
-numpy_include = run_command(py, '-c', 'import numpy; print(numpy.get_include())', check: true).stdout().strip()
+# NumPy's headers differ by platform, so a cross file names those of its target.
+numpy_include = meson.get_external_property('numpy-include-dir', '')
+if numpy_include == ''
+  numpy_include = run_command(py, '-c', 'import numpy; print(numpy.get_include())', check: true).stdout().strip()
+endif
 numpy = declare_dependency(compile_args: ['-I' + numpy_include, '-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION'])
 
 checked = get_option('bounds_checks') ? 'True' : 'False'
@@ -46,10 +50,10 @@ endforeach
 
 # These are built for the oldest CPU.
 core_modules = [
-  'analyzer', 'arrow', 'booster', 'cell_readers', 'cells', 'code_column', 'correction_lookup', 'corrections', 'counting',
-  'dispatch', 'endings', 'explainers', 'fillings', 'formula', 'frame_reader', 'labels', 'learner', 'network', 'normals',
-  'object_columns', 'predictor', 'row_learner', 'row_reader', 'scorer', 'screen', 'slots', 'stop_words', 'sums_learner',
-  'table_learner', 'tables', 'term_odds', 'texts', 'tokenizer', 'tuning', 'vocabulary',
+  'analyzer', 'arrow', 'booster', 'cell_readers', 'cells', 'code_column', 'correction_lookup', 'corrections',
+  'counting', 'dispatch', 'endings', 'explainers', 'fillings', 'formula', 'frame_reader', 'labels', 'learner',
+  'network', 'normals', 'object_columns', 'predictor', 'row_learner', 'row_reader', 'scorer', 'screen', 'slots',
+  'stop_words', 'sums_learner', 'table_learner', 'tables', 'term_odds', 'texts', 'tokenizer', 'tuning', 'vocabulary',
 ]
 foreach name : core_modules
   py.extension_module(

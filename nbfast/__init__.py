@@ -27,7 +27,7 @@ from ._plan.explanations import Explanations
 from ._util.errors import NotFittedError
 from ._util.runtime import runtime_info, set_num_threads
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AutoNB",
     "BernoulliNB",

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -13,6 +14,27 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )  # fmt: skip
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--skip-missing-packages", action="store_true", help="for platforms that lack some wheels")
+
+
+def skip_if_a_package_is_missing(report, config):
+    missing = report.failed and re.search(r"ModuleNotFoundError: No module named '(\w+)", str(report.longrepr))
+    if missing and missing[1] != "nbfast" and config.getoption("skip_missing_packages"):
+        report.outcome, report.longrepr = "skipped", (report.nodeid, 0, f"needs {missing[1]}")
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return skip_if_a_package_is_missing((yield), collector.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return skip_if_a_package_is_missing((yield), item.config)
 
 
 @pytest.fixture(params=_core.available_isas())

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cases import COUNTS, INDEX, LABELS, RECORDS, TEXTS, VERSION_1_CASES
+from cases import COUNTS, INDEX, LABELS, NOTES, RECORDS, TEXTS, VERSION_1_CASES
 from sklearn import naive_bayes
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.pipeline import make_pipeline
@@ -57,7 +57,7 @@ def text(**options):
 
 LOG_PRIOR = np.log([0.6, 0.3, 0.1])
 CHANCES = np.arange(1, 13).reshape(3, 4) / 20
-MODELS = {
+VERSION_1_MODELS = {
     **{name: fitted(make(), X) for name, (make, X) in VERSION_1_CASES.items()},
     "text": text(stop_words={"and"}),
     "text-tfidf": text(weighting="tfidf", ngram_range=(2, 3), min_df=2, model="multinomial"),
@@ -105,6 +105,32 @@ MODELS = {
     "text-typed-sklearn": fitted(counting(tokens="sklearn", alpha=30, calibrate=False), TYPED_TEXTS),
 }
 
+MANY = np.arange(1500)[:, None] * [37, 53, 71, 89] % [101, 103, 107, 109]
+MANY_LABELS = (MANY[:, 0] > MANY[:, 1]) + (MANY[:, 2] * MANY[:, 3] > 2500).astype(int)
+
+
+def decision(**rule):
+    return lambda: nbfast.Decision(nbfast.MixedNB(), **rule).fit(RECORDS, LABELS), RECORDS
+
+
+def changed(estimator, X):
+    return lambda: estimator.fit(X, LABELS).unlearn_one(X[0], "x").decay(0.5).learn_one(X[0], "w"), X
+
+
+MODELS = VERSION_1_MODELS | {
+    "text-corrected": fitted(nbfast.TextNB(), TYPED_TEXTS),
+    "text-changed": changed(nbfast.TextNB(), TEXTS),
+    "gaussian-changed": changed(nbfast.GaussianNB(), COUNTS),
+    "mixed-notes": fitted(nbfast.MixedNB(), NOTES),
+    "mixed-changed": changed(nbfast.MixedNB(), NOTES),
+    "auto-notes": fitted(nbfast.AutoNB(class_prior=[0.5, 0.3, 0.2]), NOTES),
+    "auto-tables": fitted(nbfast.AutoNB(), MANY[:400], MANY_LABELS[:400]),
+    "auto-two-classes": fitted(nbfast.AutoNB(), MANY, MANY_LABELS == 1),
+    "decision-costs": decision(costs={"x": {"y": 4, "ask": 0.1}, "y": {"ask": 0.1}}, otherwise="ask"),
+    "decision-thresholds": decision(thresholds={"y": 0.2}),
+}
+NAMES = {1: list(VERSION_1_MODELS), 2: list(MODELS)}  # by format version
+
 
 def answers(model, X):
     """What the model says about the first rows, as JSON holds it."""
@@ -112,7 +138,12 @@ def answers(model, X):
     return {
         "labels": [str(label) for label in model.predict(X[:6])],
         "log_proba": model.predict_log_proba(X[:6]).astype(float).clip(-1e300).ravel().tolist(),
-        "joint": model.predict_joint_log_proba(X[:2]).astype(float).clip(-1e300).ravel().tolist(),
+        "joint": getattr(model, "estimator", model)
+        .predict_joint_log_proba(X[:2])
+        .astype(float)
+        .clip(-1e300)
+        .ravel()
+        .tolist(),
         "baseline": why.baseline,
         "contributions": {str(feature): odds for feature, odds in why.contributions.items()},
     }
@@ -125,7 +156,8 @@ def pinned_answers(version):
 
 def pin(version, *again):
     pinned = pinned_answers(version)
-    for name, (make, X) in MODELS.items():
+    for name in NAMES[int(version)]:
+        make, X = MODELS[name]
         path = FOLDER / f"v{version}-{name}.nbfast"
         if not path.exists():
             make().save(path)

@@ -68,7 +68,7 @@ def test_the_typed_program_runs_and_uses_every_public_name(tmp_path):
 
 def test_the_smoke_test_of_the_wheels(python):
     tests = str(ROOT / "tests")
-    assert "works on Python" in python(f"import sys; sys.path.insert(0, {tests!r}); import smoke")
+    assert "works on Python" in python(f"import sys; sys.path.insert(0, {tests!r}); import smoke; smoke.main()")
 
 
 def test_the_column_kind_in_the_contributors_guide(python):

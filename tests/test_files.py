@@ -3,6 +3,7 @@
 import copy
 import os
 import pickle
+import threading
 
 import numpy as np
 import pandas as pd
@@ -211,3 +212,15 @@ def test_one_long_string_among_many_is_not_multiplied(part, name):
             from_bytes(data)
 
     assert peak_bytes(load) < 100 * len(data)
+
+
+def test_saving_waits_for_a_reader(tmp_path):
+    """Only Windows has to wait."""
+    path, (old, X), new = tmp_path / "model", fitted("gaussian"), fitted("multinomial")[0]
+    old.save(path)
+    with path.open("rb") as reader:
+        closer = threading.Timer(0.3, reader.close)
+        closer.start()
+        new.save(path)
+        closer.join()
+    assert nbfast.load(path).predict_proba(X).tolist() == new.predict_proba(X).tolist()

@@ -8,34 +8,41 @@ from numpy.testing import assert_allclose
 
 import nbfast
 
-PINNED = stored.pinned_answers(1)
+PINNED = {version: stored.pinned_answers(version) for version in stored.NAMES}
 pytestmark = pytest.mark.filterwarnings("ignore:X has feature names", "ignore:Your stop_words")
-each_model = pytest.mark.parametrize("name", stored.MODELS)
+each_model = pytest.mark.parametrize("name, version", [(name, at) for at in stored.NAMES for name in stored.NAMES[at]])
 
 
-def opened(name):
-    return nbfast.load(stored.FOLDER / f"v1-{name}.nbfast")
+def opened(name, version=1):
+    return nbfast.load(stored.FOLDER / f"v{version}-{name}.nbfast")
 
 
 @each_model
-def test_pinned_answers(name, tmp_path):
-    opened(name).save(tmp_path / "again.nbfast")
-    for model in opened(name), nbfast.load(tmp_path / "again.nbfast"):
+def test_pinned_answers(name, version, tmp_path):
+    opened(name, version).save(tmp_path / "again.nbfast")
+    for model in opened(name, version), nbfast.load(tmp_path / "again.nbfast"):
         found = stored.answers(model, stored.MODELS[name][1])
-        assert found.pop("labels") == PINNED[name]["labels"]
+        assert found.pop("labels") == PINNED[version][name]["labels"]
         for part, numbers in found.items():
-            assert numbers == pytest.approx(PINNED[name][part], rel=1e-6 if "float32" in name else 1e-9, abs=1e-10)
+            assert numbers == pytest.approx(
+                PINNED[version][name][part], rel=1e-6 if "float32" in name else 1e-9, abs=1e-10
+            )
 
 
 @each_model
-def test_parameters(name):
-    assert opened(name).get_params() == stored.MODELS[name][0]().get_params()
+def test_parameters(name, version):
+    saved, fresh = opened(name, version).get_params(), stored.MODELS[name][0]().get_params()
+    assert saved | {"estimator": None} == fresh | {"estimator": None}  # a decision's has its parameters listed too
 
 
 @each_model
-def test_learning_goes_on(name):
-    model, X = opened(name), stored.MODELS[name][1]
-    if name.startswith("auto") or getattr(model, "weighting", "") == "tfidf" or getattr(model, "min_df", 1) != 1:
+def test_learning_goes_on(name, version):
+    model, X = opened(name, version), stored.MODELS[name][1]
+    if (
+        name.startswith(("auto", "decision"))
+        or getattr(model, "weighting", "") == "tfidf"
+        or getattr(model, "min_df", 1) != 1
+    ):
         pytest.skip("its statistics do not add up")
     before, label = model.class_count_.copy(), stored.LABELS[0] if "assigned" in name else model.classes_[0]
     model.partial_fit(X[:5], np.array([label] * 5))

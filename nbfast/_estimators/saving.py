@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, TypeAlias
 
-from .._storage.container import pack, write_atomically
+from .._storage.container import pack, when_not_in_use, write_atomically
 from .._storage.values import Writer
 from .._util.types import Parameters
 from .model import AnyModel
@@ -28,7 +28,7 @@ def write_to(file: File, data: bytes) -> None:
 def read_from(file: File) -> bytes:
     """Return the content of the file at a path, or the rest of a file object, which stays open."""
     if isinstance(file, str | os.PathLike):
-        return Path(file).read_bytes()
+        return when_not_in_use(Path(file).read_bytes)
     if isinstance(file, io.TextIOBase) or not hasattr(file, "read"):
         raise TypeError(NOT_BINARY)
     return file.read()

@@ -4,14 +4,21 @@ import hashlib
 import json
 import os
 import shutil
+import sys
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from .._util.types import Array, Unchecked
 
 VERSION = 2
+LONGEST_WAIT = 10 if sys.platform == "win32" else 0  # seconds, for a file that is in use
+
+Result = TypeVar("Result")
 
 
 def checksum(document: str, tensors: dict[str, Array]) -> str:
@@ -72,13 +79,26 @@ def write_atomically(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        when_not_in_use(lambda: partial.replace(path))
     except OSError as error:
         error.filename = str(path)
         raise
     finally:
         partial.unlink(missing_ok=True)
     _sync_directory(path.parent)
+
+
+def when_not_in_use(call: Callable[[], Result]) -> Result:
+    """Repeat a call for a while if it is denied access.
+
+    Windows denies replacing a file while another process reads it, and reading it while it is being replaced.
+    """
+    deadline = time.monotonic() + LONGEST_WAIT
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return call()
+        time.sleep(0.01)
+    return call()
 
 
 def _copy_access(old: Path, new: Path) -> None:
