@@ -120,7 +120,7 @@ class Decision(_core.Decider, SklearnProtocol):
         if len(rule.actions) > len(actions):
             is_alike = label_type(np.array(rule.actions[-1:])) == label_type(actions)
             is_alike &= (actions.dtype.kind == "b") == isinstance(rule.actions[-1], bool | np.bool_)
-            actions = np.append(actions, rule.actions[-1:]) if is_alike else objects(rule.actions)
+            actions = np.concatenate([actions, rule.actions[-1:]]) if is_alike else objects(rule.actions)
         return actions.take(positions)
 
     def score(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> float:

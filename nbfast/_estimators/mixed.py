@@ -115,7 +115,7 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
     class_prior : array-like of shape (classes,), optional
         Replaces the learnt prior, and is scaled to sum to 1.
     var_smoothing : float, default 1e-9
-        This fraction of a column's overall variance is added to its variance in each class.
+        This fraction of a column's overall variance is added to its variance in each class, so units do not matter.
     ddof : float, default 0
         A variance's divisor is the class's weight less this. 1 gives the sample variance.
 

@@ -77,24 +77,25 @@ class TextNB(UpdatableTextNB):
         "unicode" is words, punctuation marks, emoji, and single characters of scripts without spaces. "sklearn" is
         `CountVectorizer`'s default, and "char" is characters. A callable turns a string into strings.
     ngram_range : (int, int), default (1, 2)
-        The least and most tokens in a feature.
+        The least and most tokens in a feature, up to 32.
     weighting : {"binary", "count", "tfidf"}, optional
         "binary" unless given. "tfidf" is `TfidfVectorizer(sublinear_tf=True)`.
     model : {"auto", "complement", "multinomial", "bernoulli"}, default "auto"
         "auto" corrects naive Bayes by its own errors, in one pass. With `weighting`, `alpha` or `calibrate` given, it
-        means "complement". The three named models only count.
+        means "complement". The three named models only count, and "bernoulli" needs an `alpha` above 0.
     alpha : float or "auto", optional
         Added to every count. Unless given it is "auto", which chooses it by leave-one-out.
     calibrate : bool, optional
         Fit a temperature and an offset for each class by leave-one-out. True unless given. False gives scikit-learn's
         model.
     class_prior : array-like of shape (classes,), optional
-        Replaces the learnt prior.
+        Replaces the learnt prior. As in scikit-learn, a complement model that is not calibrated ignores it.
     min_df : int or float, default 1
         The number of texts, or as a float their share, that must have a feature.
     stop_words : collection of str, optional
-        Tokens to drop before n-grams are made.
+        Tokens to drop before n-grams are made. One of several tokens, such as "don't", is dropped as a phrase.
     lowercase : bool, default True
+        Whether capital and small letters count as the same.
 
     Attributes
     ----------

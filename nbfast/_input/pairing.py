@@ -50,7 +50,7 @@ def _is_reordered(ours: Foreign, theirs: Foreign) -> bool:
 
 
 def without_index(y: Foreign, X: Foreign) -> Foreign:
-    """Return labels as an array if they are a pandas series whose index gives no cause for a warning."""
-    if type(y) is list or type(y) is np.ndarray or not is_instance(y, "pandas", "Series"):
+    """Return a short pandas series of labels as an array, unless its index calls for a warning."""
+    if type(y) is list or type(y) is np.ndarray or not is_instance(y, "pandas", "Series") or len(y) > 10_000:
         return y
     return y if is_instance(X, "pandas", "DataFrame", "Series") and not X.index.equals(y.index) else y.to_numpy()

@@ -180,7 +180,7 @@ def _as_categories(
         counts = np.bincount(cells, rows.weights, rows.classes * (size + 1)).reshape(-1, size + 1)
         categories, new_codes = join_spellings(categories, counts[:, :size].astype(np.float64))
         size = len(categories)
-        codes = np.append(new_codes, size).astype(codes.dtype)[codes]
+        codes = np.concatenate([new_codes, [size]]).astype(codes.dtype)[codes]
     if len(categories) == 1 and (codes == 1).any():  # such as True or absent. The missing code becomes the gap's
         categories, size = categories.with_gap(), 2
     feature = Feature(codes, size, is_unique=distinct >= UNIQUE_SHARE * len(codes))

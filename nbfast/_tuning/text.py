@@ -173,4 +173,4 @@ def held_out_scores(
 
 def _row_sums(values: Floats, bounds: Array) -> Floats:
     """Return the sum of each row of a CSR matrix."""
-    return np.add.reduceat(np.append(values, 0), bounds[:-1]) * (np.diff(bounds) > 0)
+    return np.add.reduceat(np.concatenate([values, [0]]), bounds[:-1]) * (np.diff(bounds) > 0)

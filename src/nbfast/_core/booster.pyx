@@ -85,7 +85,7 @@ cdef class Booster:
         self.search.has_gap = <const uint8_t*>self.hold(rows.has_gap, np.uint8, (features,))
         lengths = np.where(rows.is_ordered, 0, rows.sizes.astype(np.int64) * self.classes)
         self.search.order_starts = <const int64_t*>self.hold(lengths.cumsum() - lengths, np.int64, (features,))
-        self.search.orders = <const uint8_t*>self.hold(np.append(rows.orders, 0), np.uint8, (lengths.sum() + 1,))
+        self.search.orders = <const uint8_t*>self.hold(np.pad(rows.orders, (0, 1)), np.uint8, (lengths.sum() + 1,))
 
     cdef void* hold(self, values, dtype, tuple shape) except NULL:
         """Return a pointer to some values of the given type and shape, and keep them alive."""

@@ -1,0 +1,39 @@
+site_name: nbfast
+site_dir: build/site
+strict: true
+hooks: [docs/outside_pages.py]
+exclude_docs: |
+  outside_pages.py
+  __pycache__/
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+theme:
+  name: readthedocs
+  highlightjs: false # which would load from another host
+markdown_extensions: [pymdownx.highlight, pymdownx.superfences]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [] # the installed package, since the compiled methods' docstrings are only there
+          options:
+            force_inspection: true
+            docstring_style: numpy
+            docstring_options: { warnings: false } # the types of a compiled method are in its stub
+            members: false
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            show_bases: false
+            show_source: false
+nav:
+  - Start: index.md
+  - moving.md
+  - Estimators: [tables.md, auto.md, text.md, matrices.md]
+  - Guides: [decisions.md, learning.md, explanations.md, deployment.md]
+  - Details: [reference.md, differences.md, models.md, performance.md, file-format.md]
+  - changelog.md
+  - contributing.md
