@@ -143,8 +143,9 @@ def test_bad_input():
     for batch in -X, sp.csr_array(-X):
         with pytest.raises(ValueError, match="Negative values"):
             model.explain_many(batch)
-    with pytest.raises(ValueError, match="not one of the classes"):
-        model.explain_many(X, against="0")
+    for against in "0", Y:
+        with pytest.raises(ValueError, match="not one of the classes"):
+            model.explain_many(X, against)
     with pytest.raises(ValueError, match="'k' parameter"):
         model.explain_many(X).top(0)
     with pytest.raises(IndexError):

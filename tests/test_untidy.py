@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import twins
 from numpy.testing import assert_allclose, assert_array_equal
@@ -189,3 +190,17 @@ def test_feature_names_can_be_cleared(kind, tmp_path):
         assert not hasattr(same, "feature_names_in_")
         assert_array_equal(same.predict_proba(X.to_numpy()), expected)
         assert_array_equal(same.predict_proba(X.iloc[:, ::-1]), expected)
+
+
+@pytest.mark.parametrize("kind", [nbfast.MixedNB, nbfast.AutoNB])
+@pytest.mark.parametrize("value", [np.int64(2**53 + 1), np.float32(0.1)])
+@pytest.mark.parametrize("rows", [1, 3000])
+def test_the_one_number_of_a_column_with_gaps_is_found_in_any_type(kind, value, rows):
+    column = pa.array(np.full(40, value), mask=np.arange(40) < 20)
+    model = kind().fit(pa.table({"c": column}), np.arange(40) >= 20)
+    assert model.predict_proba(pa.table({"c": np.full(rows, value)}))[:, 1].min() > 0.8
+
+
+def test_an_arrow_type_that_cannot_be_read_is_named():
+    with pytest.raises(ValueError, match="Column 'c'"):
+        nbfast.MixedNB().fit(pa.table(pd.DataFrame({"c": pd.cut([1, 2, 3, 4], 2)})), [0, 0, 1, 1])

@@ -397,8 +397,8 @@ def _rival(against: Label, labels: Sequence[Label]) -> int:
 def position_of(label: Label, labels: Sequence[Label]) -> int:
     """Return where a label that a user names stands among the classes."""
     label = label.item() if isinstance(label, np.number | np.str_) else label
-    if label not in labels:
-        raise ValueError(f"{label!r} is not one of the classes {reprlib.repr(list(labels))}.")
+    if isinstance(label, np.ndarray) or label not in labels:
+        raise ValueError(f"{reprlib.repr(label)} is not one of the classes {reprlib.repr(list(labels))}.")
     return labels.index(label)
 
 

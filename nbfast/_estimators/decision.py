@@ -21,8 +21,8 @@ from .sklearn_protocol import SklearnProtocol
 RULE_PARAMETERS = "costs", "thresholds", "otherwise"
 
 
-class Shared:
-    """An attribute or a method that is the estimator's. A `__getattr__` would slow `predict_one` down."""
+class Shared:  # in place of a `__getattr__`, which would slow `predict_one` down
+    """The estimator's own attribute or method. It speaks of the likeliest label, which may not be the action."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name

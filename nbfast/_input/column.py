@@ -207,7 +207,10 @@ class ArrowColumn(Column):
     def __init__(self, name: Hashable, array: Foreign) -> None:
         from pyarrow import types
 
-        self.name, self.array = name, without_dictionary(array)
+        try:
+            self.name, self.array = name, without_dictionary(array)
+        except NotImplementedError:
+            raise ValueError(f"Column {name!r} has the type {array.type}. Convert it to strings.") from None
         self.is_float = types.is_floating(self.array.type)
         self.is_in_numpy = self.is_float or types.is_integer(self.array.type)
         self.type = "number" if self.is_in_numpy or types.is_decimal(array.type) else "other"

@@ -143,7 +143,7 @@ class CategoryEncoder(Encoder):
     def column(self, column: Column) -> Array:
         """Return the column's codes."""
         if self.numbers is not None:
-            column = ArrayColumn(column.name, self.numbers.column(column))
+            column = ArrayColumn(column.name, self.numbers.column(column).astype(np.float64))  # as it was counted
         codes = column.map_distinct(self.categories.code)
         if codes.count(UNKNOWN) == len(codes) or None in self.categories.codes:
             refuse_codes_for_words(column, self.categories)

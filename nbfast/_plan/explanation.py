@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from itertools import islice
 
+from .._input import parameters as check
 from .._util.html import html_table, short
 from .._util.plots import AS_TYPED, COLOURS, GREY, bar_axes
 from .._util.types import Foreign, Key, Label
@@ -91,7 +92,7 @@ class Explanation:
         >>> len(why.plot(Figure().subplots()).patches)
         3
         """
-        rows = self._rows(top)
+        rows = self._rows(top and check.at_least_one("top", top))
         ax = bar_axes(ax, [name for name, _ in rows])
         longest = _longest(rows)
         lengths = [odds if math.isfinite(odds) else math.copysign(1.2 * longest, odds) for _, odds in rows]

@@ -115,8 +115,11 @@ class Explanations(Sequence[Explanation]):
     @overload
     def __getitem__(self, row: slice) -> list[Explanation]: ...
     def __getitem__(self, row: int | slice) -> Explanation | list[Explanation]:
-        rows = range(len(self))
-        return list(map(self._explain, rows[row])) if isinstance(row, slice) else self._explain(rows[index(row)])
+        if isinstance(row, slice):
+            return list(map(self._explain, range(len(self))[row]))
+        if not -len(self) <= index(row) < len(self):
+            raise IndexError(f"There is no row {row} among {len(self):,}.")
+        return self._explain(index(row) % len(self))
 
     def top(self, k: int) -> tuple[Array, Floats]:
         """Give the k strongest reasons of each row, whether they speak for its label or against it.
