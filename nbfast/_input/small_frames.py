@@ -16,10 +16,9 @@ PLAIN_TYPES = {"Int64", "Float64", "String", "Boolean", "Categorical"}
 def open_frame(X: Foreign, most_rows: int) -> tuple[int, list[Hashable] | None, Foreign] | None:
     """Return (rows, None, an Arrow stream), or for pandas (rows, names, blocks). Return None for anything else."""
     library = type(X).__module__.partition(".")[0]
-    is_frame = library in ("pandas", "polars", "pyarrow") and is_instance(
-        X, library, "DataFrame", "Table", "RecordBatch"
-    )
-    if not (is_frame and 0 < (rows := len(X)) <= most_rows):
+    if library not in ("pandas", "polars", "pyarrow"):
+        return None
+    if not (is_instance(X, library, "DataFrame", "Table", "RecordBatch") and 0 < (rows := len(X)) <= most_rows):
         return None
     try:
         if library == "pandas":
