@@ -147,7 +147,7 @@ cdef class Analyzer:
 
     def __cinit__(self, str splitting, int least, int most, bint lowercase, StopWords stop_words, prepare, classify):
         require(1 <= least <= most <= LONGEST_NGRAM)
-        self.splitting = <Splitting>("unicode", "sklearn", "char", "counted").index(splitting)
+        self.splitting = <Splitting><int>("unicode", "sklearn", "char", "counted").index(splitting)
         self.least, self.most, self.lowercase, self.stop_words = least, most, lowercase, stop_words
         self.prepare, self.classify = prepare, classify
         if self.splitting == Splitting.UNICODE:
