@@ -74,7 +74,7 @@ FORMS = [
     lambda table: table.to_pandas(),
     as_array,
     lambda table: table.to_pandas(types_mapper=pd.ArrowDtype),
-    lambda table: table.to_pandas().convert_dtypes(),
+    np.errstate(invalid="ignore")(lambda table: table.to_pandas().convert_dtypes()),  # pandas 2 casts infinity
 ]
 
 

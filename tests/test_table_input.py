@@ -182,7 +182,7 @@ def test_bad_rows(kind, row, words):
         (pd.timedelta_range("1 day", periods=len(X)), "duration"),
         ([[1, 2]] * len(X), "nested"),
         ([{"a": 1}] * len(X), "nested"),
-        (X.age.where(X.index != 5, np.inf), "inf in row 5"),
+        (X.age.astype(float).where(X.index != 5, np.inf), "inf in row 5"),
         (X.age.astype(str).where(X.index != 5, "3o"), "'3o' in row 5.*look like numbers"),
         (X.age.astype(str) + ",500", ",500' in row 0.*nothing in the column settles it"),
         (X.age.astype(str) + " kg", "look like numbers"),

@@ -1,6 +1,7 @@
 """Hands a small data frame to the compiled `FrameReader`, with as few calls into its library as possible."""
 
 from collections.abc import Hashable
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,9 +12,12 @@ from .rows import named_row
 
 # The types of polars whose Python values say all that the column does.
 PLAIN_TYPES = {"Int64", "Float64", "String", "Boolean", "Categorical"}
+MAY_HOLD_OBJECTS = {"Object", "List", "Array", "Struct"}  # polars 1.20 aborts the process when it exports an object
+
+Opened: TypeAlias = tuple[int, list[Hashable] | None, Foreign]
 
 
-def open_frame(X: Foreign, most_rows: int) -> tuple[int, list[Hashable] | None, Foreign] | None:
+def open_frame(X: Foreign, most_rows: int) -> Opened | None:
     """Return (rows, None, an Arrow stream), or for pandas (rows, names, blocks). Return None for anything else."""
     library = type(X).__module__.partition(".")[0]
     if library not in ("pandas", "polars", "pyarrow"):
@@ -24,12 +28,18 @@ def open_frame(X: Foreign, most_rows: int) -> tuple[int, list[Hashable] | None, 
         if library == "pandas":
             blocks = [(positions, _readable(values)) for positions, values in pandas_blocks(X)]
             return rows, index_keys(X.columns), blocks
-        if library == "polars" and rows == 1 and {type(dtype).__name__ for dtype in X.dtypes} <= PLAIN_TYPES:
-            return rows, X.columns, [(range(X.width), objects(X.row(0))[:, None])]  # in half the time of an export
-        # polars joins the chunks of a frame that it exports, which must not happen under another thread.
-        return rows, None, (X.clone() if library == "polars" else X).__arrow_c_stream__()
+        return _open_polars(X, rows) if library == "polars" else (rows, None, X.__arrow_c_stream__())
     except AttributeError:  # a version without these, whose frames are then read as large ones are
         return None
+
+
+def _open_polars(X: Foreign, rows: int) -> Opened | None:
+    """Do what `open_frame` does, for polars."""
+    types = {type(dtype).__name__ for dtype in X.dtypes}
+    if rows == 1 and types <= PLAIN_TYPES:
+        return rows, X.columns, [(range(X.width), objects(X.row(0))[:, None])]  # in half the time of an export
+    # polars joins the chunks of a frame that it exports, which must not happen under another thread.
+    return None if types & MAY_HOLD_OBJECTS else (rows, None, X.clone().__arrow_c_stream__())
 
 
 def _readable(values: Foreign) -> Foreign:
