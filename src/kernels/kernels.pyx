@@ -23,7 +23,7 @@ include "choose_tests.pxi"
 include "fill_cells.pxi"
 
 cdef Kernels kernels = Kernels(
-    score=score, score_entries=score_entries, count=count, sum_logs=sum_logs, take_logs=take_logs, take_exps=take_exps, add_loss=add_loss,
-    choose_tests=choose_tests, fill_cells=fill_cells,
+    score=score, score_entries=score_entries, count=count, sum_logs=sum_logs, take_logs=take_logs,
+    take_exps=take_exps, add_loss=add_loss, choose_tests=choose_tests, fill_cells=fill_cells,
 )
 capsule = PyCapsule_New(&kernels, "nbfast.kernels", NULL)
