@@ -18,7 +18,7 @@ plugins:
   - mkdocstrings:
       handlers:
         python:
-          paths: [] # the installed package, since the compiled methods' docstrings are only there
+          paths: [docs] # not the source, so that the installed package is found, which has the compiled methods
           options:
             force_inspection: true
             docstring_style: numpy

@@ -1,11 +1,20 @@
 """A MkDocs hook that adds the README, the changelog and the examples to the site, and mends the links to them."""
 
+import sys
 from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
 ROOT = Path(__file__).parent.parent
+
+
+def on_config(config: MkDocsConfig) -> None:
+    """Keep mkdocstrings, which imports every module, from importing kernels that this CPU may not run."""
+    import nbfast
+
+    for isa in {"avx2", "avx512"} - set(nbfast.runtime_info()["available_isas"]):
+        sys.modules[f"nbfast._kernels_{isa}"] = None
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
