@@ -48,27 +48,43 @@ foreach name, flags : instruction_sets
   )
 endforeach
 
+# Cython's runtime for memoryviews and functions is compiled once, and not into every module.
+runtime = custom_target(
+  output: 'runtime.c',
+  command: meson.get_compiler('cython').cmd_array() + ['-X', 'freethreading_compatible=True', '--generate-shared=@OUTPUT@'],
+)
+py.extension_module('runtime', runtime, subdir: 'nbfast/_core', install: true)
+
 # These are built for the oldest CPU.
-core_modules = [
-  'analyzer', 'arrow', 'booster', 'cell_readers', 'cells', 'code_column', 'correction_lookup', 'corrections',
-  'counting', 'dispatch', 'endings', 'explainers', 'fillings', 'formula', 'frame_reader', 'labels', 'learner',
-  'network', 'normals', 'object_columns', 'predictor', 'row_learner', 'row_reader', 'scorer', 'screen', 'slots',
-  'stop_words', 'sums_learner', 'table_learner', 'tables', 'term_odds', 'texts', 'tokenizer', 'tuning', 'vocabulary',
-]
-foreach name : core_modules
-  py.extension_module(
-    name, 'src/nbfast/_core' / name + '.pyx',
-    cython_args: ['--module-name', 'nbfast._core.' + name],
-    include_directories: ['src', 'src/nbfast/_core'],
-    dependencies: numpy,
-    subdir: 'nbfast/_core', install: true,
-  )
+core_modules = {
+  '': ['dispatch', 'predictor'],
+  'boosting': ['booster', 'network', 'tuning'],
+  'families': ['code_column', 'counting', 'row_learner', 'sums_learner', 'table_learner'],
+  'reading': ['arrow', 'cell_readers', 'fillings', 'frame_reader', 'labels', 'object_columns', 'row_reader'],
+  'scoring': ['correction_lookup', 'endings', 'explainers', 'normals', 'scorer', 'screen', 'slots', 'tables', 'term_odds'],
+  'text': ['analyzer', 'cells', 'corrections', 'formula', 'learner', 'stop_words', 'texts', 'tokenizer', 'vocabulary'],
+}
+foreach folder, names : core_modules
+  foreach name : names
+    path = 'nbfast/_core' / folder / name
+    py.extension_module(
+      name, 'src' / path + '.pyx',
+      cython_args: ['--module-name', path.replace('/', '.'), '--shared=nbfast._core.runtime'],
+      include_directories: ['src', 'src/nbfast/_core'],
+      dependencies: numpy,
+      subdir: 'nbfast/_core' / folder, install: true,
+    )
+  endforeach
 endforeach
 
 caches = ['__pycache__']
-layers = ['_core', '_util', '_input', '_storage', '_statistics', '_plan', '_columns', '_tuning', '_estimators', '_io']
-foreach layer : layers
-  caches += layer / '__pycache__'
+packages = [
+  '_auto', '_auto/boosting', '_auto/networks', '_columns', '_core', '_core/boosting', '_core/families', '_core/reading',
+  '_core/scoring', '_core/text', '_estimators', '_input', '_io', '_model', '_plan', '_serving', '_statistics',
+  '_storage', '_text', '_util',
+]
+foreach package : packages
+  caches += package / '__pycache__'
 endforeach
 install_subdir(
   'nbfast',

@@ -22,8 +22,8 @@ from ._estimators.text import TextNB
 from ._io.conversion import from_sklearn
 from ._io.loading import load
 from ._io.merging import merge
-from ._plan.explanation import Explanation
-from ._plan.explanations import Explanations
+from ._serving.explanation import Explanation
+from ._serving.explanations import Explanations
 from ._util.errors import NotFittedError
 from ._util.runtime import runtime_info, set_num_threads
 

@@ -13,10 +13,10 @@ except ImportError as error:
 from ._estimators.base import AnyEstimator, NaiveBayes
 from ._estimators.incremental import IncrementalNB
 from ._estimators.mixed import MixedNB
-from ._estimators.model import AnyModel
 from ._input.classes import encode_classes
 from ._io.merging import Estimator, add_models, install_with
 from ._io.partitions import in_order_of_rows, paired_partitions
+from ._model.model import AnyModel
 from ._statistics.base import Statistics
 from ._util.types import Foreign, Parameters
 

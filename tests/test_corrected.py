@@ -13,7 +13,7 @@ from test_explain import assert_adds_up
 
 import nbfast
 from nbfast import AutoNB, _core
-from nbfast._tuning import boosting
+from nbfast._auto.boosting import rounds
 from nbfast._util import progress
 
 X, Y = twins.people(3000)
@@ -42,7 +42,7 @@ def training(classes, rows=1500):
     flags, weights = np.array([False, True, True]), rng.uniform(0.5, 2, rows)
     orders, counts = np.tile(np.arange(9), classes), rng.integers(1, 3, rows) * 1.0
     fields = codes, np.full(3, 9), flags, flags, flags, orders, labels.astype(np.int32), classes, weights, counts, state
-    return boosting.Training(*fields), chances
+    return rounds.Training(*fields), chances
 
 
 def cells_of(tests, codes):
@@ -53,7 +53,7 @@ def cells_of(tests, codes):
 def test_tests_are_the_best_cuts(isa, classes):
     rows, _ = training(classes)
     booster = _core.Booster(rows, 2, 1, 30, 0.1, 1.5)
-    sample, slopes = boosting._sample(booster, 500, 0.3, 1)
+    sample, slopes = rounds._sample(booster, 500, 0.3, 1)
     booster.choose(0, sample, slopes, None)
     codes, tests = rows.codes[:, sample], booster.tests[0]
 
@@ -71,7 +71,7 @@ def test_tests_are_the_best_cuts(isa, classes):
 @each_class_count
 def test_a_sample_stands_for_all_rows(classes):
     rows, chances = training(classes, 70_000)
-    sample, slopes = boosting._sample(_core.Booster(rows, 2, 1, 3, 0.1, 1), 20_000, 0.3, 2)
+    sample, slopes = rounds._sample(_core.Booster(rows, 2, 1, 3, 0.1, 1), 20_000, 0.3, 2)
     residuals = rows.weights[:, None] * (np.eye(classes)[rows.labels] - chances)
     assert abs(len(sample) - 20_000) <= 3 and (np.diff(sample) > 0).all()
     expected = residuals.sum(axis=0)[1 if classes == 2 else 0 :]
@@ -83,7 +83,7 @@ def test_cells_take_a_newton_step(isa, classes):
     rows, chances = training(classes, 40_000)
     booster = _core.Booster(rows, 3, 3, 3, 0.1, 1.5)
     for table in range(3):
-        booster.choose(table, *boosting._sample(booster, 500, 0.3, 1), None)
+        booster.choose(table, *rounds._sample(booster, 500, 0.3, 1), None)
         for band in range(booster.bands):
             booster.add_up(table, band)
         gains, cells = booster.finish(table), cells_of(booster.tests[table], rows.codes)

@@ -157,7 +157,7 @@ def test_ten_thousand_classes_take_little_room(options, tmp_path):
 @pytest.mark.parametrize("model", ["auto", "multinomial", "complement", "bernoulli"])
 def test_cells_score_as_a_dense_table_does(isa, model, monkeypatch):
     dense = TextNB(model=model).fit(TEXTS, Y)
-    monkeypatch.setattr("nbfast._estimators.text_plan.MOST_DENSE_WEIGHTS", 0)
+    monkeypatch.setattr("nbfast._text.plan.MOST_DENSE_WEIGHTS", 0)
     sparse = TextNB(model=model).fit(TEXTS, Y)
     first = sparse.predict_joint_log_proba(NEW[:1])
     assert_allclose(sparse.predict_proba(NEW * 10), dense.predict_proba(NEW * 10), atol=1e-10)

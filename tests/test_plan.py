@@ -9,13 +9,13 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import nbfast
-from nbfast import _core
 from nbfast._input.encoders import NumberEncoder
 from nbfast._plan.linear import Linear, Poisson
 from nbfast._plan.lookup import Lookup
 from nbfast._plan.normal import Normal
 from nbfast._plan.plan import Plan
-from nbfast._plan.table_source import TableFeature, TableSource
+from nbfast._plan.schema import TableFeature, TableSchema
+from nbfast._serving.scorers import scorer_for
 
 ROWS = 70
 
@@ -41,7 +41,7 @@ def parts(classes):
 def plan_of(blocks, bias):
     width = sum(block.features for block in blocks)
     features = tuple(TableFeature(position, NumberEncoder(), True) for position in range(width))
-    return Plan(np.arange(len(bias)), bias, tuple(blocks), TableSource(tuple(range(width)), features, "Plan"), bias)
+    return Plan(np.arange(len(bias)), bias, tuple(blocks), TableSchema(tuple(range(width)), features, "Plan"), bias)
 
 
 @pytest.mark.parametrize("classes", [2, 11, 37])
@@ -55,9 +55,9 @@ def test_blocks_in_any_order(isa, classes, names):
     X[is_missing], terms[is_missing] = np.nan, 0
     plan = plan_of(blocks, bias)
     assert_allclose(
-        plan.source.score(_core.Scorer(plan), X, "joint", one_row=False), bias + terms.sum(axis=1), atol=1e-12
+        scorer_for(plan).source.score(scorer_for(plan), X, "joint", one_row=False), bias + terms.sum(axis=1), atol=1e-12
     )
-    why = plan.source.explain(_core.Scorer(plan), X[0], 0)
+    why = scorer_for(plan).source.explain(scorer_for(plan), X[0], 0)
     assert why.skipped == np.flatnonzero(is_missing[0]).tolist()
     assert why.contributions == pytest.approx(
         {j: terms[0, j, why.label] - terms[0, j, 0] for j in np.flatnonzero(~is_missing[0])}
@@ -71,10 +71,12 @@ def test_a_network_beside_other_blocks(isa):
     (normal, x, normal_terms), (lookup, _, lookup_terms) = parts(5)["normal"], parts(5)["lookup"]
     plan = plan_of([normal, lookup, network], bias)
     expected = model.predict_joint_log_proba(X) + (normal_terms + lookup_terms).sum(axis=1)
-    assert_allclose(plan.source.score(_core.Scorer(plan), np.c_[x, x, X], "joint", one_row=False), expected, atol=1e-12)
+    assert_allclose(
+        scorer_for(plan).source.score(scorer_for(plan), np.c_[x, x, X], "joint", one_row=False), expected, atol=1e-12
+    )
 
 
 def test_tables_of_the_wrong_shape_are_refused():
     for block in Linear(np.zeros((2, 3))), Lookup(np.zeros((4, 2)), np.array([2, 2]), np.full(2, np.inf)):
         with pytest.raises(ValueError, match="do not fit together"):
-            _core.Scorer(plan_of([block], np.zeros(2)))
+            scorer_for(plan_of([block], np.zeros(2)))

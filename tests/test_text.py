@@ -20,12 +20,12 @@ from twins import messages
 
 import nbfast
 from nbfast import TextNB
-from nbfast._estimators.text_learning import weighted_corpus
-from nbfast._estimators.text_settings import TextSettings
 from nbfast._statistics.batch import Batch
-from nbfast._statistics.corpus import Corpus
-from nbfast._tuning.calibration import HeldOut, in_groups
-from nbfast._tuning.text import ALPHAS, held_out_scores
+from nbfast._statistics.calibration import HeldOut, in_groups
+from nbfast._text.corpus import Corpus
+from nbfast._text.fit import weighted_corpus
+from nbfast._text.settings import TextSettings
+from nbfast._text.tuning import ALPHAS, held_out_scores
 
 TEXTS, Y = messages(300)
 NEW = [*messages(40, seed=1)[0], "", "unheard of"]

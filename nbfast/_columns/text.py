@@ -9,13 +9,13 @@ from .._input.characters import UNICODE_VERSION
 from .._input.column import Column
 from .._input.tokens import Tokenization
 from .._plan.text_terms import TextEncoder, TextTerms, texts_of
-from .._plan.tokens import Tokens
+from .._plan.tokens import Tokens, Weighting
 from .._statistics.base import ClassChange
 from .._statistics.batch import Batch
-from .._statistics.corpus import Corpus, Weighting
-from .._statistics.respelling import respelt
-from .._statistics.token_counts import TokenCounts, Tuning
 from .._storage.values import Reader, Writer, check
+from .._text.corpus import Corpus
+from .._text.counts import TokenCounts, Tuning
+from .._text.respelling import respelt
 from .._util.types import Floats
 from .kind import ColumnKind, Distribution, Smoothing
 

@@ -3,9 +3,7 @@
 Nothing here explains bad input. A call reports that it met some, and the Python layer finds the words.
 """
 
-from .analyzer import MOST_NGRAM_TOKENS, Analyzer
-from .arrow import number_strings
-from .booster import (
+from .boosting.booster import (
     CELL_SCALE,
     DISCRIMINANT_LIMIT,
     MOST_CORRECTION_DEPTH,
@@ -14,33 +12,35 @@ from .booster import (
     bin_into,
     state_pitch,
 )
-from .cell_readers import CellReader, DateReader, TextReader
-from .cells import CELL, CellStore, count_cells
-from .code_column import CodeColumn
-from .corrections import LESSON, MOST_LESSONS, Corrector, theta_in_use
-from .counting import LANE_GROUP, SMALL_CODE_LIMIT, SMALL_CODE_PLANES, count_into, is_readable, pool_moments
+from .boosting.network import TermLayout, pair_information
+from .boosting.tuning import loss_sums, sum_logs
 from .dispatch import available_isas, current_core, current_isa, leave_core, use_isa
-from .endings import DecisionRule, Ending, Shortlist
-from .explainers import CONTEST, ColumnExplainer, Contests, largest_first, largest_in_rows, text_entries
-from .fillings import DictFrames, MatrixFrames
-from .formula import Formula
-from .labels import copy_small, number_labels, renumber
-from .learner import TextLearner
-from .network import TermLayout, pair_information
-from .normals import POINT_MASS, SHARPEST, normal_scales
-from .object_columns import keys_of, plain_matrix, plain_numbers, values_under
+from .families.code_column import CodeColumn
+from .families.counting import LANE_GROUP, SMALL_CODE_LIMIT, SMALL_CODE_PLANES, count_into, is_readable, pool_moments
+from .families.row_learner import SMALL_BATCH, RowLearner
+from .families.sums_learner import SumsLearner
+from .families.table_learner import TableLearner
 from .predictor import Decider, Learner, Predictor, end_many, end_one
-from .row_learner import SMALL_BATCH, RowLearner
-from .row_reader import RowReader, csr_types
-from .scorer import Scorer
-from .slots import CodeLayout
-from .stop_words import StopWords
-from .sums_learner import SumsLearner
-from .table_learner import TableLearner
-from .tables import SHORT_LIST_LENGTH
-from .texts import Texts, TextScorer, index_texts, other_than_strings, running_lengths
-from .tuning import loss_sums, sum_logs
-from .vocabulary import Vocabulary
+from .reading.arrow import number_strings
+from .reading.cell_readers import CellReader, DateReader, TextReader
+from .reading.fillings import DictFrames, MatrixFrames
+from .reading.labels import copy_small, number_labels, renumber
+from .reading.object_columns import keys_of, plain_matrix, plain_numbers, values_under
+from .reading.row_reader import RowReader, csr_types
+from .scoring.endings import DecisionRule, Ending, Shortlist
+from .scoring.explainers import CONTEST, ColumnExplainer, Contests, largest_first, largest_in_rows, text_entries
+from .scoring.normals import POINT_MASS, SHARPEST, normal_scales
+from .scoring.scorer import Scorer
+from .scoring.slots import CodeLayout
+from .scoring.tables import SHORT_LIST_LENGTH
+from .text.analyzer import MOST_NGRAM_TOKENS, Analyzer
+from .text.cells import CELL, CellStore, count_cells
+from .text.corrections import LESSON, MOST_LESSONS, Corrector, theta_in_use
+from .text.formula import Formula
+from .text.learner import TextLearner
+from .text.stop_words import StopWords
+from .text.texts import Texts, TextScorer, index_texts, other_than_strings, running_lengths
+from .text.vocabulary import Vocabulary
 
 __all__ = [
     "CELL",

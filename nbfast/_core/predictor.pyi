@@ -2,8 +2,8 @@ from threading import RLock
 from typing import Any, Self
 
 from .._util.types import Array, Label, Labels, Row, TableLike
-from .endings import DecisionRule, Ending
-from .scorer import Scorer
+from .scoring.endings import DecisionRule, Ending
+from .scoring.scorer import Scorer
 
 def end_many(scorer: Scorer, source: TableLike, ending: Ending) -> Array | None: ...
 def end_one(scorer: Scorer, source: Row, ending: Ending) -> Any: ...

@@ -5,25 +5,25 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .._auto.boosting.corrected import CorrectedModel, fit_corrected
+from .._auto.coding import coded_table
+from .._auto.networks.search import fit_network
+from .._auto.networks.tuned_network import NETWORKS, TunedNetwork
+from .._auto.scorecard import scorecard
 from .._columns.kinds import IGNORE, declared_kinds
 from .._input import parameters as check
 from .._input.classes import plain
 from .._input.table import Table
+from .._model.model import Fitted, Model
 from .._plan import importance
 from .._plan.pairs import PairLookup
-from .._plan.plan import Plan
-from .._plan.table_source import TableFeature, TableSource
+from .._plan.plan import Plan, checked_prior
+from .._plan.schema import TableFeature, TableSchema
 from .._statistics.batch import Batch
 from .._storage.values import Reader
-from .._tuning.coding import coded_table
-from .._tuning.corrected import CorrectedModel, fit_corrected
-from .._tuning.search import fit_network
-from .._tuning.tuned_network import NETWORKS, TunedNetwork
 from .._util.numbers import check_finite, log, shares
 from .._util.progress import Progress
 from .._util.types import Array, Floats, Key, Label, Parameters, Prior, Unchecked
-from .model import Fitted, Model, checked_prior
-from .scorecard import scorecard
 from .table import TableNB, refuse_blank_labels
 
 
@@ -208,5 +208,5 @@ class AutoNB(TableNB[Tuned, AutoSettings]):
         )
         prior = checked_prior(AutoNB.class_log_prior_.of(model))
         blocks = (model.derived(_block),) if features else ()
-        source = TableSource(tuned.keys, features, cls._name())
-        return Plan(model.current_classes, prior + tuned.offsets, blocks, source, fallback=prior)
+        schema = TableSchema(tuned.keys, features, cls._name())
+        return Plan(model.current_classes, prior + tuned.offsets, blocks, schema, fallback=prior)

@@ -14,9 +14,12 @@ from .._input import parameters as check
 from .._input.classes import encode_classes, label_type, plain, positions_in, warn_of_case_twins, warn_of_identifiers
 from .._input.labels import encode_labels
 from .._input.pairing import as_weights, check_length, warn_of_other_orders
-from .._plan.explanation import Explanation
-from .._plan.explanations import Explanations
+from .._model.model import AnyModel, Fitted, Model, SettingsT, StatisticsT, other_labels
+from .._model.saving import File, to_bytes, write_to
 from .._plan.plan import Plan
+from .._serving.explanation import Explanation
+from .._serving.explanations import Explanations
+from .._serving.scorers import scorer_for
 from .._statistics.base import Statistics
 from .._statistics.batch import Batch
 from .._storage.values import Reader, Writer
@@ -24,9 +27,7 @@ from .._util.errors import not_fitted_error
 from .._util.numbers import check_finite
 from .._util.threads import slices
 from .._util.types import Array, Codes, Floats, Label, Labels, Mode, Parameters, Row, TableLike, Unchecked, Weights
-from .model import AnyModel, Fitted, Model, SettingsT, StatisticsT, other_labels
 from .notebook import importances_html, summary_html
-from .saving import File, to_bytes, write_to
 from .sklearn_protocol import SklearnProtocol, defaults
 
 
@@ -141,7 +142,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         k = check.at_least_one("k", k)
         with self._serving_batch(X) as scorer:
             classes = scorer.plan.classes
-            top = scorer.plan.source.end(scorer, X, _core.Shortlist(len(classes), min(k, len(classes))))
+            top = scorer.source.end(scorer, X, _core.Shortlist(len(classes), min(k, len(classes))))
         return classes.take(top["positions"]), np.ascontiguousarray(top["chances"])
 
     def explain(self, x: Row, against: Label = None) -> Explanation:
@@ -168,9 +169,9 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
           (baseline)      +0.000
         """
         if (scorer := self._scorer) is not None:  # which never changes, and so spares the context
-            return scorer.plan.source.explain(scorer, x, _rival(against, scorer.labels))
+            return scorer.source.explain(scorer, x, _rival(against, scorer.labels))
         with self._serving() as scorer:
-            return scorer.plan.source.explain(scorer, x, _rival(against, scorer.labels))
+            return scorer.source.explain(scorer, x, _rival(against, scorer.labels))
 
     def explain_many(self, X: TableLike, against: Label = None) -> Explanations:
         """Say why each row of a batch gets its label.
@@ -195,7 +196,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         [['age'], ['age']]
         """
         with self._serving_batch(X) as scorer:
-            return scorer.plan.source.explain_many(scorer, X, _rival(against, scorer.labels))
+            return scorer.source.explain_many(scorer, X, _rival(against, scorer.labels))
 
     def score(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> float:
         """Measure the accuracy on labelled rows.
@@ -286,7 +287,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
     def _install(self, model: AnyModel, parameters: Parameters | None = None, live: object = None) -> _core.Scorer:
         """Compile a model and make it the estimator's. If that fails, the old one stays."""
         with self._lock:
-            scorer = _core.Scorer(self._plan(model, parameters or self._parameters()))
+            scorer = scorer_for(self._plan(model, parameters or self._parameters()))
             self._swap(model, scorer, live)  # `live` is a copy of the model that learns in place
         return scorer
 
@@ -335,12 +336,12 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
     def _predict_batch(self, X: TableLike, mode: Mode) -> Array:
         """Score a batch that the compiled entry points did not take."""
         scorer = self._compiled()
-        return scorer.plan.source.score(scorer, X, mode, one_row=False)
+        return scorer.source.score(scorer, X, mode, one_row=False)
 
     def _predict_row(self, x: Row, mode: Mode) -> Label | dict[Label, float]:
         """Score a row that the compiled entry points did not take."""
         scorer = self._compiled()
-        result = scorer.plan.source.score(scorer, x, mode, one_row=True)
+        result = scorer.source.score(scorer, x, mode, one_row=True)
         return plain(result)[0] if mode == "labels" else dict(zip(scorer.labels, result[0].tolist(), strict=True))
 
     def __sklearn_is_fitted__(self) -> bool:

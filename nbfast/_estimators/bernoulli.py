@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from .._input import parameters as check
 from .._input.matrix import Matrix
 from .._input.rules import BINARY, Rule
+from .._model.model import ANY_COUNT, Fitted, Model, NumbersWithin
 from .._plan import importance
 from .._plan.linear import Flags
-from .._plan.matrix_source import MatrixSource
 from .._plan.plan import Plan
+from .._plan.schema import MatrixSchema
 from .._statistics.batch import Batch
 from .._statistics.subtraction import RESIDUE, not_learnt
 from .._statistics.sums import Sums
@@ -21,7 +22,6 @@ from .._util.numbers import shares
 from .._util.types import Array, Floats, Parameters, Prior, Unchecked
 from .base import ReadAtPrediction
 from .discrete import DiscreteNB, DiscreteSettings
-from .model import ANY_COUNT, Fitted, Model, NumbersWithin
 from .word_weights import bernoulli_block, bernoulli_logs
 
 BernoulliModel: TypeAlias = Model[Sums, DiscreteSettings]
@@ -122,5 +122,5 @@ class BernoulliNB(DiscreteNB[Sums]):
     @classmethod
     def _plan(cls, model: BernoulliModel, parameters: Parameters) -> Plan:
         rule, prior, block = _rule(_check_binarize(parameters["binarize"])), cls._prior(model), model.derived(_block)
-        source = MatrixSource(rule, block.features, model.current_names, cls._name(), zeros="in baseline if sparse")
-        return Plan(model.current_classes, prior, (block,), source, fallback=prior)
+        schema = MatrixSchema(rule, block.features, model.current_names, cls._name(), zeros="in baseline if sparse")
+        return Plan(model.current_classes, prior, (block,), schema, fallback=prior)

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from .._input import parameters as check
 from .._input.matrix import Matrix
 from .._input.rules import CODES
+from .._model.model import ANY_COUNT, ANY_LOG, Fitted, Model, same_numbers
 from .._plan import importance
 from .._plan.lookup import Lookup
-from .._plan.matrix_source import MatrixSource
 from .._plan.plan import Plan
+from .._plan.schema import MatrixSchema
 from .._statistics.batch import Batch
 from .._statistics.code_counts import CodeCounts, check_sizes
 from .._storage.values import Reader, Writer
@@ -21,7 +22,6 @@ from .._util.tables import feature_major
 from .._util.types import Array, Floats, Parameters, Prior, Unchecked
 from .base import ReadAtPrediction
 from .discrete import DiscreteNB, DiscreteSettings
-from .model import ANY_COUNT, ANY_LOG, Fitted, Model, same_numbers
 
 CategoricalModel: TypeAlias = Model[CodeCounts, DiscreteSettings]
 
@@ -165,5 +165,5 @@ class CategoricalNB(DiscreteNB[CodeCounts]):
     @classmethod
     def _plan(cls, model: CategoricalModel, parameters: Parameters) -> Plan:
         block, prior = _block(model, ignores_unknown=_ignores_unknown(parameters)), cls._prior(model)
-        source = MatrixSource(CODES, block.features, model.current_names, cls._name())
-        return Plan(model.current_classes, prior, (block,), source, fallback=prior)
+        schema = MatrixSchema(CODES, block.features, model.current_names, cls._name())
+        return Plan(model.current_classes, prior, (block,), schema, fallback=prior)

@@ -12,10 +12,10 @@ from .._input import parameters as check
 from .._input.classes import label_type, plain
 from .._input.column import objects
 from .._input.labels import encode_labels
+from .._model.saving import File, write_to
 from .._util.types import Array, Foreign, Label, Labels, Row, TableLike, Unchecked, Weights
 from .base import AnyEstimator, NaiveBayes, accuracy
 from .decision_rules import compiled_rule
-from .saving import File, write_to
 from .sklearn_protocol import SklearnProtocol
 
 RULE_PARAMETERS = "costs", "thresholds", "otherwise"
@@ -116,7 +116,7 @@ class Decision(_core.Decider, SklearnProtocol):
         """
         with self._checked_estimator()._serving_batch(X) as scorer:
             rule, actions = self._rule_for(scorer.labels), scorer.plan.classes
-            positions = scorer.plan.source.end(scorer, X, rule)
+            positions = scorer.source.end(scorer, X, rule)
         if len(rule.actions) > len(actions):
             is_alike = label_type(np.array(rule.actions[-1:])) == label_type(actions)
             is_alike &= (actions.dtype.kind == "b") == isinstance(rule.actions[-1], bool | np.bool_)

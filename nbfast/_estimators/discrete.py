@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._input import parameters as check
+from .._model.live_matrix import LiveCodes, LiveMatrix, LiveSums
+from .._model.model import ANY_LOG, AnyModel, Fitted
+from .._plan.plan import checked_prior
 from .._util.errors import warn
 from .._util.numbers import log, shares
 from .._util.types import Array, Floats, Parameters, Prior, Unchecked
-from .live_matrix import LiveCodes, LiveMatrix, LiveSums
 from .matrix import MOST_LIVE_SMOOTHING, AdditiveT, MatrixNB
-from .model import ANY_LOG, AnyModel, Fitted, checked_prior
 
 SMALLEST_ALPHA = 1e-10  # without force_alpha
 

@@ -7,19 +7,19 @@ import numpy as np
 from .._input import parameters as check
 from .._input.matrix import Matrix
 from .._input.rules import FINITE
+from .._model.live_matrix import LiveGaussian
+from .._model.model import ANY_COUNT, AnyModel, Fitted, Model, NumbersWithin, Value
 from .._plan import importance
-from .._plan.matrix_source import MatrixSource
 from .._plan.normal import Normal
-from .._plan.plan import Plan
+from .._plan.plan import Plan, checked_prior
+from .._plan.schema import MatrixSchema
 from .._statistics.batch import Batch
 from .._statistics.moments import Moments
 from .._storage.values import Reader
 from .._util.numbers import check_finite, log, shares
 from .._util.read_only import read_only
 from .._util.types import Array, Floats, Parameters, Prior, Unchecked
-from .live_matrix import LiveGaussian
 from .matrix import MOST_LIVE_SMOOTHING, MatrixNB
-from .model import ANY_COUNT, AnyModel, Fitted, Model, NumbersWithin, Value, checked_prior
 
 
 class GaussianSettings(NamedTuple):
@@ -140,5 +140,5 @@ class GaussianNB(MatrixNB[Moments, GaussianSettings]):
         bias = np.where((moments.weights > 0) | was_given_density, prior, -np.inf)
         is_possible = np.isfinite(bias)
         block = Normal(means.T, variances.T, centres, has_density=is_possible)
-        source = MatrixSource(FINITE, moments.features, model.current_names, cls._name(), moments.is_float32)
-        return Plan(model.current_classes, bias, (block,), source, fallback=bias if is_possible.any() else prior)
+        schema = MatrixSchema(FINITE, moments.features, model.current_names, cls._name(), moments.is_float32)
+        return Plan(model.current_classes, bias, (block,), schema, fallback=bias if is_possible.any() else prior)

@@ -16,11 +16,11 @@ from .. import _core
 from .._input.classes import encode_classes, positions_in, warn_of_case_twins, with_more_classes
 from .._input.labels import encode_labels
 from .._input.pairing import warn_of_other_orders, without_index
+from .._model.model import AnyModel, Model, SettingsT, StatisticsT
 from .._statistics.base import AdditiveStatistics, spread_over
 from .._statistics.batch import Batch
 from .._util.types import Array, Label, Labels, Row, TableLike, Unchecked, Weights
 from .base import NaiveBayes, few, own_class
-from .model import AnyModel, Model, SettingsT, StatisticsT
 from .sklearn_protocol import UNCHANGED, Request, defaults
 
 FEW_ROWS = 1000

@@ -16,14 +16,14 @@ from .._columns.text import WORDS, Text
 from .._input.cells import is_null
 from .._input.classes import plain
 from .._input.dates import DateEncoder
+from .._model.live_table import LiveMixed
+from .._model.live_text import LiveText, is_plain_example
+from .._model.model import AnyModel, Model
 from .._plan.tokens import Tokens
 from .._statistics.subtraction import RESIDUE, subtracted
+from .._text.settings import TextSettings
 from .._util.numbers import log, starts_of
 from .._util.types import Array, Floats, Label, Mode, Row, Unchecked
-from .live_table import LiveMixed
-from .live_text import LiveText, is_plain_example
-from .model import AnyModel, Model
-from .text_settings import TextSettings
 
 STARTS = starts_of(SIZES)
 LARGEST_WEIGHT = 1e200  # under which no text can make a count overflow halfway through a row

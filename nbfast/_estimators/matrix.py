@@ -12,12 +12,12 @@ from .._input.matrix import Matrix
 from .._input.names import check_columns, feature_names
 from .._input.parameters import in_order_of
 from .._input.reader import as_matrix
+from .._model.live_matrix import LiveMatrix
+from .._model.model import ANY_COUNT, AnyModel, Fitted, Model, SettingsT, same_numbers
 from .._statistics.base import AdditiveStatistics
 from .._statistics.batch import Batch
 from .._util.types import Array, Floats, Foreign, Parameters, Row, TableLike, Unchecked
 from .incremental import IncrementalNB, combined
-from .live_matrix import LiveMatrix
-from .model import ANY_COUNT, AnyModel, Fitted, Model, SettingsT, same_numbers
 
 AdditiveT = TypeVar("AdditiveT", bound=AdditiveStatistics)
 MOST_LIVE_SMOOTHING = 1e50  # more may overflow, which only the general path reports

@@ -12,18 +12,18 @@ from .._columns.table_statistics import TableStatistics, kind_name
 from .._input import parameters as check
 from .._input.classes import plain
 from .._input.table import Table, is_unnamed
+from .._model.live_table import LiveMixed
+from .._model.model import ANY_LOG, Fitted, Model
 from .._plan import importance
 from .._plan.block import Block
-from .._plan.plan import Plan
-from .._plan.table_source import TableFeature, TableSource
+from .._plan.plan import Plan, checked_prior
+from .._plan.schema import TableFeature, TableSchema
 from .._statistics.batch import Batch
 from .._storage.values import Reader
 from .._util.numbers import check_finite, log, shares
 from .._util.types import Array, Floats, Key, Label, Mode, Parameters, Prior, Row, Unchecked
 from .incremental import IncrementalNB, combined
 from .live_columns import LiveColumns
-from .live_table import LiveMixed
-from .model import ANY_LOG, Fitted, Model, checked_prior
 from .notebook import distributions_html
 from .table import TableNB, refuse_blank_labels
 
@@ -220,8 +220,8 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
             blocks += block_type.joined([column.distribution.block for column in columns])
             features += [column.feature for column in columns]
         prior = checked_prior(MixedNB.class_log_prior_.of(model))
-        source = TableSource(model.statistics.keys, tuple(features), cls._name())
-        return Plan(model.current_classes, prior, tuple(blocks), source, fallback=prior)
+        schema = TableSchema(model.statistics.keys, tuple(features), cls._name())
+        return Plan(model.current_classes, prior, tuple(blocks), schema, fallback=prior)
 
     def _strongest_html(self, model: MixedModel) -> str:
         """Add each column's distribution."""

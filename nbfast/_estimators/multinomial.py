@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike
 from .._input import parameters as check
 from .._input.matrix import Matrix
 from .._input.rules import COUNTS
+from .._model.model import ANY_COUNT, ANY_LOG, Fitted, Model
 from .._plan.linear import Linear
-from .._plan.matrix_source import MatrixSource
 from .._plan.plan import Plan
+from .._plan.schema import MatrixSchema
 from .._statistics.batch import Batch
 from .._statistics.sums import Sums
 from .._storage.values import Reader
 from .._util.types import Array, Floats, Parameters, Prior
 from .discrete import DiscreteNB, DiscreteSettings
-from .model import ANY_COUNT, ANY_LOG, Fitted, Model
 from .word_weights import complement_bias, complement_weights, multinomial_weights, word_importances
 
 CountsModel: TypeAlias = Model[Sums, DiscreteSettings]
@@ -53,8 +53,8 @@ class CountsNB(DiscreteNB[Sums]):
         """Return the plan with a bias and with weights of shape (classes, features)."""
         may_hold_log_0 = "feature_log_prob_" in model.assigned or model.settings.alpha.min() == 0
         block = Linear(weights.T, has_impossible=bool(may_hold_log_0 and weights.min() == -np.inf))
-        source = MatrixSource(COUNTS, block.features, model.current_names, cls._name(), zeros="left out")
-        return Plan(model.current_classes, bias, (block,), source, fallback=cls._prior(model))
+        schema = MatrixSchema(COUNTS, block.features, model.current_names, cls._name(), zeros="left out")
+        return Plan(model.current_classes, bias, (block,), schema, fallback=cls._prior(model))
 
 
 class MultinomialNB(CountsNB):

@@ -7,9 +7,9 @@ import numpy as np
 from .._input.column import objects
 from .._input.reader import as_table
 from .._input.table import Table
+from .._model.model import AnyModel, Fitted, SettingsT, StatisticsT
 from .._util.types import Array, Row, TableLike, Unchecked
 from .base import NaiveBayes
-from .model import AnyModel, Fitted, SettingsT, StatisticsT
 
 
 def _string_names(model: AnyModel) -> Array | None:

@@ -6,27 +6,34 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from .. import _core
 from .._input.characters import UNICODE_VERSION
 from .._input.classes import plain
 from .._input.texts import as_text, as_texts
+from .._model.live_text import TextModel
+from .._model.model import Fitted, Model
 from .._plan import importance
 from .._plan.plan import Plan
 from .._statistics.batch import Batch
-from .._statistics.respelling import respelt
 from .._statistics.sums import Sums
-from .._statistics.token_counts import TokenCounts, Tuning
 from .._storage.values import Reader, check
+from .._text.counts import TokenCounts, Tuning
+from .._text.fit import learn
+from .._text.plan import dense_weights, fixed_tokens, text_plan
+from .._text.respelling import respelt
+from .._text.settings import TextSettings
 from .._util.numbers import difference, shares
 from .._util.tables import feature_blocks
 from .._util.types import Array, Floats, Label, Parameters, Prior, Row, TableLike
 from .base import position_of
-from .model import Fitted, Model
 from .notebook import MOST_CLASSES, words_html
-from .text_learning import learn
-from .text_plan import dense_weights, fixed_plan, formula_of
-from .text_settings import TextModel, TextSettings
 from .text_updates import UpdatableTextNB
 from .word_weights import bernoulli_block, bernoulli_logs, multinomial_weights, word_importances
+
+
+def _formula(model: TextModel) -> _core.Formula:
+    """Return the formula of a fixed model."""
+    return model.settings.formula(model.statistics, model.statistics.store(model.settings.tokenization))
 
 
 def _dense_counts(model: TextModel) -> Floats:
@@ -49,7 +56,7 @@ def _feature_logs(model: TextModel) -> Floats | None:
     """Return `feature_log_prob_` as the estimator of matrices has it. The corrected model has no such logs."""
     if model.settings.model == "bernoulli":
         return bernoulli_logs(_flags(model), model.statistics.tuning.alpha, slice(None))[1]
-    return None if model.settings.model == "corrected" else dense_weights(model.derived(formula_of)).T
+    return None if model.settings.model == "corrected" else dense_weights(model.derived(_formula)).T
 
 
 def _importances(model: TextModel) -> Floats:
@@ -115,7 +122,7 @@ class TextNB(UpdatableTextNB):
 
     _input_tags: ClassVar = {"string": True, "one_d_array": True, "two_d_array": False, "allow_nan": True}
 
-    class_log_prior_ = Fitted[Floats](lambda model: model.derived(formula_of).prior.copy())
+    class_log_prior_ = Fitted[Floats](lambda model: model.derived(_formula).prior.copy())
     vocabulary_ = Fitted[dict[str, int]](_vocabulary)
     feature_count_ = Fitted[Floats](_dense_counts)
     feature_log_prob_ = Fitted[Floats](_feature_logs)
@@ -172,7 +179,7 @@ class TextNB(UpdatableTextNB):
         model = self._fitted_model()
         if not isinstance(n, Integral) or n < 0:
             raise ValueError(f"n must be a whole number, 0 or more, not {n!r}.")
-        counts, formula = model.statistics.counts, model.derived(formula_of)
+        counts, formula = model.statistics.counts, model.derived(_formula)
         position, columns = position_of(label, plain(model.current_classes)), np.arange(counts.features)
         if model.settings.model == "corrected":  # a feature has no weight in a class that never had it
             columns = counts.columns()[counts.cells["label"] == position]
@@ -229,4 +236,5 @@ class TextNB(UpdatableTextNB):
 
     @classmethod
     def _plan(cls, model: TextModel, parameters: Parameters) -> Plan:
-        return fixed_plan(model)
+        block = fixed_tokens(model.settings.tokenization, model.statistics.weighting, model.derived(_formula))
+        return text_plan(model.current_classes, block)

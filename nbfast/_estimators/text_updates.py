@@ -8,16 +8,16 @@ import numpy as np
 
 from .. import _core
 from .._input.texts import as_texts
+from .._model.live_text import LiveText, is_plain_example
+from .._model.model import Model
 from .._statistics.batch import Batch
 from .._statistics.subtraction import not_learnt
-from .._statistics.token_counts import TokenCounts
+from .._text.counts import TokenCounts
+from .._text.fit import ready_to_learn, shuffled_rows
+from .._text.settings import TextSettings
 from .._util.numbers import check_finite
 from .._util.types import Array, Label, Mode, Row, TableLike, Unchecked
 from .incremental import IncrementalNB, over_classes
-from .live_text import LiveText, is_plain_example
-from .model import Model
-from .text_learning import ready_to_learn, shuffled_rows
-from .text_settings import TextSettings
 
 CHARACTERS_PER_CELL = 4  # predicting so much text on the live copy costs about as much as fixing one cell
 CHARACTERS_PER_TEXT = 200  # a guess, where the texts have not been read yet
@@ -79,7 +79,7 @@ class UpdatableTextNB(IncrementalNB[TokenCounts, TextSettings]):
     def _new_live(self, classes: Array) -> LiveText:
         """Return a live copy of the model over the given classes, under the present parameters."""
         model, settings = over_classes(self._fitted_model(), classes), TextSettings.of(self._parameters(), classes)
-        return LiveText(Model(classes, ready_to_learn(model, settings), settings))
+        return LiveText(Model(classes, ready_to_learn(model.statistics, model.settings, settings), settings))
 
     def _note_change(self, live: LiveText) -> None:
         """Make a live copy the estimator's model, and pack it if it has grown wasteful."""
@@ -111,7 +111,7 @@ class UpdatableTextNB(IncrementalNB[TokenCounts, TextSettings]):
             return super()._predict_batch(X, mode)
         texts = as_texts(X)
         with self._serving(sum(map(len, texts))) as scorer:
-            return scorer.plan.source.score(scorer, texts, mode, one_row=False)
+            return scorer.source.score(scorer, texts, mode, one_row=False)
 
     def _predict_row(self, x: Row, mode: Mode) -> Label | dict[Label, float]:
         with self._lock:

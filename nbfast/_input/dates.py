@@ -8,7 +8,6 @@ from typing import final
 import numpy as np
 
 from .. import _core
-from .._util.cached import cached_property
 from .._util.types import Array, Floats
 from .cells import CellError, unwrap
 from .column import Column
@@ -58,7 +57,7 @@ class DateEncoder(Encoder):
 
     with_instant: bool = False  # a fourth feature has the seconds since 1970
 
-    @cached_property
+    @property
     def reader(self) -> _core.DateReader:
         return _core.DateReader(len(PARTS) + self.with_instant)
 

@@ -8,20 +8,21 @@ from .._estimators.base import AnyEstimator
 from .._estimators.bernoulli import BernoulliNB
 from .._estimators.categorical import CategoricalNB
 from .._estimators.gaussian import GaussianNB
-from .._estimators.model import AnyModel, Model
 from .._estimators.multinomial import ComplementNB, MultinomialNB
 from .._estimators.text import TextNB
-from .._estimators.text_settings import TextSettings
 from .._input.labels import encode_labels
 from .._input.parameters import is_labelled
 from .._input.tokens import Tokenization, vocabulary_of
+from .._model.model import AnyModel, Model
+from .._plan.tokens import Weighting
 from .._statistics.base import Statistics
-from .._statistics.cells import Cells
 from .._statistics.code_counts import CodeCounts
-from .._statistics.corpus import Features, Weighting
 from .._statistics.moments import Moments
 from .._statistics.sums import Sums
-from .._statistics.token_counts import TokenCounts, Tuning
+from .._text.cells import Cells
+from .._text.corpus import Features
+from .._text.counts import TokenCounts, Tuning
+from .._text.settings import TextSettings
 from .._util.types import Array, Foreign
 
 FIVE: list[type[AnyEstimator]] = [GaussianNB, MultinomialNB, ComplementNB, BernoulliNB, CategoricalNB]

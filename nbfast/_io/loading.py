@@ -14,14 +14,14 @@ from .._estimators.decision import Decision
 from .._estimators.gaussian import GaussianNB
 from .._estimators.matrix import MatrixNB
 from .._estimators.mixed import MixedNB
-from .._estimators.model import AnyModel, Fitted, Model
 from .._estimators.multinomial import ComplementNB, MultinomialNB
-from .._estimators.saving import File, read_from
 from .._estimators.text import TextNB
+from .._model.migrations import migrated
+from .._model.model import AnyModel, Fitted, Model
+from .._model.saving import File, read_from
 from .._storage.container import unpack
 from .._storage.values import Reader, check
 from .._util.types import Array, Parameters, Unchecked
-from .migrations import migrated
 
 ESTIMATORS: dict[str, type[AnyEstimator]] = {
     kind.__name__: kind

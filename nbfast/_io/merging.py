@@ -8,9 +8,9 @@ import numpy as np
 
 from .._estimators.base import AnyEstimator, NaiveBayes
 from .._estimators.incremental import IncrementalNB, over_classes
-from .._estimators.model import AnyModel
 from .._input.classes import has_twins, label_type, without_twins
 from .._input.parameters import is_labelled
+from .._model.model import AnyModel
 from .._statistics.base import AdditiveStatistics
 from .._util.numbers import check_finite
 from .._util.types import Array, Parameters, Unchecked

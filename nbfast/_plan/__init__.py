@@ -1,1 +1,1 @@
-"""A fitted model as plain data, a bias and blocks of terms, and how such a plan is scored and explained."""
+"""A fitted model as plain data: a bias, blocks of terms, and the schema of its rows."""

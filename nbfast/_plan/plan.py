@@ -1,43 +1,14 @@
-"""A fitted model as plain data. `Scorer(plan)` compiles it."""
+"""A fitted model as plain data. It pickles, and `_serving` runs it."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
 
-from .. import _core
+import numpy as np
+
 from .._input.classes import plain
-from .._input.rules import Rule
-from .._input.small_frames import OPENERS
-from .._util.types import Array, Floats, Label, Mode, Row, TableLike
+from .._util.types import Array, Floats, Label
 from .block import Block
-from .explanation import Explanation
-from .explanations import Explanations
-
-
-class Source(ABC):
-    """Turns what users pass into the features that a plan's blocks read."""
-
-    kind: ClassVar[str]  # "matrix", "table" or "text". The compiled entry points have a short path for each
-    rule: Rule  # the values that the kernels accept
-    openers: ClassVar = OPENERS
-
-    @abstractmethod
-    def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode | _core.Ending, *, one_row: bool) -> Array:
-        """Score whatever the compiled entry points passed on, or raise the error for it."""
-
-    def end(self, scorer: _core.Scorer, X: TableLike, ending: _core.Ending) -> Array:
-        """Return an ending's result for a batch, by the compiled short path if that takes it."""
-        result = _core.end_many(scorer, X, ending)
-        return self.score(scorer, X, ending, one_row=False) if result is None else result
-
-    @abstractmethod
-    def explain(self, scorer: _core.Scorer, x: Row, against: int) -> Explanation:
-        """Explain one row against the class at a position, or for -1 against its runner-up."""
-
-    @abstractmethod
-    def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
-        """Explain a batch, as `explain` does a row."""
+from .schema import Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +18,7 @@ class Plan:
     classes: Array
     bias: Floats
     blocks: tuple[Block, ...]  # each reads the features that follow those of the one before
-    source: Source
+    schema: Schema
     fallback: Floats  # the scores of a row that is impossible in every class
 
     @property
@@ -61,3 +32,10 @@ class Plan:
         for block in self.blocks:
             yield first, block
             first += block.features
+
+
+def checked_prior(log_prior: Floats) -> Floats:
+    """Return a log prior, after checking that it leaves some class possible."""
+    if log_prior.max() == -np.inf:
+        raise ValueError("The prior must leave some class possible.")
+    return log_prior

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import final
 
 import numpy as np
@@ -15,10 +14,7 @@ from .._util.cached import cached_property
 from .._util.threads import TASKS_PER_THREAD, run_tasks
 from .._util.types import Floats
 from .block import Block
-from .text_source import TextSource
 from .tokens import Tokens
-
-STRONGEST_WORDS = 5
 
 
 def texts_of(column: Column) -> list[str]:
@@ -54,14 +50,8 @@ class TextEncoder(Encoder):
         terms[[not text for text in texts]] = np.nan
         return terms.take(column.factors.codes, axis=0).T
 
-    @cached_property
-    def _source(self) -> TextSource:
-        return TextSource(self.tokens)
-
-    def strongest_words(self, text: str, label: int, against: int) -> dict[str, float]:
-        """Return the words that count most in a text, with their log-odds."""
-        words = self._source.odds_by_name(text, label, against)
-        return {word: odds for word, odds in islice(words.items(), STRONGEST_WORDS) if odds}
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.tokens, self.is_centred)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,15 +1,36 @@
 """The block of a text's tokens and n-grams: term = temperature * the feature's value * weight."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import _core
 from .._input.tokens import Tokenization
-from .._statistics.corpus import Weighting
-from .._util.types import Floats
+from .._util.types import Array, Codes, Floats
 from .block import Block
 from .linear import Linear
+
+
+class Weighting(NamedTuple):
+    """How a text's counts become values. The compiled `TextScorer` does the same at prediction."""
+
+    frequency: str  # "binary", "count", or "sublinear" for 1 + log(count)
+    idf: Floats | None = None  # a factor for each feature
+    norm: int = 0  # 1 or 2 scales each text to that norm
+    by_length: bool = False  # divide by the square root of a text's number of distinct features, known or not
+
+    def apply(self, counts: Array, columns: Codes, bounds: Array) -> Array:
+        """Return the values for the entries of a CSR matrix of counts, before any division by length."""
+        values = np.ones(len(counts), np.uint8) if self.frequency == "binary" else counts
+        values = 1 + np.log(values) if self.frequency == "sublinear" else values
+        values = values if self.idf is None else values * self.idf[columns]
+        if not self.norm:
+            return values
+        rows = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+        norms = np.bincount(rows, values.astype(float) ** self.norm) ** (1 / self.norm)
+        normed: Array = values / np.where(norms > 0, norms, 1)[rows]
+        return normed
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,13 +12,13 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
 from contract cimport Dtype, Matrix, Mode
-from nbfast._core.endings cimport DecisionRule, Ending
-from nbfast._core.row_learner cimport RowLearner
-from nbfast._core.row_reader cimport csr_parts, is_sequence, read_numbers
-from nbfast._core.scorer cimport Scorer
+from nbfast._core.scoring.endings cimport DecisionRule, Ending
+from nbfast._core.families.row_learner cimport RowLearner
+from nbfast._core.reading.row_reader cimport csr_parts, is_sequence, read_numbers
+from nbfast._core.scoring.scorer cimport Scorer
 from nbfast._core.views cimport view_dense
 
-from nbfast._core.scorer import MODES
+from nbfast._core.scoring.scorer import MODES
 
 cnp.import_array()
 

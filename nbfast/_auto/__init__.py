@@ -1,0 +1,1 @@
+"""What `AutoNB` chooses from its own data: codes, bins, structure and correction tables."""

@@ -1,0 +1,1 @@
+"""The structures that only count: naive, tree and averaged."""

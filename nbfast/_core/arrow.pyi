@@ -1,3 +1,0 @@
-from .._util.types import Array
-
-def number_strings(capsule: object, codes: Array) -> list[str] | None: ...

@@ -1,0 +1,1 @@
+"""The loops of `AutoNB`'s fit, and of calibration."""

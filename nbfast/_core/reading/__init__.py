@@ -1,0 +1,1 @@
+"""Reads users' rows, frames and labels."""

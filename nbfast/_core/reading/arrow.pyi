@@ -1,0 +1,3 @@
+from ..._util.types import Array
+
+def number_strings(capsule: object, codes: Array) -> list[str] | None: ...

@@ -1,0 +1,1 @@
+"""Compiles a plan, scores with it and explains it."""

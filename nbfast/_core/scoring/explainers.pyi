@@ -1,0 +1,33 @@
+from collections.abc import Iterable, Sequence
+from typing import Self, TypeVar, final
+
+import numpy as np
+
+from ..._plan.plan import Plan
+from ..._util.types import Array, Codes, Floats, Key, Piece
+from ..text.texts import TextScorer
+from .endings import Ending
+
+CONTEST: np.dtype[np.void]
+_Name = TypeVar("_Name")
+
+class Contests(Ending):
+    def __init__(self, classes: int, against: int) -> None: ...
+
+@final
+class Records(Contests): ...
+
+@final
+class ColumnExplainer:
+    def __new__(cls, plan: Plan, columns: Sequence[int] | None, names: Iterable[Key] | None, zeros: str) -> Self: ...
+    @property
+    def takes_entries(self) -> bool: ...
+    def ending(self, against: int) -> Records: ...
+    def describe(
+        self, records: Array, row: int
+    ) -> tuple[int, int, float, dict[Key, float], list[Key], dict[Key, float]]: ...
+    def entries(self, piece: Piece, contests: Array) -> tuple[Array, Codes, Floats, Floats]: ...
+
+def text_entries(scorer: TextScorer, strings: Iterable[str], contests: Array) -> tuple[Array, Codes, Floats]: ...
+def largest_first(names: list[_Name], amounts: list[float]) -> dict[_Name, float]: ...
+def largest_in_rows(odds: Floats, bounds: Array, k: int) -> Array: ...

@@ -1,0 +1,7 @@
+from typing import Self, final
+
+from ..._plan.plan import Plan
+
+@final
+class TermOdds:
+    def __new__(cls, plan: Plan) -> Self: ...

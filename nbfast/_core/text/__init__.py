@@ -1,0 +1,1 @@
+"""Tokens, vocabularies, and the counts and weights of texts."""

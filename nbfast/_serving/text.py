@@ -1,0 +1,88 @@
+"""Feeds a plan with texts, on threads."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from .. import _core
+from .._input.column import objects
+from .._input.texts import as_text, as_texts, share_out
+from .._plan.tokens import Tokens
+from .._util.threads import TASKS_PER_THREAD, map_tasks, run_tasks
+from .._util.types import Array, Codes, Floats, Key, Mode, Row, TableLike
+from .explanation import Explanation
+from .explanations import Entries, Explanations, of_entries
+from .source import Source
+
+
+class TextSource(Source):
+    """Reads strings, for a block of tokens."""
+
+    def __init__(self, block: Tokens) -> None:
+        self.block = block
+        self.text_scorer = _core.TextScorer(block)
+
+    def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode | _core.Ending, *, one_row: bool) -> Array:
+        texts = [as_text(X)] if one_row else as_texts(X)
+        result = scorer.new_result(mode, len(texts), False)
+
+        def task(steps: list[slice]) -> Iterator[None]:
+            """Score a share of the texts, a step at a time."""
+            for step in steps:
+                scorer.score_texts(result[step], mode, texts[step])
+                yield
+
+        shares, threads = share_out(texts, TASKS_PER_THREAD, in_python=callable(self.block.tokenization.tokens))
+        run_tasks([task(steps) for steps in shares], threads)
+        return result
+
+    def explain(self, scorer: _core.Scorer, x: Row, against: int) -> Explanation:
+        text = as_text(x)
+        contests = _core.end_one(scorer, text, _core.Contests(len(scorer.labels), against))
+        _, features, odds = _core.text_entries(self.text_scorer, [text], contests)
+        return self._described(scorer, text, contests[0], self._names_of(features), odds)
+
+    def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
+        texts = as_texts(X)
+        contests = self.end(scorer, texts, _core.Contests(len(scorer.labels), against))
+        shares, threads = share_out(texts, TASKS_PER_THREAD, in_python=callable(self.block.tokenization.tokens))
+        steps = [step for share in shares for step in share]
+        parts = map_tasks(
+            lambda step: _core.text_entries(self.text_scorer, texts[step], contests[step]), steps, threads
+        )
+        entries = Entries.joined(parts)
+        is_live = isinstance(self.block.formula.store, _core.TextLearner)
+        names_of = self._kept_names(entries.features) if is_live else self._names_of
+
+        def explain(row: int) -> Explanation:
+            """Describe one text."""
+            span = entries.span(row)
+            names = names_of(entries.features[span])
+            return self._described(scorer, texts[row], contests[row], names, entries.odds[span])
+
+        return Explanations(scorer.plan.classes, contests, names_of, explain, entries)
+
+    def odds_by_name(self, text: str, label: int, against: int) -> dict[Key, float]:
+        """Return the log-odds of a text's known features between any two classes, the largest magnitude first."""
+        contests = np.zeros(1, _core.CONTEST)
+        contests["label"], contests["against"] = label, against
+        _, features, odds = _core.text_entries(self.text_scorer, [text], contests)
+        return _core.largest_first(self._names_of(features), odds.tolist())
+
+    def _names_of(self, features: Codes) -> list[Key]:
+        """Return the text of some features."""
+        return self.block.formula.store.names(features, self.block.tokenization.separator)
+
+    def _kept_names(self, features: Codes) -> Callable[[Codes], list[Key]]:
+        """Return what names these features even after a live model has unlearnt them."""
+        distinct = np.unique(features)
+        names = objects(self._names_of(distinct))
+        return lambda some: list(names[distinct.searchsorted(some)])
+
+    def _described(
+        self, scorer: _core.Scorer, text: str, contest: np.void, names: list[Key], odds: Floats
+    ) -> Explanation:
+        """Return the explanation of a text. Most of its n-grams are new, so only the shortest are named as unknown."""
+        known = set(names)
+        shortest = self.text_scorer.shortest_ngrams(text, self.block.tokenization.separator)
+        return of_entries(scorer.labels, contest, names, odds, unknown=[name for name in shortest if name not in known])

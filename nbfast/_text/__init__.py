@@ -1,0 +1,1 @@
+"""Texts as counts: their statistics, their fit and their plan."""

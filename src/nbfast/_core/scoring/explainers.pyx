@@ -1,0 +1,362 @@
+# Explains batches: chooses each row's two classes, and sorts the log-odds of its terms into users' columns.
+#
+# Every row gets a `Contest`. A dense row's record goes on with all its columns. The entries of sparse rows and of texts
+# are returned apart, as the arrays of a CSR matrix.
+
+import numpy as np
+
+cimport cython
+cimport numpy as cnp
+from cpython.mem cimport PyMem_RawFree
+from libc.math cimport INFINITY, fabs
+from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.string cimport memcpy, memset
+
+from contract cimport Dtype, Family, Matrix, Mode, Rule, Tables, add_up_repeats, row_start
+from nbfast._core.text.analyzer cimport Reading, add_up, close_reading, open_reading
+from nbfast._core.text.cells cimport doubles
+from nbfast._core.scoring.endings cimport Ending
+from nbfast._core.scoring.network_odds cimport Pair
+from nbfast._core.scratch cimport allocate, longest_row
+from nbfast._core.scoring.term_odds cimport SPARE, Account, TermOdds, difference
+from nbfast._core.text.texts cimport Texts, TextScorer
+from nbfast._core.views cimport convert_values, require, value_at, view_piece, view_rule
+
+cnp.import_array()
+
+
+cdef struct Contest:
+    Pair pair
+    double log_odds, baseline
+    int64_t is_impossible  # under every class, so that the prior decides and no feature counts
+
+cdef enum State:  # of a column in one row
+    UNLISTED, SKIPPED, LISTED
+
+cdef list CONTEST_FIELDS = [
+    ("label", np.int32), ("against", np.int32), ("log_odds", float), ("baseline", float), ("is_impossible", np.int64)
+]
+CONTEST = np.dtype(CONTEST_FIELDS)
+
+
+cdef class Contests(Ending):
+    """Gives each row's `label`, the class that it is `against`, and its `log_odds`. -1 is against the runner-up."""
+
+    cdef Py_ssize_t against
+
+    def __init__(self, Py_ssize_t classes, Py_ssize_t against):
+        require(classes > 1 and -1 <= against < classes)
+        self.mode, self.classes, self.against, self.dtype = Mode.LOG_PROBA, classes, against, CONTEST
+
+    cdef inline void choose(self, const double* numbers, Contest* contest) noexcept nogil:
+        """Begin one row's contest. A tie goes to the first class."""
+        cdef Py_ssize_t best = 0, c
+        for c in range(1, self.classes):
+            best = c if numbers[c] > numbers[best] else best
+        cdef Py_ssize_t second = best == 0 if self.against < 0 else self.against
+        for c in range(1, self.classes if self.against < 0 else 0):
+            second = c if (c != best) & (numbers[c] > numbers[second]) else second
+        contest.pair = Pair(label=<int32_t>best, against=<int32_t>second)
+        contest.log_odds, contest.baseline, contest.is_impossible = numbers[best] - numbers[second], 0, False
+
+    cdef int finish(self, const Matrix* X, const double* numbers, Py_ssize_t rows, char* result) except -1 nogil:
+        cdef Py_ssize_t row
+        for row in range(rows):
+            self.choose(numbers + row * self.classes, <Contest*>result + row)
+        return 0
+
+
+@cython.final
+cdef class ColumnExplainer:
+    """Explains rows of numbers by users' columns, which have `names`, or else are known by their positions.
+
+    `columns` has the column of each feature, or is None where the two are the same. `zeros` is "listed", "left out" or
+    "in baseline if sparse".
+    """
+
+    cdef TermOdds terms
+    cdef Rule rule
+    cdef list names
+    cdef const int32_t[::1] columns, first_features
+    cdef Py_ssize_t width, features, record_size
+    cdef bint has_columns, lists_zeros, folds_sparse_zeros
+    cdef const double[::1] all_absent  # the terms of a sparse row without entries
+    cdef object dtype
+
+    def __cinit__(self, plan, columns, names, str zeros not None):
+        self.terms, self.rule, self.has_columns = TermOdds(plan), view_rule(plan.schema.rule), columns is not None
+        self.names, self.features = None if names is None else list(names), self.terms.features
+        self.width = self.features if names is None else len(self.names)
+        self.lists_zeros, self.folds_sparse_zeros = zeros != "left out", zeros == "in baseline if sparse"
+        if self.has_columns:
+            columns, firsts = np.array(columns, np.int32), np.zeros(self.width, np.int32)
+            require(columns.shape == (self.features,) and ((0 <= columns) & (columns < self.width)).all())
+            firsts[columns[::-1]] = np.arange(self.features)[::-1]
+            self.columns, self.first_features = columns, firsts
+        require(self.has_columns or self.width == self.features)
+        self.all_absent = np.zeros(self.terms.classes)
+        if self.takes_entries and self.terms.parts.tables.constants != NULL:
+            self.all_absent = plan.blocks[0].all_absent
+            require(self.all_absent.shape[0] == self.terms.classes)
+        fields = [("odds", float, (self.width,)), ("values", float, (self.features,)), ("states", "u1", (self.width,))]
+        self.dtype = np.dtype(CONTEST_FIELDS + fields, align=True)
+        self.record_size = self.dtype.itemsize
+
+    @property
+    def takes_entries(self):
+        """Whether a sparse row is explained by its entries alone."""
+        is_linear = self.terms.part_count == 1 and self.terms.parts.tables.family == Family.LINEAR
+        return is_linear and (self.folds_sparse_zeros or not self.lists_zeros)
+
+    def ending(self, Py_ssize_t against):
+        """Return the ending that gives whole records: a contest, each column's `odds`, and what `describe` needs."""
+        cdef Records ending = Records(self.terms.classes, against)
+        ending.explainer, ending.dtype = self, self.dtype
+        return ending
+
+    cdef inline double as_read(self, double value, Dtype dtype) noexcept nogil:
+        """Return a value as the kernels read it. They compare with a threshold in the row's own precision."""
+        if not self.rule.binarize:
+            return value
+        return value > (<double><float>self.rule.threshold if dtype == Dtype.FLOAT32 else self.rule.threshold)
+
+    cdef void fill_record(self, const Matrix* X, Py_ssize_t row, Contest* contest, Account* account) noexcept nogil:
+        """Fill all of a record that follows the choice of its classes."""
+        cdef double* odds = <double*>(contest + 1)
+        cdef double* values = odds + self.width
+        cdef uint8_t* states = <uint8_t*>(values + self.features)
+        cdef double* x = account.scores + self.features + SPARE if self.rule.binarize else values
+        cdef bint hides_zeros = not self.lists_zeros or (self.folds_sparse_zeros and X.indptr != NULL)
+        cdef Py_ssize_t j
+        read_row(X, row, self.features, values)
+        for j in range(self.features if self.rule.binarize else 0):
+            x[j] = self.as_read(values[j], X.dtype)
+        account.pair = contest.pair
+        self.terms.fill(x, account)
+        if account.is_impossible:
+            memset(account.odds, 0, self.features * sizeof(double))
+            memset(account.is_read, 0, self.features)
+        if self.has_columns:
+            memset(odds, 0, self.width * sizeof(double))
+            memset(states, UNLISTED, self.width)
+            for j in range(self.features):
+                odds[self.columns[j]] += account.odds[j]
+                states[self.columns[j]] = max(states[self.columns[j]], SKIPPED + account.is_read[j])
+        else:
+            memcpy(odds, account.odds, self.width * sizeof(double))
+            for j in range(self.features):
+                states[j] = SKIPPED + account.is_read[j]
+        for j in range(self.features if hides_zeros and not self.has_columns else 0):
+            account.unowned += 0 if x[j] else odds[j]
+            odds[j], states[j] = odds[j] if x[j] else 0, states[j] if x[j] else <uint8_t>UNLISTED
+        settle(contest, &self.terms.bias[0], &self.terms.prior[0], account.unowned, account.is_impossible)
+
+    def describe(self, cnp.ndarray records not None, Py_ssize_t row):
+        """Return a record's (label, against, baseline, contributions, skipped, values), with the classes' positions."""
+        require(records.dtype is self.dtype and records.ndim == 1 and 0 <= row < len(records))
+        cdef const Contest* contest = <const Contest*>cnp.PyArray_GETPTR1(records, row)
+        cdef const double* odds = <const double*>(contest + 1)
+        cdef const double* values = odds + self.width
+        cdef const uint8_t* states = <const uint8_t*>(values + self.features)
+        cdef list names = [], amounts = [], skipped = []
+        cdef dict given = {}
+        cdef Py_ssize_t j
+        for j in range(self.width):
+            if states[j] != UNLISTED:
+                name = j if self.names is None else self.names[j]
+                if states[j] == SKIPPED:
+                    skipped.append(name)
+                else:
+                    names.append(name)
+                    amounts.append(odds[j])
+                    given[name] = values[self.first_features[j] if self.has_columns else j]
+        return contest.pair.label, contest.pair.against, contest.baseline, largest_first(names, amounts), skipped, given
+
+    def entries(self, piece, cnp.ndarray contests not None):
+        """Settle the contests of a CSR matrix's rows. Return (lengths, features, odds, values) of their entries."""
+        cdef Matrix X
+        view_piece(piece, &X)
+        require(self.takes_entries and X.indptr != NULL and X.columns == self.features)
+        cdef Contest* contest = checked_contests(contests, X.rows, self.terms.classes)
+        cdef Py_ssize_t room = max(0, row_start(&X, X.rows) - row_start(&X, 0)), longest = longest_row(&X)
+        cdef int64_t[::1] lengths = np.empty(X.rows, np.int64)
+        cdef int32_t[::1] features = np.empty(room + 1, np.int32), seen = np.empty(8 * longest + 8, np.int32)
+        cdef double[::1] odds = np.empty(room + 1), values = np.empty(room + 1)
+        cdef Py_ssize_t used = 0, row, count
+        with nogil:
+            for row in range(X.rows):
+                count = read_entries(&X, row, min(longest, room - used), &features[used], &values[used], &seen[0])
+                lengths[row] = self.weigh_entries(
+                    contest + row, count, &features[used], &values[used], &odds[used], X.dtype
+                )
+                used += lengths[row]
+        return lengths.base, features.base[:used], odds.base[:used], values.base[:used]
+
+    cdef Py_ssize_t weigh_entries(
+        self, Contest* contest, Py_ssize_t count, int32_t* features, double* values, double* odds, Dtype dtype
+    ) noexcept nogil:
+        """Set the log-odds of one row's entries, without those that are read as 0. Return how many are left."""
+        cdef const Tables* block = &self.terms.parts.tables
+        cdef Pair pair = contest.pair
+        cdef double unowned = self.all_absent[pair.label] - self.all_absent[pair.against], x, absent
+        cdef bint is_impossible = self.terms.bias[pair.label] == -INFINITY
+        cdef Py_ssize_t kept = 0, i, at
+        for i in range(count):
+            x, at = self.as_read(values[i], dtype), features[i] * block.classes
+            if x:
+                absent = block.constants[at + pair.label] - block.constants[at + pair.against] if block.constants else 0
+                odds[kept] = x * difference(block.weights[at + pair.label], block.weights[at + pair.against]) + absent
+                is_impossible |= block.weights[at + pair.label] == -INFINITY
+                features[kept], values[kept], unowned = features[i], values[i], unowned - absent
+                kept += 1
+        if is_impossible:
+            memset(odds, 0, kept * sizeof(double))
+        settle(contest, &self.terms.bias[0], &self.terms.prior[0], unowned, is_impossible)
+        return kept
+
+
+@cython.final
+cdef class Records(Contests):
+    """The ending of a `ColumnExplainer`."""
+
+    cdef ColumnExplainer explainer
+
+    cdef int finish(self, const Matrix* X, const double* numbers, Py_ssize_t rows, char* result) except -1 nogil:
+        if self.explainer is None or not X or X.columns < self.explainer.features:
+            with gil:
+                require(False)
+        cdef Py_ssize_t room = self.explainer.features + SPARE, row
+        cdef Account account
+        cdef Contest* contest
+        account.odds = <double*>allocate(4 * room * sizeof(double))
+        account.scores = account.odds + room  # twice as long, as `fill_record` keeps a row there too
+        account.codes = <int32_t*>(account.scores + 2 * room)
+        account.is_read = <uint8_t*>(account.codes + room)
+        for row in range(rows):
+            contest = <Contest*>(result + row * self.explainer.record_size)
+            self.choose(numbers + row * self.classes, contest)
+            self.explainer.fill_record(X, row, contest, &account)
+        PyMem_RawFree(account.odds)
+        return 0
+
+
+cdef inline void settle(
+    Contest* contest, const double* bias, const double* prior, double unowned, bint is_impossible
+) noexcept nogil:
+    """Set a contest's baseline."""
+    cdef const double* scores = prior if is_impossible else bias
+    contest.baseline = difference(scores[contest.pair.label], scores[contest.pair.against])
+    contest.baseline += 0 if is_impossible else unowned
+    contest.is_impossible = is_impossible
+
+
+cdef Contest* checked_contests(cnp.ndarray contests, Py_ssize_t rows, Py_ssize_t classes) except NULL:
+    """Return the contests in an array that came from Python, after checking its size and its classes."""
+    require(contests.dtype is CONTEST and cnp.PyArray_ISCARRAY(contests) and cnp.PyArray_SIZE(contests) == rows)
+    cdef Contest* first = <Contest*>cnp.PyArray_DATA(contests)
+    cdef Py_ssize_t row
+    for row in range(rows):
+        require(0 <= first[row].pair.label < classes and 0 <= first[row].pair.against < classes)
+    return first
+
+
+cdef inline Py_ssize_t column_at(const Matrix* X, Py_ssize_t at) noexcept nogil:
+    """Return the column of a CSR matrix's entry, or -1 if another thread has put it out of range since the scoring."""
+    cdef Py_ssize_t column = (<const int64_t*>X.indices)[at] if X.wide_indices else (<const int32_t*>X.indices)[at]
+    return column if 0 <= column < X.columns else -1
+
+
+cdef inline void read_row(const Matrix* X, Py_ssize_t row, Py_ssize_t n, double* values) noexcept nogil:
+    """Set the first n values of a dense or sparse row."""
+    cdef Py_ssize_t at, column
+    if not X.indptr:
+        convert_values(X.dtype, X.data + row * X.row_step, X.column_step, n, values)
+    else:
+        memset(values, 0, n * sizeof(double))
+        for at in range(max(0, row_start(X, row)), min(X.stored, row_start(X, row + 1))):
+            column = column_at(X, at)
+            if 0 <= column < n and not (X.dtype == Dtype.BOOL and values[column]):
+                values[column] += value_at(X.dtype, X.data + at * X.column_step)
+
+
+cdef inline Py_ssize_t read_entries(
+    const Matrix* X, Py_ssize_t row, Py_ssize_t room, int32_t* features, double* values, int32_t* seen
+) noexcept nogil:
+    """Read a sparse row's entries with any repeats added up, and return their number."""
+    cdef Py_ssize_t start = max(0, row_start(X, row)), count = 0, previous = -1, at
+    cdef bint is_increasing = True
+    for at in range(start, min(X.stored, row_start(X, row + 1), start + room)):
+        features[count], values[count] = <int32_t>column_at(X, at), value_at(X.dtype, X.data + at * X.column_step)
+        is_increasing, previous = is_increasing & (features[count] > previous), features[count]
+        count += previous >= 0
+    return count if is_increasing else add_up_repeats(features, values, count, seen, X.dtype == Dtype.BOOL)
+
+
+def text_entries(TextScorer scorer not None, strings, cnp.ndarray contests not None):
+    """Settle the contests of some texts. Return (lengths, features, odds) of the features that the model knows."""
+    cdef Texts texts = Texts(scorer.analyzer, strings)
+    cdef Contest* contest = checked_contests(contests, texts.count, scorer.formula.classes)
+    cdef int64_t[::1] lengths = np.empty(texts.count, np.int64)
+    cdef int32_t[::1] features = np.empty(64 + texts.characters // 4, np.int32)
+    cdef double[::1] odds = np.empty(features.shape[0])
+    cdef Py_ssize_t used = 0, row
+    cdef Reading reading
+    cdef const double* bias
+    cdef bint is_impossible
+    scorer.expect(texts.characters)
+    open_reading(&reading)
+    try:
+        with nogil:
+            for row in range(texts.count):
+                scorer.analyzer.read(texts.views[row], scorer.store.vocabulary, False, scorer.by_length, &reading)
+                add_up(&reading)
+                scorer.weigh(&reading, scorer.formula.temperature)
+                if used + reading.count >= features.shape[0]:
+                    with gil:
+                        features = np.resize(features, 2 * (used + reading.count))
+                        odds = np.resize(odds, features.shape[0])
+                memcpy(&features[used], reading.index, reading.count * sizeof(int32_t))
+                bias = doubles(scorer.formula.bias) if reading.count else doubles(scorer.formula.empty_bias)
+                is_impossible = not scorer.set_odds(&reading, contest.pair.label, contest.pair.against, &odds[used])
+                is_impossible |= bias[contest.pair.label] == -INFINITY
+                if is_impossible:
+                    memset(&odds[used], 0, reading.count * sizeof(double))
+                settle(contest, bias, doubles(scorer.formula.prior), 0, is_impossible)
+                lengths[row], used, contest = reading.count, used + reading.count, contest + 1
+    finally:
+        close_reading(&reading)
+    return lengths.base, features.base[:used], odds.base[:used]
+
+
+def largest_first(list names not None, list amounts not None):
+    """Return the amounts by name, the largest in magnitude first. Those of a repeated name are added up."""
+    cdef dict found = {}
+    cdef list sizes = [-fabs(amount) for amount in amounts]
+    require(len(names) == len(sizes))
+    for at in sorted(range(len(sizes)), key=sizes.__getitem__):
+        found[names[at]] = amounts[at]
+    if len(found) == len(sizes):
+        return found
+    found = dict.fromkeys(names, 0.0)
+    for name, amount in zip(names, amounts):
+        found[name] += amount
+    return largest_first(list(found), list(found.values()))
+
+
+def largest_in_rows(const double[::1] odds not None, const int64_t[::1] bounds not None, Py_ssize_t k):
+    """Return where each row's k log-odds of the largest magnitude stand, (rows, k). Zeros are left out, for -1."""
+    require(k > 0 and bounds[0] == 0 and np.diff(bounds).min() >= 0 and bounds[bounds.shape[0] - 1] == odds.shape[0])
+    cdef int64_t[:, ::1] places = np.full((bounds.shape[0] - 1, k), -1, np.int64)
+    cdef double[::1] sizes = np.empty(k)
+    cdef Py_ssize_t row, at, rank
+    with nogil:
+        for row in range(places.shape[0]):
+            memset(&sizes[0], 0, k * sizeof(double))
+            for at in range(bounds[row], bounds[row + 1]):
+                rank = min(k - 1, at - bounds[row])
+                if fabs(odds[at]) > sizes[rank]:
+                    while rank and fabs(odds[at]) > sizes[rank - 1]:
+                        places[row, rank], sizes[rank] = places[row, rank - 1], sizes[rank - 1]
+                        rank -= 1
+                    places[row, rank], sizes[rank] = at, fabs(odds[at])
+    return places.base

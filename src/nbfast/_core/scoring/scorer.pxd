@@ -1,0 +1,31 @@
+cimport cython
+cimport numpy as cnp
+
+from contract cimport Matrix, Mode, Tables
+from nbfast._core.scoring.endings cimport Ending
+from nbfast._core.reading.frame_reader cimport FrameReader
+from nbfast._core.reading.row_reader cimport RowReader
+from nbfast._core.text.texts cimport TextScorer
+
+
+@cython.final
+cdef class Scorer:
+    cdef readonly object plan, source
+    cdef readonly tuple labels
+    cdef Tables tables
+    cdef RowReader reader  # None unless the rows are a table's
+    cdef FrameReader frames  # None if the rows are texts
+    cdef TextScorer text  # None unless the rows are texts
+    cdef object kept_explainer
+    cdef bint keeps_float32, has_names, has_tried_screen
+    cdef cnp.ndarray classes
+    cdef list owners  # of the memory that `tables` points into
+    cdef Py_ssize_t small_values, small_rows
+
+    cdef object answer_batch(self, const Matrix* X, text, Mode mode, Ending ending)
+    cdef object answer_texts(self, source, Mode mode, Ending ending)
+    cdef object answer_row(self, const Matrix* X, text, Mode mode, Ending ending)
+
+    cdef inline bint is_small(self, const Matrix* X) noexcept:
+        """Return whether scoring X takes too little time to be worth releasing the GIL or waking a thread."""
+        return X.stored <= self.small_values and X.rows <= self.small_rows

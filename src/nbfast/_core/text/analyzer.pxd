@@ -1,0 +1,71 @@
+cimport cython
+from cpython.mem cimport PyMem_RawFree
+from libc.stdint cimport int32_t, uint8_t, uint64_t
+
+from contract cimport add_up_repeats
+from nbfast._core.text.stop_words cimport StopWords
+from nbfast._core.text.tokenizer cimport Splitting, Text
+from nbfast._core.text.vocabulary cimport Vocabulary
+
+
+cdef enum:
+    INLINE_BYTES = 2048
+    INLINE_ENTRIES = 512
+    INLINE_UNKNOWN = 128
+
+cdef struct Reading:  # The entries of one text. Buffers begin inline, so that a short text needs no allocation.
+    Py_ssize_t count, room, bytes_room
+    Py_ssize_t add_up_at  # follows the text alone, not the room that others left, as it sets the order of a sum
+    int32_t* index
+    double* values
+    int32_t* seen  # 8 * room, for `add_up_repeats`
+    uint8_t* bytes
+    # The distinct features that the vocabulary lacks, if they are asked for, as a hash set of their 64-bit hashes.
+    Py_ssize_t unknown_count, unknown_room
+    uint64_t* unknown
+    void* unknown_heap
+    uint64_t inline_unknown[INLINE_UNKNOWN]
+    void* entry_heap
+    void* byte_heap
+    double inline_entries[4 * INLINE_ENTRIES]
+    uint8_t inline_bytes[INLINE_BYTES]
+
+
+cdef inline void lay_out_entries(Reading* reading, double* memory, Py_ssize_t room) noexcept nogil:
+    """Point the entries' three arrays into a block of 4 * room doubles, where room is a power of two."""
+    reading.room, reading.values, reading.index = room, memory, <int32_t*>(memory + room)
+    reading.seen = <int32_t*>(memory + 2 * room)
+
+
+cdef inline void open_reading(Reading* reading) noexcept nogil:
+    """Prepare a reading, which can serve many texts. `close_reading` must follow."""
+    lay_out_entries(reading, reading.inline_entries, INLINE_ENTRIES)
+    reading.bytes, reading.bytes_room = reading.inline_bytes, INLINE_BYTES
+    reading.entry_heap = reading.byte_heap = reading.unknown_heap = NULL
+
+
+cdef inline void close_reading(Reading* reading) noexcept nogil:
+    """Free any memory that the reading took from the heap."""
+    if reading.entry_heap or reading.byte_heap or reading.unknown_heap:
+        PyMem_RawFree(reading.unknown_heap)
+        PyMem_RawFree(reading.entry_heap)
+        PyMem_RawFree(reading.byte_heap)
+
+
+cdef inline void add_up(Reading* reading) noexcept nogil:
+    """Join the entries that have the same node."""
+    reading.count = add_up_repeats(reading.index, reading.values, reading.count, reading.seen, False)
+
+
+@cython.final
+cdef class Analyzer:
+    cdef Splitting splitting
+    cdef int least, most, needs_python
+    cdef bint lowercase
+    cdef StopWords stop_words
+    cdef object prepare, classify
+
+    cdef object prepared(self, text)
+    cdef int read(
+        self, Text text, Vocabulary vocabulary, bint adds, bint counts_unknown, Reading* reading
+    ) except -1 nogil

@@ -1,0 +1,239 @@
+# Turns one text into the vocabulary's nodes for its tokens and n-grams, with no Python object for any of them.
+
+cimport cython
+from cpython.mem cimport PyMem_RawFree
+from cpython.unicode cimport PyUnicode_GET_LENGTH
+from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from nbfast._core.scratch cimport allocate
+from nbfast._core.text.stop_words cimport HeldTokens, StopWords
+from nbfast._core.text.tokenizer cimport (
+    BATCH_ROOM,
+    FOLDS_WITH_CONTEXT,
+    IS_CAPITAL,
+    LONGEST_NGRAM,
+    MAY_CHANGE,
+    PyUnicode_IS_ASCII,
+    Splitting,
+    Text,
+    Tokens,
+    bytes_needed,
+    classes_in,
+    open_tokens,
+    split_any,
+    split_ascii,
+    view_text,
+)
+from nbfast._core.views cimport require
+from nbfast._core.text.vocabulary cimport Entry, Vocabulary, hash_of, pair_key, token_key
+
+MOST_NGRAM_TOKENS = LONGEST_NGRAM
+
+
+cdef inline int make_room(Reading* reading, Py_ssize_t more) except -1 nogil:
+    """Make room for more entries. Repeats are joined now and then, so that memory follows the distinct features."""
+    if reading.count + more > reading.add_up_at:
+        add_up(reading)
+        reading.add_up_at = max(reading.add_up_at, 2 * (reading.count + more))
+    if reading.count + more <= reading.room:
+        return 0
+    cdef const double* values = reading.values
+    cdef const int32_t* index = reading.index
+    cdef Py_ssize_t room = reading.room  # a power of two, so that `seen` needs only four slots for each entry
+    while room < reading.count + more:
+        room *= 2
+    cdef void* memory = allocate(4 * room * sizeof(double))
+    lay_out_entries(reading, <double*>memory, room)
+    memcpy(reading.values, values, reading.count * sizeof(double))
+    memcpy(reading.index, index, reading.count * sizeof(int32_t))
+    PyMem_RawFree(reading.entry_heap)
+    reading.entry_heap = memory
+    return 0
+
+
+cdef inline void emit(Reading* reading, int32_t node) noexcept nogil:
+    """Add an entry for a node, unless it is -1."""
+    reading.index[reading.count], reading.values[reading.count] = node, 1
+    reading.count += node >= 0
+
+
+cdef inline bint add_to_set(uint64_t* slots, Py_ssize_t room, uint64_t hashed) noexcept nogil:
+    """Put a hash that is not 0 in a set whose room is a power of two. Return whether it was new."""
+    cdef Py_ssize_t slot = (hashed >> 32) & (room - 1)
+    while slots[slot] and slots[slot] != hashed:
+        slot = (slot + 1) & (room - 1)
+    cdef bint is_new = not slots[slot]
+    slots[slot] = hashed
+    return is_new
+
+
+cdef int note_unknown(Reading* reading, uint64_t hashed) except -1 nogil:
+    """Count a feature that the vocabulary lacks, unless the text has had it before."""
+    cdef uint64_t* larger
+    cdef Py_ssize_t i
+    if not reading.unknown_count:
+        reading.unknown, reading.unknown_room = reading.inline_unknown, INLINE_UNKNOWN
+        memset(reading.unknown, 0, reading.unknown_room * sizeof(uint64_t))
+    elif 2 * reading.unknown_count >= reading.unknown_room:
+        larger = <uint64_t*>allocate(8 * reading.unknown_room * sizeof(uint64_t))
+        memset(larger, 0, 8 * reading.unknown_room * sizeof(uint64_t))
+        for i in range(reading.unknown_room):
+            if reading.unknown[i]:
+                add_to_set(larger, 8 * reading.unknown_room, reading.unknown[i])
+        PyMem_RawFree(reading.unknown_heap)
+        reading.unknown_heap = reading.unknown = larger
+        reading.unknown_room *= 8
+    reading.unknown_count += add_to_set(reading.unknown, reading.unknown_room, hashed | 1)
+    return 0
+
+
+cdef inline uint64_t joined_hash(uint64_t prefix, uint64_t token) noexcept nogil:
+    """Return the hash of an n-gram from those of its parts, or 0 if the text is too short to have it."""
+    return hash_of(Entry(key=prefix ^ (token << 29 | token >> 35), rest=0, node=0)) | 1 if prefix else 0
+
+
+cdef inline bint splits_as_ascii(Analyzer analyzer, bint is_ascii) noexcept nogil:
+    """Return whether the fast tokenizer for ASCII applies."""
+    return is_ascii and analyzer.splitting in (Splitting.UNICODE, Splitting.SKLEARN)
+
+
+cdef inline void split(Analyzer analyzer, Text text, Tokens* tokens) noexcept nogil:
+    """Cut the next batch of tokens."""
+    if splits_as_ascii(analyzer, text.is_ascii):
+        split_ascii(&text, analyzer.splitting == Splitting.SKLEARN, analyzer.lowercase, tokens)
+    else:
+        split_any(text, analyzer.splitting, analyzer.lowercase, tokens)
+
+
+cdef inline int flags_in(Analyzer analyzer, text) except -1:
+    """Return the flags of all a text's characters together."""
+    with cython.critical_section(analyzer.classify):  # so that a page is whole before it counts as filled
+        return classes_in(view_text(text), analyzer.classify)
+
+
+cdef inline Py_ssize_t find_words(
+    Analyzer analyzer, Tokens* tokens, Vocabulary vocabulary, bint adds, int32_t* words, uint64_t* hashes,
+    Reading* reading,
+) except -1 nogil:
+    """Find the nodes of a batch's tokens, and their hashes unless that is NULL.
+
+    Fetching all entries first overlaps the cache misses.
+    """
+    cdef Entry keys[BATCH_ROOM]
+    cdef uint64_t homes[BATCH_ROOM]
+    cdef Py_ssize_t n = tokens.count, i, start
+    if adds and n:
+        vocabulary.reserve(n, tokens.ends[n - 1] - tokens.starts[0])
+    for i in range(n):
+        keys[i] = token_key(tokens.bytes + tokens.starts[i], tokens.ends[i] - tokens.starts[i])
+        homes[i] = vocabulary.expect(keys[i])
+    for i in range(n):
+        start = tokens.starts[i]
+        words[i] = vocabulary.token_from(homes[i], keys[i], tokens.bytes + start, tokens.ends[i] - start, adds)
+        if analyzer.least == 1 and words[i] >= 0:  # the probe has just branched on the same
+            emit(reading, words[i])
+    if hashes:
+        for i in range(n):
+            hashes[i] = hash_of(keys[i]) | 1
+            if analyzer.least == 1 and words[i] < 0:
+                note_unknown(reading, hashes[i])
+    return n
+
+
+@cython.final
+cdef class Analyzer:
+    """`prepare(text)` lowercases and normalizes what the tokenizer cannot, and `classify(page)` gives 256 classes."""
+
+    def __cinit__(self, str splitting, int least, int most, bint lowercase, StopWords stop_words, prepare, classify):
+        require(1 <= least <= most <= LONGEST_NGRAM)
+        self.splitting = <Splitting><int>("unicode", "sklearn", "char", "counted").index(splitting)
+        self.least, self.most, self.lowercase, self.stop_words = least, most, lowercase, stop_words
+        self.prepare, self.classify = prepare, classify
+        if self.splitting == Splitting.UNICODE:
+            self.needs_python = FOLDS_WITH_CONTEXT if lowercase else MAY_CHANGE
+        else:
+            self.needs_python = IS_CAPITAL if lowercase else 0
+
+    cdef object prepared(self, text):
+        """Return the string to read in place of a text. It must outlive the reading."""
+        require(isinstance(text, str))
+        if PyUnicode_GET_LENGTH(text) > INT32_MAX // 4:
+            raise ValueError(f"A text has {len(text):,} characters, past the limit of {INT32_MAX // 4:,}.")
+        if splits_as_ascii(self, PyUnicode_IS_ASCII(text)):
+            return text
+        if self.splitting != Splitting.COUNTED and not flags_in(self, text) & self.needs_python:
+            return text
+        text = self.prepare(text)
+        require(isinstance(text, str) and PyUnicode_GET_LENGTH(text) <= INT32_MAX // 2)
+        if self.splitting != Splitting.COUNTED:
+            flags_in(self, text)
+        return text
+
+    def tokens(self, text):
+        """Return a text's tokens in order, with its stop words."""
+        cdef Tokens tokens
+        cdef Py_ssize_t i
+        prepared = self.prepared(text)
+        cdef Text view = view_text(prepared)
+        cdef bytearray memory = bytearray(bytes_needed(view))
+        open_tokens(&tokens, <uint8_t*><char*>memory)
+        found = []
+        while tokens.position <= view.length:
+            split(self, view, &tokens)
+            for i in range(tokens.count):
+                found.append(memory[tokens.starts[i]:tokens.ends[i]].decode("utf-8", "surrogatepass"))
+        return found
+
+    cdef int read(
+        self, Text text, Vocabulary vocabulary, bint adds, bint counts_unknown, Reading* reading
+    ) except -1 nogil:
+        """Fill `reading` with nodes and their counts. A node may repeat."""
+        cdef Tokens tokens
+        cdef HeldTokens held
+        cdef int32_t words[BATCH_ROOM]
+        cdef int32_t grams[BATCH_ROOM + 1]
+        cdef int32_t last_grams[LONGEST_NGRAM]  # by order, those that end with the batch before
+        cdef uint64_t word_hashes[BATCH_ROOM]  # these three are the same again as hashes, for unknown features
+        cdef uint64_t gram_hashes[BATCH_ROOM + 1]
+        cdef uint64_t last_hashes[LONGEST_NGRAM]
+        cdef Py_ssize_t size = bytes_needed(text), n, i
+        cdef int order
+        if size > reading.bytes_room:
+            PyMem_RawFree(reading.byte_heap)
+            reading.byte_heap, reading.bytes_room = NULL, 0
+            reading.byte_heap = allocate(size)
+            reading.bytes, reading.bytes_room = <uint8_t*>reading.byte_heap, size
+        open_tokens(&tokens, reading.bytes)
+        reading.count, reading.add_up_at, held.count, reading.unknown_count = 0, 1 << 17, 0, 0
+        for order in range(self.most):
+            last_grams[order], last_hashes[order] = -1, 0
+        while tokens.position <= text.length:
+            split(self, text, &tokens)
+            if self.stop_words is not None:
+                self.stop_words.drop(&tokens, &held, tokens.position > text.length)
+            make_room(reading, self.most * tokens.count)
+            n = find_words(self, &tokens, vocabulary, adds, words, word_hashes if counts_unknown else NULL, reading)
+            if self.most > 1:
+                memcpy(grams + 1, words, n * sizeof(int32_t))
+                memcpy(gram_hashes + 1, word_hashes, n * sizeof(uint64_t) if counts_unknown else 0)
+            for order in range(1, self.most):  # grams[i + 1] has `order` tokens and ends with word i
+                grams[0] = last_grams[order]
+                last_grams[order] = grams[n]
+                if adds:
+                    vocabulary.reserve(n, 0)
+                for i in range(n):
+                    vocabulary.expect(pair_key(grams[i], words[i]))
+                for i in range(n - 1, -1, -1):
+                    grams[i + 1] = vocabulary.pair(grams[i], words[i], adds)
+                if order + 1 >= self.least:
+                    for i in range(n):
+                        emit(reading, grams[i + 1])
+                if counts_unknown:
+                    gram_hashes[0] = last_hashes[order]
+                    last_hashes[order] = gram_hashes[n]
+                    for i in range(n - 1, -1, -1):
+                        gram_hashes[i + 1] = joined_hash(gram_hashes[i], word_hashes[i])
+                        if grams[i + 1] < 0 and gram_hashes[i + 1] and order + 1 >= self.least:
+                            note_unknown(reading, gram_hashes[i + 1])
+        return 0
