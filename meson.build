@@ -57,12 +57,18 @@ py.extension_module('runtime', runtime, subdir: 'nbfast/_core', install: true)
 
 # These are built for the oldest CPU.
 core_modules = {
-  '': ['dispatch', 'predictor'],
+  '': ['dispatch', 'live', 'predictor', 'state'],
   'boosting': ['booster', 'network', 'tuning'],
-  'families': ['code_column', 'counting', 'row_learner', 'sums_learner', 'table_learner'],
+  'families': [
+    'arithmetic', 'categories', 'code_book', 'code_table', 'codes', 'counting', 'counts', 'family', 'measurements',
+    'moments', 'other_kinds', 'prior', 'rows', 'sums',
+  ],
   'reading': ['arrow', 'cell_readers', 'fillings', 'frame_reader', 'labels', 'object_columns', 'row_reader'],
-  'scoring': ['correction_lookup', 'endings', 'explainers', 'normals', 'scorer', 'screen', 'slots', 'tables', 'term_odds'],
-  'text': ['analyzer', 'cells', 'corrections', 'formula', 'learner', 'stop_words', 'texts', 'tokenizer', 'vocabulary'],
+  'scoring': ['correction_lookup', 'endings', 'explainers', 'scorer', 'screen', 'slots', 'tables', 'term_odds'],
+  'text': [
+    'analyzer', 'cells', 'corrections', 'formula', 'learner', 'stop_words', 'text_family', 'texts', 'tokenizer',
+    'vocabulary',
+  ],
 }
 foreach folder, names : core_modules
   foreach name : names

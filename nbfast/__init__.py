@@ -25,6 +25,7 @@ from ._io.merging import merge
 from ._serving.explanation import Explanation
 from ._serving.explanations import Explanations
 from ._util.errors import NotFittedError
+from ._util.forks import import_before_forks as _import_before_forks
 from ._util.runtime import runtime_info, set_num_threads
 
 __version__ = "0.2.0"
@@ -47,6 +48,10 @@ __all__ = [
     "runtime_info",
     "set_num_threads",
 ]
+
+_import_before_forks()
+for _public in (AutoNB, BernoulliNB, CategoricalNB, ComplementNB, Decision, GaussianNB, MixedNB, MultinomialNB, TextNB):
+    _public.__module__ = __name__  # so that a pickle outlives the move of a module
 
 if _TYPE_CHECKING:
     from . import dask as dask

@@ -104,7 +104,7 @@ def test_scores_equal_their_explanations(isa, classes, columns):
     x, y = curved(1500, columns, classes)
     x[::9, 1] = np.nan
     model = AutoNB().fit(x, y)
-    assert model.n_tables_ > 10 and len(model._model.statistics.tables.discriminants)
+    assert model.n_tables_ > 10 and len(model._fitted_model().statistics.tables.discriminants)
     x[:12:2, 0] = x[:12:3, 2] = x[0] = np.nan  # training always had these
     for row in x[:12]:
         assert {*assert_adds_up(model, row).skipped} - {1} == {*np.flatnonzero(np.isnan(row))} - {1}

@@ -76,8 +76,8 @@ def test_the_column_kind_in_the_contributors_guide(python):
     code = f"""
 from dataclasses import dataclass
 import numpy as np, nbfast
-from nbfast._columns.gaussian import DecimalMark, Encoder, Floats, Gaussian, NumberEncoder
-from nbfast._input.encoders import Array, Column, Rule
+from nbfast._columns.gaussian import DecimalMark, Encoder, Gaussian, NumberEncoder
+from nbfast._input.encoders import Array, Column, Floats, Rule
 {example}
 rows, y = [{{"area": n * n}} for n in (1, 2, 3, 7, 8, 9)], [0, 0, 0, 1, 1, 1]
 parts = [nbfast.MixedNB(columns={{"area": "root"}}).fit(rows[at::2], y[at::2]) for at in (0, 1)]

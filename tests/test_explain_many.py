@@ -107,7 +107,8 @@ def corrected_twin(block, x, label, against):
 def test_corrections_equal_their_twin(classes):
     rows, y = curved(2000, 6, classes)
     model = nbfast.AutoNB().fit(rows, y)
-    (block,), order = model._scorer.plan.blocks, model._scorer.plan.schema.names
+    plan = model._compile(model._fitted_model()).plan
+    (block,), order = plan.blocks, plan.schema.names
     rows = np.where(np.random.default_rng(0).random((40, 6)) < 0.1, np.nan, rows[:40])
     many = model.explain_many(rows)
     expected = [corrected_twin(block, *parts) for parts in zip(rows[:, order], many.labels, many.against, strict=True)]

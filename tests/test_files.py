@@ -151,7 +151,7 @@ def test_damaged_and_foreign_files(path):
         (whole[:-1], "truncated"),
         (pickle.dumps(fitted("mixed")[0]), "not a safetensors file"),
         (safetensors.numpy.save({"a": np.zeros(1)}), "not one of nbfast's"),
-        (whole.replace(b'"version":"2"', b'"version":"3"'), "version 3.*upgrade"),
+        (whole.replace(b'"version":"3"', b'"version":"4"'), "version 4.*upgrade"),
         (whole.replace(b"colour", b"colOur"), "checksum"),
         (whole[:-1] + bytes([whole[-1] ^ 1]), "checksum"),
     ]:

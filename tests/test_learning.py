@@ -213,7 +213,7 @@ def test_an_unlearnt_text_leaves_no_trace(tmp_path):
     model.save(tmp_path / "before")
     model.learn_one("w1 zorblax quux", 0).unlearn_one("w1 zorblax quux", 0).save(tmp_path / "after")
     np.testing.assert_equal(*(unpack((tmp_path / name).read_bytes()) for name in ("before", "after")))
-    assert b"zorblax" not in pickle.dumps(model) + model._live.learner.vocabulary.export()[0].tobytes()
+    assert b"zorblax" not in pickle.dumps(model) + model._state.live.learner.vocabulary.export()[0].tobytes()
 
 
 @pytest.mark.parametrize("make", [TextNB, COUNTING])
@@ -227,7 +227,7 @@ def test_a_drifting_stream_stays_small(make):
             window.unlearn_one(texts[i - 10], i % 2)
         if i % 50 == 0:
             fading.decay(0.001)
-    assert window._live.learner.size < 1500
+    assert window._state.live.family.size < 1500
     assert len(window.vocabulary_) == 34
     assert len(fading.vocabulary_) < 700
 

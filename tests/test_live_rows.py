@@ -25,7 +25,7 @@ each_maker = pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
 
 
 def is_in_place(model):
-    return model._model is None and model._live is not None
+    return model._state.kept_model is None and model._state.live is not None
 
 
 def general_fit(make, *arguments):
@@ -111,14 +111,14 @@ def test_categories_come_and_go_in_place():
     make = partial(MixedNB, columns={"calls": "poisson", "store": "categorical"})
     rows = [{"user": f"u{i // 2}", "store": i // 7, "calls": calls} for i, calls in enumerate(X[:, 2].tolist())]
     model = make().fit(rows[:100], Y[:100]).learn_one(rows[100], Y[100])
-    live = model._live
+    live = model._state.live
     for row in range(101, 300):
         answer = model.predict_proba_one(rows[row])
         assert answer == pytest.approx(
             make().fit(rows[row - 101 : row], Y[row - 101 : row]).predict_proba_one(rows[row])
         )
         model.learn_one(rows[row], Y[row]).unlearn_one(rows[row - 101], Y[row - 101])
-    assert model._live is live
+    assert model._state.live is live
     expected = make().fit(rows[199:], Y[199:])
     assert_same_model(model, expected, rows)
     assert model.tables_["user"][0].keys() == expected.tables_["user"][0].keys()

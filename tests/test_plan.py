@@ -67,7 +67,8 @@ def test_blocks_in_any_order(isa, classes, names):
 def test_a_network_beside_other_blocks(isa):
     X, y = twins.sample(ROWS, 3, 5)
     model = nbfast.AutoNB(structure="averaged").fit(X, y)
-    (network,), bias = model._scorer.plan.blocks, model._scorer.plan.bias
+    plan = model._compile(model._fitted_model()).plan
+    (network,), bias = plan.blocks, plan.bias
     (normal, x, normal_terms), (lookup, _, lookup_terms) = parts(5)["normal"], parts(5)["lookup"]
     plan = plan_of([normal, lookup, network], bias)
     expected = model.predict_joint_log_proba(X) + (normal_terms + lookup_terms).sum(axis=1)

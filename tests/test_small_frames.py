@@ -50,7 +50,7 @@ def test_awkward_frames_are_learnt_in_place_as_they_are_otherwise(kind, form):
     for _ in range(60):
         frame = form(frames.table_of(pick))
         live, fixed = kind().partial_fit(first, labels, [0, 1]), kind().fit(first, labels)
-        fixed._swap(fixed._fitted_model(), None)
+        fixed._state.drop_live(keeps_scorer=False)
         ours, theirs = (frames.outcome(model.partial_fit, frame, labels[: len(frame)]) for model in (live, fixed))
         assert ours is live or ours == theirs
         assert_allclose(live.predict_proba(first), fixed.predict_proba(first), atol=1e-9)

@@ -187,7 +187,7 @@ def test_copies_of_a_text_do_not_vouch_for_each_other():
 def test_mixed_learns_and_answers_in_place(keys):
     rows = X[keys].to_dict("records")
     model = MixedNB().fit(rows[:200], Y[:200]).learn_one(rows[200], Y[200])
-    live, expected = model._live, MixedNB().fit(rows[99:300], Y[99:300])
+    live, expected = model._state.live, MixedNB().fit(rows[99:300], Y[99:300])
     for row in range(201, 300):
         model.learn_one(rows[row], Y[row]).unlearn_one(rows[row - 201], Y[row - 201])
     with pytest.raises(ValueError, match="not learnt"):
@@ -195,7 +195,7 @@ def test_mixed_learns_and_answers_in_place(keys):
     model.learn_one(rows[0], 0).unlearn_one(rows[0], 0)
     for row in rows[300:330]:
         assert model.predict_proba_one(row) == pytest.approx(expected.predict_proba_one(row), abs=1e-9)
-    assert model._live is live and model._model is None
+    assert model._state.live is live and model._state.kept_model is None
     assert_allclose(model.predict_proba(rows), expected.predict_proba(rows), atol=1e-9)
 
 

@@ -9,7 +9,7 @@ from .._columns.inference import infer_kind
 from .._columns.kinds import IGNORE
 from .._columns.spellings import has_twins, join_spellings
 from .._input.categories import Categories
-from .._input.cells import as_category
+from .._input.cells import Category, as_category
 from .._input.column import Column
 from .._input.dates import PART_SIZES
 from .._input.table import Table
@@ -97,10 +97,14 @@ def _as_numbers(described: CodedColumn, numbers: Array, is_declared: bool) -> Co
     ordered = sorted_values(numbers)
     if not is_declared and _is_counter(ordered):
         return None
-    if 0 < len(ordered) < len(numbers) and ordered[0] == ordered[-1]:  # the gap is its second value
-        categories = Categories((as_category(float(ordered[0])),)).with_gap()
-        return Coded(described._replace(categories=categories), [Feature(np.isnan(numbers).astype(np.uint8), 2)])
+    if len(ordered) and ordered[0] == ordered[-1] and len(ordered) < len(numbers):
+        return _as_flag(described, as_category(float(ordered[0])), np.isnan(numbers))
     return Coded(described, [binned(numbers, ordered)])
+
+
+def _as_flag(described: CodedColumn, value: Category | None, is_gap: Array) -> Coded:
+    """Return a column with one value and gaps, such as True or absent. The gap is its second category."""
+    return Coded(described._replace(categories=Categories((value,)).with_gap()), [Feature(is_gap.astype(np.uint8), 2)])
 
 
 def _is_counter(ordered: Array) -> bool:
@@ -140,8 +144,8 @@ def _as_categories(
         categories, new_codes = join_spellings(categories, counts[:, :size].astype(np.float64))
         size = len(categories)
         codes = np.concatenate([new_codes, [size]]).astype(codes.dtype)[codes]
-    if len(categories) == 1 and (codes == 1).any():  # such as True or absent. The missing code becomes the gap's
-        categories, size = categories.with_gap(), 2
+    if len(categories) == 1 and (codes == 1).any():
+        return _as_flag(described, categories.values[0], codes == 1)
     feature = Feature(codes, size, is_unique=distinct >= UNIQUE_SHARE * len(codes))
     return Coded(described._replace(categories=categories), [feature])
 

@@ -34,14 +34,14 @@ def fit_text(column: Column, kept: Array | slice, rows: Batch[None], groups: Arr
     weights = np.maximum(weights / weights.max(), 1e-15) * [bool(text) for text in texts]
     corpus, terms = Corpus.of(texts, WORDS_AND_PAIRS), np.full((len(texts), rows.classes), np.nan)
     batch = replace(rows.with_rows(texts), labels=rows.labels[firsts], weights=weights)
-    with TextStream(corpus, np.diff(corpus.bounds), batch, WORDS_AND_PAIRS) as stream:
-        reader = _core.TextReader(Tokens(WORDS_AND_PAIRS, stream.counted.weighting, stream.formula, None), True)
-        for block in _blocks(groups[firsts], np.flatnonzero(weights)):
-            stream.learner.refresh()
-            reader.read_into(found := np.empty((len(block), rows.classes)), [texts[row] for row in block.tolist()])
-            terms[block] = found
-            stream.learn(block)
-        return stream.result().without_lessons(), terms.T[:, examples]
+    stream = TextStream(corpus, np.diff(corpus.bounds), batch, WORDS_AND_PAIRS)
+    reader = _core.TextReader(Tokens(WORDS_AND_PAIRS, stream.counted.weighting, stream.formula, None), True)
+    for block in _blocks(groups[firsts], np.flatnonzero(weights)):
+        stream.learner.refresh(stream.formula)
+        reader.read_into(found := np.empty((len(block), rows.classes)), [texts[row] for row in block.tolist()])
+        terms[block] = found
+        stream.learn(block)
+    return stream.result().without_lessons(), terms.T[:, examples]
 
 
 def _with_copies_joined(groups: Array, codes: Array, rows: Batch[None]) -> Array:

@@ -1,29 +1,33 @@
 """A column of categories, with a probability for each in each class."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
+from .. import _core
 from .._input.categories import Categories
 from .._input.cells import Category
 from .._input.column import Column
-from .._input.encoders import CategoryEncoder, refuse_codes_for_words
+from .._input.encoders import CategoryEncoder, CellEncoder, Encoder, refuse_codes_for_words
 from .._input.matrix import Dense
 from .._plan.lookup import Lookup
 from .._statistics.base import ClassChange
 from .._statistics.batch import Batch
-from .._statistics.code_counts import MOST_CATEGORY_CELLS, CodeCounts
-from .._statistics.subtraction import FADED, not_learnt, subtracted
+from .._statistics.code_counts import CodeCounts
+from .._statistics.subtraction import FADED, fading, not_learnt, subtracted
 from .._storage.values import Reader, Writer, check
-from .._util.numbers import check_finite, log
-from .._util.types import Floats, Unchecked
+from .._util.types import Floats, Key, Unchecked
+from .flags import flag_distribution, flag_encoder, flag_parts
 from .inference import refuse_numeric_categories
-from .kind import ColumnKind, Distribution, Smoothing
+from .kind import ColumnKind, Counter, Distribution, Part, Smoothing
+from .live_categories import LiveCategories, NewCategories, book_of
 from .spellings import has_twins, join_spellings
 
 FEWEST_CODES = 5  # in fewer rows, numbers after words are more likely new categories, as "2" is after "more"
+SPARE_CODES = 8  # that a live column has room for at first
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,7 @@ class Categorical(ColumnKind):
         return self._with_counts(subtracted(self.counts, taken), least=0)
 
     def decayed(self, factor: float) -> Self:
-        counts = self.counts * factor
+        counts = self.counts * fading(self.weights, factor)[:, None]
         return self._with_counts(counts, least=FADED * min(1, counts.max(initial=0)))
 
     def _with_counts(self, counts: Floats, least: float) -> Self:
@@ -96,20 +100,30 @@ class Categorical(ColumnKind):
     def by_class(self, change: ClassChange) -> Self:
         return replace(self, counts=change(self.counts))
 
-    def distribution(self, gaps: Floats, smoothing: Smoothing) -> Distribution:
+    def distribution(self, class_weights: Floats, smoothing: Smoothing) -> Distribution:
         """Return the smoothed probabilities."""
-        categories, counts = self.categories, self.counts
-        if has_twins(categories):
-            categories, codes = join_spellings(categories, counts)
-            counts = self.gathered(counts, [categories.values[code] for code in codes]).counts
-        if len(categories) == 1 and gaps.any():  # such as True or absent
-            categories, counts = categories.with_gap(), np.column_stack([counts, gaps])
-        probabilities = smoothed(counts, smoothing.alpha)
+        categories, counts = self._with_twins_joined()
         size = max(1, len(categories))  # a block needs a slot even for a column that never had a value
-        table = np.zeros((size + 1, len(counts)))
-        table[: len(categories)] = log(probabilities.T)
-        block = Lookup(table, np.array([size]), accepted=np.array([np.inf]))
-        return Distribution(CategoryEncoder(categories), block, list(categories.values), probabilities)
+        table = _core.CodeTable(counts.T if len(categories) else np.zeros((1, len(counts))), [size])
+        family = _core.CategoryColumns(class_weights, self.weights[:, None], table, smoothing.alpha, may_be_flags=True)
+        family.refresh()
+        if len(family.flagged):
+            return flag_distribution(family, flag_encoder(categories.values[0]), categories.values[0])
+        family.estimate_features()
+        block = Lookup(family.table, np.array([size]), accepted=np.array([np.inf]))
+        shares = family.shares()[: len(categories)].T
+        return Distribution(CategoryEncoder(categories), block, list(categories.values), shares)
+
+    def _with_twins_joined(self) -> tuple[Categories, Floats]:
+        """Return the categories and their counts, with the spellings that mean the same as one."""
+        if not has_twins(self.categories):
+            return self.categories, self.counts
+        kept, codes = join_spellings(self.categories, self.counts)
+        joined = [
+            pair for pair in zip(self.categories.values, codes.tolist(), strict=True) if pair[0] not in kept.codes
+        ]
+        counts = self.gathered(self.counts, [kept.values[code] for code in codes]).counts
+        return Categories(kept.values, tuple(joined)), counts
 
     def stored(self, writer: Writer) -> Floats:
         writer.details["categories"] = list(self.categories.values)
@@ -123,13 +137,50 @@ class Categorical(ColumnKind):
         return cls(categories, table.copy())
 
 
-def smoothed(counts: Floats, alpha: float) -> Floats:
-    """Return probabilities for (classes, categories). A class without values gets those of all classes together."""
-    counts = np.where(counts.any(axis=1, keepdims=True), counts, counts.sum(axis=0)) + alpha
-    totals = counts.sum(axis=1, keepdims=True)
-    check_finite(totals)
-    probabilities: Floats = counts / totals
-    return probabilities
+class CategoryCounter(Counter):
+    """Keeps a live model's categorical columns."""
+
+    is_shared = True
+
+    family: _core.CategoryColumns
+
+    def __init__(
+        self, columns: Mapping[Key, Categorical], weights: Floats, smoothing: Smoothing, guessed: Set[Key]
+    ) -> None:
+        super().__init__(columns, weights, smoothing, guessed)
+        self.are_guessed = [key in guessed for key in columns]
+        self.books = [book_of(column.categories, is_guessed=key in guessed) for key, column in columns.items()]
+        counts = [np.pad(column.counts.T, ((0, SPARE_CODES), (0, 0))) for column in columns.values()]
+        table = _core.CodeTable(np.concatenate(counts), list(map(len, counts)))
+        present = np.column_stack([column.weights for column in columns.values()])
+        self.family = _core.CategoryColumns(
+            weights, present, table, smoothing.alpha, books=self.books, may_be_flags=True
+        )
+
+    def encoders(self) -> list[CellEncoder]:
+        return [NewCategories(self.family, at, book, self.are_guessed[at]) for at, book in enumerate(self.books)]
+
+    def parts(self) -> list[Part]:
+        family, codes, scored = self.family, self.family.codes, self.family.scored
+        lone_values = [self.books[at].value(int(family.lone_values[at])) for at in family.flagged]
+        flags = flag_parts(family, self.keys, [flag_encoder(value) for value in lone_values])
+        if not len(scored):
+            return flags
+        block = Lookup(family.table, codes.rooms[scored], np.full(len(scored), np.inf), codes.starts[scored])
+        encoders: dict[Key, Encoder] = {self.keys[at]: CategoryEncoder(LiveCategories(self.books[at])) for at in scored}
+        return [Part(block, encoders), *flags]
+
+    def statistics(self) -> list[ColumnKind]:
+        table, columns = self.family.codes, []
+        for book, start, is_guessed in zip(self.books, table.starts, self.are_guessed, strict=True):
+            counts = table.counts[start + np.array(list(book.codes.values()), np.intp)]
+            is_counted = counts.any(axis=1)  # all are, unless the process was forked during a change
+            counted = Categorical.gathered(counts[is_counted].T, list(compress(book.codes, is_counted)))
+            columns.append(replace(counted, is_guessed=is_guessed))
+        return list(columns)
+
+
+Categorical.counter = CategoryCounter
 
 
 def read_categories(details: Unchecked) -> Categories:
@@ -145,8 +196,8 @@ def read_categories(details: Unchecked) -> Categories:
 
 def check_cells(categories: int, classes: int, subject: str) -> None:
     """Raise an error that begins with the subject if a table for so many categories would pass the limit."""
-    if (categories + 1) * classes > MOST_CATEGORY_CELLS:
+    if (categories + 1) * classes > _core.MOST_CATEGORY_CELLS:
         raise ValueError(
             f"{subject} {categories:,} categories. With {classes:,} classes that is past the limit of "
-            f"{MOST_CATEGORY_CELLS:,} cells. Declare identifiers as 'ignore' in `columns`."
+            f"{_core.MOST_CATEGORY_CELLS:,} cells. Declare identifiers as 'ignore' in `columns`."
         )

@@ -1,22 +1,24 @@
 """A column of dates, with a probability for each weekday, hour and month in each class."""
 
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, compress
 from typing import Self
 
 import numpy as np
 
+from .. import _core
 from .._input.column import Column
 from .._input.dates import PART_SIZES, PARTS, DateEncoder
+from .._input.encoders import CellEncoder
 from .._plan.lookup import Lookup
 from .._statistics.base import ClassChange
 from .._statistics.batch import Batch
-from .._statistics.subtraction import subtracted
+from .._statistics.subtraction import fading, subtracted
 from .._storage.values import Reader, Writer, check
-from .._util.numbers import log, starts_of
-from .._util.types import Floats
-from .categorical import smoothed
-from .kind import ColumnKind, Distribution, Smoothing
+from .._util.numbers import starts_of
+from .._util.types import Floats, Key
+from .kind import ColumnKind, Counter, Distribution, Part, Smoothing
 
 SIZES = np.array(PART_SIZES)
 
@@ -42,11 +44,6 @@ class Dates(ColumnKind):
         weights: Floats = self.counts[:, : SIZES[0]].sum(axis=1)
         return weights
 
-    @property
-    def by_part(self) -> list[Floats]:
-        """The counts of each part, (classes, codes)."""
-        return np.split(self.counts, SIZES.cumsum()[:-1], axis=1)
-
     def __add__(self, other: Self) -> Self:
         return replace(self, counts=self.counts + other.counts)
 
@@ -54,19 +51,25 @@ class Dates(ColumnKind):
         return replace(self, counts=subtracted(self.counts, other.counts))
 
     def decayed(self, factor: float) -> Self:
-        return replace(self, counts=self.counts * factor)
+        return replace(self, counts=self.counts * fading(self.weights, factor)[:, None])
 
     def by_class(self, change: ClassChange) -> Self:
         return replace(self, counts=change(self.counts))
 
-    def distribution(self, gaps: Floats, smoothing: Smoothing) -> Distribution:
+    def family(self, class_weights: Floats, smoothing: Smoothing) -> _core.CategoryColumns:
+        """Return a copy of the counts in which each part is a column of categories."""
+        present = np.add.reduceat(self.counts, starts_of(SIZES), axis=1)
+        table = _core.CodeTable(self.counts.T.copy(), SIZES)
+        return _core.CategoryColumns(class_weights, present, table, smoothing.alpha, may_be_flags=False)
+
+    def distribution(self, class_weights: Floats, smoothing: Smoothing) -> Distribution:
         """Return each part's probabilities. As with categories, a code that no row has had is left out."""
+        family = self.family(class_weights, smoothing)
+        family.refresh()
+        family.estimate_features()
         is_seen = np.asarray(self.counts.any(axis=0))
-        probabilities = np.hstack([smoothed(part[:, part.any(axis=0)], smoothing.alpha) for part in self.by_part])
-        table = np.zeros((len(is_seen) + 1, len(self.counts)))
-        table[np.flatnonzero(is_seen)] = log(probabilities.T)
-        headings: list[object] = [name for name, seen in zip(chain(*PARTS), is_seen, strict=True) if seen]
-        return Distribution(DateEncoder(), Lookup(table, SIZES, np.full(len(SIZES), np.inf)), headings, probabilities)
+        headings: list[object] = list(compress(chain(*PARTS), is_seen))
+        return Distribution(DateEncoder(), _block(family), headings, family.shares()[is_seen].T)
 
     def stored(self, writer: Writer) -> Floats:
         return self.counts
@@ -75,3 +78,31 @@ class Dates(ColumnKind):
     def restored(cls, reader: Reader, table: Floats) -> Self:
         check(table.shape[1] == SIZES.sum() and (table >= 0).all(), "the dates lack their counts")
         return cls(table.copy())
+
+
+class DateCounter(Counter):
+    """Keeps one of a live model's columns of dates."""
+
+    family: _core.CategoryColumns
+
+    def __init__(self, columns: Mapping[Key, Dates], weights: Floats, smoothing: Smoothing, guessed: Set[Key]) -> None:
+        super().__init__(columns, weights, smoothing, guessed)
+        (column,) = columns.values()
+        self.family = column.family(weights, smoothing)
+
+    def encoders(self) -> list[CellEncoder]:
+        return [DateEncoder()]
+
+    def parts(self) -> list[Part]:
+        return [Part(_block(self.family), {self.keys[0]: DateEncoder()})]
+
+    def statistics(self) -> list[ColumnKind]:
+        return [Dates(self.family.codes.counts.T.copy())]
+
+
+Dates.counter = DateCounter
+
+
+def _block(family: _core.CategoryColumns) -> Lookup:
+    """Return the block that points into a family's table."""
+    return Lookup(family.table, SIZES, np.full(len(SIZES), np.inf))

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -103,11 +104,16 @@ def refuse_numeric_categories(categories: Categories) -> None:
     The message goes on from the column's name.
     """
     values = categories.values
-    if _are_mostly_numeric(values) and _are_many(numeric := sum(map(_looks_numeric, values)), math.inf):
+    if _are_mostly_numeric(values) and have_turned_numeric(looks := Counter(map(look_of, values))):
         raise ValueError(
-            f"began as categories, but by now {numeric} of its {len(values)} distinct values look "
+            f"began as categories, but by now {looks['number']} of its {len(values)} distinct values look "
             f"like numbers. Declare it as 'gaussian' in `columns`, and fit anew. {OR_DECLARE}."
         )
+
+
+def have_turned_numeric(looks: Counter[str]) -> bool:
+    """Return whether categories with these looks are too many numbers to be categories."""
+    return _may_be_numbers(looks, looks.total()) and _are_many(looks["number"], math.inf)
 
 
 def _refuse_points_that_may_group(column: Column) -> None:
@@ -123,15 +129,18 @@ def _refuse_points_that_may_group(column: Column) -> None:
 
 
 def _are_mostly_numeric(values: Sequence[object]) -> bool:
-    """Return whether at most three of the values, or a tenth of them, are words, and none is a padded code."""
-    words_allowed = max(3, len(values) // 10)
+    """Return whether some distinct values may be numbers. Of most columns, the first few settle that."""
+    looks: Counter[str] = Counter()
     for value in values:
-        if isinstance(value, str) and ZERO_PADDED.fullmatch(value):
-            return False
-        words_allowed -= is_word(value)
-        if words_allowed < 0:
+        looks[look_of(value)] += 1
+        if not _may_be_numbers(looks, len(values)):
             return False
     return True
+
+
+def _may_be_numbers(looks: Counter[str], values: int) -> bool:
+    """Return whether at most three of so many values, or a tenth of them, are words, and none is a padded code."""
+    return not looks["padded"] and looks["word"] <= max(3, values // 10)
 
 
 def _is_text_of_numbers(column: Column) -> bool:
@@ -151,9 +160,11 @@ def _are_many(distinct_numbers: int, rows: float) -> bool:
     return distinct_numbers >= MANY_NUMBERS or distinct_numbers >= max(MANY_IN_FEW_ROWS, rows / 2)
 
 
-def is_word(value: object) -> bool:
-    """Return whether a value is neither meant as a number nor stands for a missing one."""
-    return not (_looks_numeric(value) or _is_marker(value))
+def look_of(value: object) -> str:
+    """Return whether a value looks like a "padded" code, a "number", a "marker" of a missing one, or a "word"."""
+    if isinstance(value, str) and ZERO_PADDED.fullmatch(value):
+        return "padded"
+    return "number" if _looks_numeric(value) else "marker" if _is_marker(value) else "word"
 
 
 def _looks_numeric(value: object) -> bool:

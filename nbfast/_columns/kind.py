@@ -1,15 +1,22 @@
 """What a kind of column is: one class that says what it accepts, what it counts, and how that is scored and shown."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple, Self
+from collections.abc import Mapping, Set
+from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+
+from .. import _core
 from .._input.column import Column
-from .._input.encoders import Encoder
+from .._input.encoders import CellEncoder, Encoder
 from .._plan.block import Block
+from .._plan.plan import Plan
+from .._plan.schema import TableFeature, TableSchema
+from .._serving.scorers import scorer_for
 from .._statistics.base import ClassChange
 from .._statistics.batch import Batch
 from .._storage.values import Reader, Writer
-from .._util.types import Floats
+from .._util.types import Floats, Key
 
 
 class Smoothing(NamedTuple):
@@ -29,6 +36,40 @@ class Distribution(NamedTuple):
     table: Floats  # (classes, headings)
 
 
+class Part(NamedTuple):
+    """One block of a table's plan, with the encoder of each column that it reads, in order."""
+
+    block: Block
+    encoders: dict[Key, Encoder]
+
+
+class Counter(ABC):
+    """Some columns of one kind in a live model: their compiled family, and how it is read and turned into a plan.
+
+    `weights` is the live model's own array of its classes' weights. The kinds of the `guessed` columns were inferred.
+    """
+
+    is_shared: ClassVar[bool] = False  # one takes all the columns of its kind. Otherwise each column gets its own
+    row_cost: ClassVar[int] = 0  # of an answer, against a whole row of compiled columns
+
+    family: _core.ColumnFamily
+
+    def __init__(self, columns: Mapping[Key, Any], weights: Floats, smoothing: Smoothing, guessed: Set[Key]) -> None:
+        self.keys = list(columns)
+
+    @abstractmethod
+    def encoders(self) -> list[CellEncoder]:
+        """Return what reads each column for the family."""
+
+    @abstractmethod
+    def parts(self) -> list[Part]:
+        """Return the blocks that point into the family's arrays, with its own first."""
+
+    @abstractmethod
+    def statistics(self) -> list["ColumnKind"]:
+        """Return a fixed copy of each column's statistics."""
+
+
 class ColumnKind(ABC):
     """An instance is the statistics of one column. It is never changed once made.
 
@@ -37,6 +78,7 @@ class ColumnKind(ABC):
 
     name: ClassVar[str]  # as users write it in `columns`
     by_name: ClassVar[dict[str, type["ColumnKind"]]] = {}  # every subclass that has a name
+    counter: ClassVar[type[Counter] | None] = None  # without one, a live model calls `count` and `terms`
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -69,8 +111,28 @@ class ColumnKind(ABC):
         """Return the statistics with a change applied to each table that has a row for each class."""
 
     @abstractmethod
-    def distribution(self, gaps: Floats, smoothing: Smoothing) -> Distribution:
-        """Estimate the column's distribution. `gaps` is the weight of each class's rows without a value."""
+    def distribution(self, class_weights: Floats, smoothing: Smoothing) -> Distribution:
+        """Estimate the column's distribution. The `class_weights` include the rows without a value."""
+
+    def terms(self, column: Column, class_weights: Floats, smoothing: Smoothing) -> Floats:
+        """Return each class's term for some values, (rows, classes), or NaN for a gap that has none.
+
+        A kind may override this to estimate only what those values need.
+        """
+        encoder, block, *_ = self.distribution(class_weights, smoothing)
+        encoded, zeros = np.atleast_2d(encoder.column(column)).T.astype(np.float64), np.zeros(len(class_weights))
+        schema = TableSchema((column.name,), (TableFeature(0, encoder, had_gaps=True),), self.name)
+        scorer = scorer_for(Plan(np.arange(len(zeros)), zeros, (block,), schema, fallback=zeros))
+        terms = scorer.new_result("joint", len(encoded), False)
+        scorer.score_into(terms, "joint", encoded)
+        terms += np.reshape(block.shared_terms(0, encoded[:, 0]), (-1, 1))
+        terms[np.isnan(encoded[:, 0])] = np.nan
+        return terms
+
+    @property
+    def is_moderate(self) -> bool:
+        """Whether no stream of ordinary rows can make an estimate overflow."""
+        return True
 
     @abstractmethod
     def stored(self, writer: Writer) -> Floats:

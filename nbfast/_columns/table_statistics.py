@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
+from .. import _core
 from .._input.column import Column
 from .._input.table import DictTable, Table, is_unnamed
 from .._statistics.base import ClassChange
 from .._statistics.batch import Batch
-from .._statistics.subtraction import RESIDUE, not_learnt, subtracted
+from .._statistics.subtraction import fading, not_learnt, subtracted
 from .._storage.values import Reader, Writer, check
 from .._util.numbers import LARGEST
 from .._util.types import Floats, Key, Unchecked
@@ -39,7 +40,7 @@ class TableStatistics:
     def of(cls, batch: Batch[Table], declaration: Unchecked, earlier: Self | None) -> Self:
         """Count the batch alone. Columns keep the kinds that they had `earlier`, and `declaration` is `columns`."""
         table, before = batch.X, {} if earlier is None else earlier.columns
-        keys = tuple(table.keys) if earlier is None else _keys_after(earlier.keys, table)
+        keys = tuple(table.keys) if earlier is None else keys_after(earlier.keys, table)
         declared = declared_kinds(declaration, keys, may_come_later=isinstance(table, DictTable) and not batch.is_whole)
         was_ignored = {key for key, column in before.items() if column is None}
         wanted = [j for j, key in enumerate(keys) if declared.get(j, IGNORE if key in was_ignored else None) != IGNORE]
@@ -48,10 +49,11 @@ class TableStatistics:
             counted[keys[j]] = _count(batch.with_rows(column), declared.get(j), before.get(keys[j]))
         return cls(batch.class_weights(), counted)
 
-    def gaps(self, column: ColumnKind) -> Floats:
-        """Return the weight of each class's rows that have no value in a column, without the residue of rounding."""
-        gaps = self.weights - column.weights
-        return np.where(gaps > 1e-10 * self.weights, gaps, 0)
+    def has_gaps(self, column: ColumnKind) -> bool:
+        """Return whether some rows have no value in a column."""
+        family = _core.ColumnFamily(self.weights, column.weights[:, None], 0)
+        family.refresh()
+        return bool(family.has_gaps[0])
 
     def __add__(self, other: Self) -> Self:
         """Add the columns by name. One that only one side has is missing from the other side's rows."""
@@ -69,16 +71,19 @@ class TableStatistics:
             if theirs is not None and theirs.weights.any():
                 if (ours := columns.get(key)) is None or type(ours) is not type(theirs):
                     raise not_learnt(f"The value in column {key!r}")
-                columns[key] = ours - theirs
+                try:
+                    columns[key] = ours - theirs
+                except ValueError as error:
+                    raise ValueError(f"Column {key!r}: {error}") from None
         for key, column in columns.items():
-            if column is not None and (column.weights > weights + RESIDUE * self.weights).any():
+            if column is not None and (column.weights > weights + _core.RESIDUE * self.weights).any():
                 raise not_learnt(f"A row without a value in column {key!r}")
         return type(self)(weights, columns)
 
     def decayed(self, factor: float) -> Self:
         """Return the statistics with the weight of every row multiplied by a factor."""
         columns = {key: None if column is None else column.decayed(factor) for key, column in self.columns.items()}
-        return type(self)(self.weights * factor, columns)
+        return type(self)(self.weights * fading(self.weights, factor), columns)
 
     def by_class(self, change: ClassChange) -> Self:
         """Return the statistics with a change applied to each column's tables."""
@@ -125,7 +130,7 @@ def kind_name(column: ColumnKind | None) -> str:
     return IGNORE if column is None else column.name
 
 
-def _keys_after(known: tuple[Key, ...], table: Table) -> tuple[Key, ...]:
+def keys_after(known: tuple[Key, ...], table: Table) -> tuple[Key, ...]:
     """Return a model's keys after one more batch. Dicts add their new keys, unless the model's have no names."""
     is_foreign = bool(known) and is_unnamed(known) and set(known).isdisjoint(table.keys)
     return tuple(dict.fromkeys([*known, *table.keys])) if isinstance(table, DictTable) and not is_foreign else known

@@ -1,14 +1,17 @@
 """A column of free text, with a multinomial distribution of the words in each class."""
 
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from .. import _core
 from .._input.characters import UNICODE_VERSION
 from .._input.column import Column
+from .._input.encoders import CellEncoder
 from .._input.tokens import Tokenization
-from .._plan.text_terms import TextEncoder, TextTerms, texts_of
+from .._plan.text_terms import TextEncoder, TextTerms, as_cell_text, texts_of
 from .._plan.tokens import Tokens, Weighting
 from .._statistics.base import ClassChange
 from .._statistics.batch import Batch
@@ -16,8 +19,9 @@ from .._storage.values import Reader, Writer, check
 from .._text.corpus import Corpus
 from .._text.counts import TokenCounts, Tuning
 from .._text.respelling import respelt
-from .._util.types import Floats
-from .kind import ColumnKind, Distribution, Smoothing
+from .._util.types import Floats, Key, Unchecked
+from .kind import ColumnKind, Counter, Distribution, Part, Smoothing
+from .own_counter import KeptCells
 
 # Pairs of words would count each word's evidence three times against the other columns'.
 WORDS = Tokenization("unicode", (1, 1), (), lowercase=True)
@@ -62,7 +66,7 @@ class Text(ColumnKind):
         """Return the counts with the smoothing that scores them."""
         return replace(self.counted, tuning=Tuning(max(smoothing.alpha, LEAST_ALPHA)))
 
-    def distribution(self, gaps: Floats, smoothing: Smoothing) -> Distribution:
+    def distribution(self, class_weights: Floats, smoothing: Smoothing) -> Distribution:
         """Return the smoothed probabilities. People see those of the commonest words."""
         counted = self.smoothed(smoothing)
         tokens = Tokens(WORDS, counted.weighting, counted.formula(counted.store(WORDS), "multinomial"), None)
@@ -70,7 +74,10 @@ class Text(ColumnKind):
         commonest = np.argsort(-totals, kind="stable")[:LISTED_WORDS]
         headings: list[object] = list(counted.known.names(commonest, WORDS))
         return Distribution(
-            TextEncoder(tokens), TextTerms(tokens), headings, np.exp(tokens.formula.weights(commonest).T)
+            TextEncoder(tokens),
+            TextTerms(len(self.weights), tokens),
+            headings,
+            np.exp(tokens.formula.weights(commonest).T),
         )
 
     def stored(self, writer: Writer) -> Floats:
@@ -81,6 +88,39 @@ class Text(ColumnKind):
     def restored(cls, reader: Reader, table: Floats) -> Self:
         check(table.shape[1] == 1, "a text column lacks its weights")
         return cls(read_counts(reader, table[:, 0].copy(), WORDS, is_corrected=False))
+
+
+class TextCounter(Counter):
+    """Keeps one of a live model's columns of text."""
+
+    family: _core.TextFamily
+
+    def __init__(self, columns: Mapping[Key, Text], weights: Floats, smoothing: Smoothing, guessed: Set[Key]) -> None:
+        super().__init__(columns, weights, smoothing, guessed)
+        (column,) = columns.values()
+        formula = column.smoothed(smoothing).formula(column.counted.learner(WORDS), "multinomial")
+        self.rest = column.counted.without_cells()
+        self.family = _core.TextFamily(weights, formula, is_column=True)
+
+    def encoders(self) -> list[CellEncoder]:
+        return [_KeptTexts(self.family.keeper)]
+
+    def parts(self) -> list[Part]:
+        tokens = Tokens(WORDS, self.rest.weighting, self.family.formula, None)
+        return [Part(TextTerms(self.family.classes, tokens), {self.keys[0]: TextEncoder(tokens)})]
+
+    def statistics(self) -> list[ColumnKind]:
+        return [Text(self.rest.with_cells_of(self.family.learner))]
+
+
+Text.counter = TextCounter
+
+
+class _KeptTexts(KeptCells):
+    """Hands each cell to the family as its text."""
+
+    def tidied(self, value: Unchecked) -> object:
+        return as_cell_text(value)
 
 
 def read_counts(reader: Reader, weights: Floats, tokenization: Tokenization, *, is_corrected: bool) -> TokenCounts:

@@ -15,30 +15,40 @@ from .boosting.booster import (
 from .boosting.network import TermLayout, pair_information
 from .boosting.tuning import loss_sums, sum_logs
 from .dispatch import available_isas, current_core, current_isa, leave_core, use_isa
-from .families.code_column import CodeColumn
+from .families.arithmetic import OVERFLOW, RESIDUE, subtracted
+from .families.categories import CategoryColumns
+from .families.code_book import Category, CodeBook, join_twins
+from .families.code_table import MOST_CATEGORY_CELLS, CodeTable
+from .families.codes import CodeFeatures
 from .families.counting import LANE_GROUP, SMALL_CODE_LIMIT, SMALL_CODE_PLANES, count_into, is_readable, pool_moments
-from .families.row_learner import SMALL_BATCH, RowLearner
-from .families.sums_learner import SumsLearner
-from .families.table_learner import TableLearner
-from .predictor import Decider, Learner, Predictor, end_many, end_one
+from .families.counts import Counts
+from .families.family import ColumnFamily, Family
+from .families.measurements import NormalColumns, NormalFeatures, NumberColumns, PoissonColumns
+from .families.moments import MomentTable
+from .families.other_kinds import OtherColumn
+from .families.prior import Prior
+from .families.sums import SumFeatures
+from .live import SMALL_BATCH, LiveModel
+from .predictor import Decider, Learner, Predictor, end_many, end_one, rows_in
 from .reading.arrow import number_strings
-from .reading.cell_readers import CellReader, DateReader, TextReader
-from .reading.fillings import DictFrames, MatrixFrames
+from .reading.cell_readers import CalledReader, CellKeeper, CellReader, DateReader, TextReader
+from .reading.fillings import MatrixFrames, TableFrames
 from .reading.labels import copy_small, number_labels, renumber
 from .reading.object_columns import keys_of, plain_matrix, plain_numbers, values_under
 from .reading.row_reader import RowReader, csr_types
 from .scoring.endings import DecisionRule, Ending, Shortlist
 from .scoring.explainers import CONTEST, ColumnExplainer, Contests, largest_first, largest_in_rows, text_entries
-from .scoring.normals import POINT_MASS, SHARPEST, normal_scales
 from .scoring.scorer import Scorer
 from .scoring.slots import CodeLayout
 from .scoring.tables import SHORT_LIST_LENGTH
+from .state import State
 from .text.analyzer import MOST_NGRAM_TOKENS, Analyzer
 from .text.cells import CELL, CellStore, count_cells
 from .text.corrections import LESSON, MOST_LESSONS, Corrector, theta_in_use
 from .text.formula import Formula
 from .text.learner import TextLearner
 from .text.stop_words import StopWords
+from .text.text_family import TextFamily
 from .text.texts import Texts, TextScorer, index_texts, other_than_strings, running_lengths
 from .text.vocabulary import Vocabulary
 
@@ -49,42 +59,60 @@ __all__ = [
     "DISCRIMINANT_LIMIT",
     "LANE_GROUP",
     "LESSON",
+    "MOST_CATEGORY_CELLS",
     "MOST_CORRECTION_DEPTH",
     "MOST_CORRECTION_TABLES",
     "MOST_LESSONS",
     "MOST_NGRAM_TOKENS",
-    "POINT_MASS",
-    "SHARPEST",
+    "OVERFLOW",
+    "RESIDUE",
     "SHORT_LIST_LENGTH",
     "SMALL_BATCH",
     "SMALL_CODE_LIMIT",
     "SMALL_CODE_PLANES",
     "Analyzer",
     "Booster",
+    "CalledReader",
+    "Category",
+    "CategoryColumns",
+    "CellKeeper",
     "CellReader",
     "CellStore",
-    "CodeColumn",
+    "CodeBook",
+    "CodeFeatures",
     "CodeLayout",
+    "CodeTable",
     "ColumnExplainer",
+    "ColumnFamily",
     "Contests",
     "Corrector",
+    "Counts",
     "DateReader",
     "Decider",
     "DecisionRule",
-    "DictFrames",
     "Ending",
+    "Family",
     "Formula",
     "Learner",
+    "LiveModel",
     "MatrixFrames",
+    "MomentTable",
+    "NormalColumns",
+    "NormalFeatures",
+    "NumberColumns",
+    "OtherColumn",
+    "PoissonColumns",
     "Predictor",
-    "RowLearner",
+    "Prior",
     "RowReader",
     "Scorer",
     "Shortlist",
+    "State",
     "StopWords",
-    "SumsLearner",
-    "TableLearner",
+    "SumFeatures",
+    "TableFrames",
     "TermLayout",
+    "TextFamily",
     "TextLearner",
     "TextReader",
     "TextScorer",
@@ -102,12 +130,12 @@ __all__ = [
     "end_one",
     "index_texts",
     "is_readable",
+    "join_twins",
     "keys_of",
     "largest_first",
     "largest_in_rows",
     "leave_core",
     "loss_sums",
-    "normal_scales",
     "number_labels",
     "number_strings",
     "other_than_strings",
@@ -116,8 +144,10 @@ __all__ = [
     "plain_numbers",
     "pool_moments",
     "renumber",
+    "rows_in",
     "running_lengths",
     "state_pitch",
+    "subtracted",
     "sum_logs",
     "text_entries",
     "theta_in_use",

@@ -14,7 +14,8 @@ from .._columns.kinds import IGNORE, declared_kinds
 from .._input import parameters as check
 from .._input.classes import plain
 from .._input.table import Table
-from .._model.model import Fitted, Model
+from .._model.attributes import Fitted
+from .._model.model import Model
 from .._plan import importance
 from .._plan.pairs import PairLookup
 from .._plan.plan import Plan, checked_prior

@@ -3,9 +3,10 @@
 import copyreg
 import reprlib
 from abc import abstractmethod
-from collections.abc import Sequence, Sized
-from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import Any, Generic, Self, TypeAlias
+from collections.abc import Callable, Sequence, Sized
+from contextlib import suppress
+from types import GeneratorType
+from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -14,7 +15,10 @@ from .._input import parameters as check
 from .._input.classes import encode_classes, label_type, plain, positions_in, warn_of_case_twins, warn_of_identifiers
 from .._input.labels import encode_labels
 from .._input.pairing import as_weights, check_length, warn_of_other_orders
-from .._model.model import AnyModel, Fitted, Model, SettingsT, StatisticsT, other_labels
+from .._model.attributes import Fitted, other_labels
+from .._model.migrations import migrated
+from .._model.model import AnyModel, Model, SettingsT, StatisticsT
+from .._model.restoring import restored_model
 from .._model.saving import File, to_bytes, write_to
 from .._plan.plan import Plan
 from .._serving.explanation import Explanation
@@ -22,6 +26,7 @@ from .._serving.explanations import Explanations
 from .._serving.scorers import scorer_for
 from .._statistics.base import Statistics
 from .._statistics.batch import Batch
+from .._storage.container import unpack
 from .._storage.values import Reader, Writer
 from .._util.errors import not_fitted_error
 from .._util.numbers import check_finite
@@ -30,27 +35,17 @@ from .._util.types import Array, Codes, Floats, Label, Labels, Mode, Parameters,
 from .notebook import importances_html, summary_html
 from .sklearn_protocol import SklearnProtocol, defaults
 
-
-class ReadAtPrediction:
-    """A parameter that takes effect on a fitted model. As with any parameter, a bad value is refused at its use."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, estimator: "AnyEstimator | None", owner: type | None = None) -> Unchecked:
-        return self if estimator is None else vars(estimator).get(self.name)
-
-    def __set__(self, estimator: "AnyEstimator", value: Unchecked) -> None:
-        with estimator._lock:
-            vars(estimator)[self.name] = value
-            estimator._swap(estimator._model, None)
+Answer = TypeVar("Answer")
 
 
 class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, SettingsT]):
     """A subclass supplies the five abstract methods. The prediction methods are compiled, in `Predictor`."""
 
-    classes_ = Fitted[Array](lambda model: model.classes, other_labels)
-    class_count_ = Fitted[Floats](lambda model: model.statistics.weights)
+    _reads_matrices: ClassVar[bool] = False
+    _read_at_prediction: ClassVar[tuple[str, ...]] = ()  # the parameters that take effect on a fitted model
+
+    classes_ = Fitted[Array](lambda model: model.classes, other_labels, is_outlined=True)
+    class_count_ = Fitted[Floats](lambda model: model.statistics.weights, is_outlined=True)
     feature_importances_: Fitted[Floats]
 
     @staticmethod
@@ -140,10 +135,14 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         ([['b', 'c']], [[0.69, 0.27]])
         """
         k = check.at_least_one("k", k)
-        with self._serving_batch(X) as scorer:
+
+        def shortlist(scorer: _core.Scorer, rows: TableLike) -> tuple[Array, Floats]:
+            """Rank the classes under one scorer."""
             classes = scorer.plan.classes
-            top = scorer.source.end(scorer, X, _core.Shortlist(len(classes), min(k, len(classes))))
-        return classes.take(top["positions"]), np.ascontiguousarray(top["chances"])
+            top = scorer.source.end(scorer, rows, _core.Shortlist(len(classes), min(k, len(classes))))
+            return classes.take(top["positions"]), np.ascontiguousarray(top["chances"])
+
+        return self._serve_batch(X, shortlist)
 
     def explain(self, x: Row, against: Label = None) -> Explanation:
         """Say why one row gets its label.
@@ -168,10 +167,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
           plan = free     +0.693  ++++++++++++++++++++
           (baseline)      +0.000
         """
-        if (scorer := self._scorer) is not None:  # which never changes, and so spares the context
-            return scorer.source.explain(scorer, x, _rival(against, scorer.labels))
-        with self._serving() as scorer:
-            return scorer.source.explain(scorer, x, _rival(against, scorer.labels))
+        return self._serve_row(lambda scorer: scorer.source.explain(scorer, x, _rival(against, scorer.labels)))
 
     def explain_many(self, X: TableLike, against: Label = None) -> Explanations:
         """Say why each row of a batch gets its label.
@@ -195,8 +191,9 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         >>> names.tolist()
         [['age'], ['age']]
         """
-        with self._serving_batch(X) as scorer:
-            return scorer.source.explain_many(scorer, X, _rival(against, scorer.labels))
+        return self._serve_batch(
+            X, lambda scorer, rows: scorer.source.explain_many(scorer, rows, _rival(against, scorer.labels))
+        )
 
     def score(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> float:
         """Measure the accuracy on labelled rows.
@@ -240,7 +237,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
 
     def _to_bytes(self, rule: Parameters | None = None) -> bytes:
         """Return the content of the model's file, with the parameters of any `Decision` on top of it."""
-        with self._lock:
+        with self._state.writing():
             model, parameters = self._fitted_model(), self._parameters()
         if type(self) is not own_class(type(self)):
             raise ValueError(f"{type(self).__name__} is a subclass, whose code a model file cannot hold. Use pickle.")
@@ -284,41 +281,40 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         """Replace any model by that of one checked batch."""
         self._install(self._model_of(batch, classes, self._parameters(), None))
 
-    def _install(self, model: AnyModel, parameters: Parameters | None = None, live: object = None) -> _core.Scorer:
+    def _install(self, model: AnyModel, parameters: Parameters | None = None) -> None:
         """Compile a model and make it the estimator's. If that fails, the old one stays."""
-        with self._lock:
-            scorer = scorer_for(self._plan(model, parameters or self._parameters()))
-            self._swap(model, scorer, live)  # `live` is a copy of the model that learns in place
-        return scorer
+        with self._state.writing():
+            self._state.swap(model, scorer_for(self._plan(model, parameters or self._parameters())))
 
     def _assign(self, attribute: Fitted[Any], value: Unchecked) -> None:
         """Replace a fitted attribute."""
-        with self._lock:
+        with self._state.writing():
             if not self.__sklearn_is_fitted__():
                 raise not_fitted_error(f"{attribute.name} can be assigned only after a fit, which sets it.")
             self._install(attribute.assigned_in(self._fitted_model(), value))
 
-    def _fitted_model(self) -> Model[StatisticsT, SettingsT]:
-        """Return the model, or raise `NotFittedError`."""
-        model: Model[StatisticsT, SettingsT] | None = self._model
+    def _fitted_model(self, *, may_be_outline: bool = False) -> Model[StatisticsT, SettingsT]:
+        """Return the model, or raise `NotFittedError`. A live one may do with the outline of its statistics."""
+        return self._if_fitted(self._state.outline() if may_be_outline else self._state.model())
+
+    def _if_fitted(self, model: Model[StatisticsT, SettingsT] | None) -> Model[StatisticsT, SettingsT]:
+        """Return the state's model, or raise `NotFittedError` if it has none."""
         if model is None:
             raise not_fitted_error(f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first.")
         return model
 
-    def _compiled(self) -> _core.Scorer:
-        """Return the scorer, and build it first if a change has dropped it."""
-        if (scorer := self._scorer) is not None:
-            return scorer
-        with self._lock:
-            return self._scorer or self._install(self._fitted_model(), live=self._live)
+    def _compile(self, model: AnyModel | None) -> _core.Scorer:
+        """Return the scorer of the state's model."""
+        return scorer_for(self._plan(self._if_fitted(model), self._parameters()))
 
-    def _serving(self) -> AbstractContextManager[_core.Scorer]:
-        """Return a context in which a scorer's answers do not change."""
-        return nullcontext(self._compiled())
+    def _serve_row(self, answer: Callable[[_core.Scorer], Answer]) -> Answer:
+        """Return `answer(scorer)`, with a scorer whose answers do not change meanwhile."""
+        return self._state.serve(answer, 1, self._compile)
 
-    def _serving_batch(self, X: TableLike) -> AbstractContextManager[_core.Scorer]:
-        """Return what `_serving` does, with the scorer that suits a batch's size."""
-        return self._serving()
+    def _serve_batch(self, X: TableLike, answer: Callable[[_core.Scorer, TableLike], Answer]) -> Answer:
+        """Return `answer(scorer, X)` likewise, with the scorer that suits the batch's size."""
+        rows = list(X) if isinstance(X, GeneratorType | map | filter) else X  # first, as they may even learn
+        return self._state.serve(lambda scorer: answer(scorer, rows), _core.rows_in(rows), self._compile)
 
     def _strongest_html(self, model: AnyModel) -> str:
         """Return a table of the features that count most."""
@@ -335,29 +331,58 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
 
     def _predict_batch(self, X: TableLike, mode: Mode) -> Array:
         """Score a batch that the compiled entry points did not take."""
-        scorer = self._compiled()
-        return scorer.source.score(scorer, X, mode, one_row=False)
+        return self._serve_batch(X, lambda scorer, rows: scorer.source.score(scorer, rows, mode, one_row=False))
 
     def _predict_row(self, x: Row, mode: Mode) -> Label | dict[Label, float]:
         """Score a row that the compiled entry points did not take."""
-        scorer = self._compiled()
-        result = scorer.source.score(scorer, x, mode, one_row=True)
-        return plain(result)[0] if mode == "labels" else dict(zip(scorer.labels, result[0].tolist(), strict=True))
+        labels, result = self._serve_row(
+            lambda scorer: (scorer.labels, scorer.source.score(scorer, x, mode, one_row=True))
+        )
+        return plain(result)[0] if mode == "labels" else dict(zip(labels, result[0].tolist(), strict=True))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return self._model is not None
+        return self._state.is_fitted
+
+    def __setattr__(self, name: str, value: Unchecked) -> None:
+        """Drop any live model when a parameter is set, as it goes by the old ones. A bad one is refused at its use."""
+        if name not in defaults(own_class(type(self))):
+            super().__setattr__(name, value)
+            return
+        with self._state.writing():
+            self._state.drop_live(keeps_scorer=name not in self._read_at_prediction)
+            super().__setattr__(name, value)
+
+    def __copy__(self) -> Self:
+        """Share the fixed model, which never changes."""
+        other = type(self).__new__(type(self))
+        with self._state.writing():
+            vars(other).update(vars(self))
+            other._state.swap(self._state.model(), None)
+        return other
 
     def __reduce__(self) -> tuple[object, ...]:
         return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
 
     def __getstate__(self) -> dict[str, Unchecked]:
-        return {**vars(self), "_model": self._fitted_model() if self.__sklearn_is_fitted__() else None}
+        """Return the parameters and the model file's bytes, with any of the file's values that are not plain data."""
+        with self._state.writing():
+            state, model = self._plain_attributes(), self._state.model()
+        if model is not None:
+            objects: list[object] = []
+            state["_model_file"] = to_bytes(self._name(), model, {}, self._store, None, objects), objects
+        return state
 
     def __setstate__(self, state: dict[str, Unchecked]) -> None:
-        vars(self).update(state)
-        self._swap(vars(self).pop("_model"), None)
-        with suppress(ValueError):  # unfitted, or with a bad parameter that the first prediction will name
-            self._compiled()
+        self._set_attributes(state)
+        if "_model_file" not in state:
+            return
+        data, objects = vars(self).pop("_model_file")
+        document, tensors = migrated(*unpack(data))
+        with np.errstate(all="ignore"):  # each reader checks its results
+            model, _ = restored_model(own_class(type(self)), document, Reader(tensors, document["statistics"], objects))
+        self._state.swap(model, None)
+        with suppress(ValueError):  # a bad parameter, which the first prediction will name
+            self._install(model)
 
 
 AnyEstimator: TypeAlias = NaiveBayes[Any, Any]
@@ -365,9 +390,7 @@ AnyEstimator: TypeAlias = NaiveBayes[Any, Any]
 
 def own_class(estimator_type: type) -> type:
     """Return the one of nbfast's estimators that a class is, or derives from."""
-    if estimator_type.__module__.startswith("nbfast."):
-        return estimator_type
-    return next(base for base in estimator_type.__mro__ if base.__module__.startswith("nbfast."))
+    return next(base for base in estimator_type.__mro__ if base.__module__.partition(".")[0] == "nbfast")
 
 
 def accuracy(predicted: Array, classes: Array, X: TableLike, y: Labels, sample_weight: Weights) -> float:

@@ -6,23 +6,24 @@ from typing import ClassVar, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import _core
 from .._input import parameters as check
 from .._input.matrix import Matrix
 from .._input.rules import BINARY, Rule
-from .._model.model import ANY_COUNT, Fitted, Model, NumbersWithin
+from .._model.attributes import ANY_COUNT, Fitted, NumbersWithin
+from .._model.live_matrix import SUMS
+from .._model.model import Model
 from .._plan import importance
 from .._plan.linear import Flags
 from .._plan.plan import Plan
 from .._plan.schema import MatrixSchema
 from .._statistics.batch import Batch
-from .._statistics.subtraction import RESIDUE, not_learnt
+from .._statistics.subtraction import not_learnt
 from .._statistics.sums import Sums
 from .._storage.values import Reader
 from .._util.numbers import shares
 from .._util.types import Array, Floats, Parameters, Prior, Unchecked
-from .base import ReadAtPrediction
-from .discrete import DiscreteNB, DiscreteSettings
-from .word_weights import bernoulli_block, bernoulli_logs
+from .discrete import DiscreteNB, DiscreteSettings, estimated_sums
 
 BernoulliModel: TypeAlias = Model[Sums, DiscreteSettings]
 
@@ -37,14 +38,20 @@ def _rule(binarize: float | None) -> Rule:
     return BINARY if binarize is None else Rule(threshold=binarize)
 
 
+def _family(model: BernoulliModel) -> _core.SumFeatures:
+    """Return the family whose table is the log-odds of each feature."""
+    return estimated_sums(model, "bernoulli")
+
+
+def _counted_block(model: BernoulliModel) -> Flags:
+    """Return the block that the counts give."""
+    return Flags(model.derived(_family).table, model.derived(_family).all_absent)
+
+
 def _block(model: BernoulliModel) -> Flags:
     """Return the model's one block."""
-    return bernoulli_block(model.statistics, model.settings.alpha, model.assigned.get("feature_log_prob_"))
-
-
-def _log_present(model: BernoulliModel) -> Floats:
-    """Return log P(present), (classes, features)."""
-    return bernoulli_logs(model.statistics, model.settings.alpha, slice(None))[1]
+    assigned = model.assigned.get("feature_log_prob_")
+    return _counted_block(model) if assigned is None else Flags.of_logs(assigned.T)
 
 
 def _importances(model: BernoulliModel) -> Floats:
@@ -74,12 +81,12 @@ class BernoulliNB(DiscreteNB[Sums]):
     ['spam', 'ham']
     """
 
-    _kind = "bernoulli"
     _input_tags: ClassVar = {"sparse": True}
+    _live_form = SUMS
+    _read_at_prediction = ("binarize",)
 
-    binarize = ReadAtPrediction()
     feature_count_ = Fitted[Floats](lambda model: model.statistics.sums, ANY_COUNT)
-    feature_log_prob_ = Fitted[Floats](_log_present, NumbersWithin(-np.inf, 0))
+    feature_log_prob_ = Fitted[Floats](lambda model: _counted_block(model).terms(1).T, NumbersWithin(-np.inf, 0))
     feature_importances_ = Fitted[Floats](_importances)
 
     def __init__(
@@ -111,9 +118,13 @@ class BernoulliNB(DiscreteNB[Sums]):
         if not batch.is_unlearnt:
             return model
         weights, flags = model.statistics.weights, model.statistics.sums
-        if (flags > (weights + RESIDUE * batch.class_weights())[:, None]).any():  # the absences are counts too
+        if (flags > (weights + _core.RESIDUE * batch.class_weights())[:, None]).any():  # the absences are counts too
             raise not_learnt()
         return replace(model, statistics=Sums(weights, np.minimum(flags, weights[:, None])))
+
+    @classmethod
+    def _family(cls, model: BernoulliModel) -> _core.SumFeatures:
+        return model.derived(_family)
 
     @classmethod
     def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> Sums:
@@ -123,4 +134,4 @@ class BernoulliNB(DiscreteNB[Sums]):
     def _plan(cls, model: BernoulliModel, parameters: Parameters) -> Plan:
         rule, prior, block = _rule(_check_binarize(parameters["binarize"])), cls._prior(model), model.derived(_block)
         schema = MatrixSchema(rule, block.features, model.current_names, cls._name(), zeros="in baseline if sparse")
-        return Plan(model.current_classes, prior, (block,), schema, fallback=prior)
+        return Plan(model.current_classes, prior.bias, (block,), schema, prior.fallback)

@@ -6,10 +6,13 @@ from typing import ClassVar, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import _core
 from .._input import parameters as check
 from .._input.matrix import Matrix
 from .._input.rules import CODES
-from .._model.model import ANY_COUNT, ANY_LOG, Fitted, Model, same_numbers
+from .._model import live_matrix
+from .._model.attributes import ANY_COUNT, ANY_LOG, Fitted, same_numbers
+from .._model.model import Model
 from .._plan import importance
 from .._plan.lookup import Lookup
 from .._plan.plan import Plan
@@ -17,10 +20,8 @@ from .._plan.schema import MatrixSchema
 from .._statistics.batch import Batch
 from .._statistics.code_counts import CodeCounts, check_sizes
 from .._storage.values import Reader, Writer
-from .._util.numbers import check_finite, log, shares
-from .._util.tables import feature_major
+from .._util.numbers import shares
 from .._util.types import Array, Floats, Parameters, Prior, Unchecked
-from .base import ReadAtPrediction
 from .discrete import DiscreteNB, DiscreteSettings
 
 CategoricalModel: TypeAlias = Model[CodeCounts, DiscreteSettings]
@@ -52,31 +53,28 @@ def _sizes(model: CategoricalModel) -> Array:
     return sizes
 
 
-def _table(model: CategoricalModel) -> Floats:
-    """Return the log-probabilities of the counts, laid out as a `Lookup` has them."""
-    sizes, weights = model.derived(_sizes), model.statistics.weights[:, None]
-    counts, ends = model.statistics.widened(sizes), sizes.cumsum()
-    alphas = np.where(weights > 0, model.settings.alpha, 1)  # 0 / 0 without smoothing: uniform, as with any
-    with np.errstate(over="ignore"):
-        log_totals = log(weights + alphas * sizes)  # (classes, features)
-    check_finite(log_totals)
-
-    def block(slots: slice) -> Floats:
-        """Return the log-probabilities of some slots."""
-        features = np.searchsorted(ends, np.arange(slots.start, slots.stop), "right")
-        return np.log(counts[:, slots] + alphas) - log_totals[:, features]
-
-    return feature_major(counts.shape, block, blank_rows=1)
+def _family(model: CategoricalModel) -> _core.CodeFeatures:
+    """Return the family whose table is the log-probability of each code."""
+    counted, least = model.statistics, model.settings.min_categories
+    sizes = counted.sizes if least is None else model.derived(_sizes)
+    table = _core.CodeTable(counted.widened(sizes).T, sizes)
+    least = None if least is None else np.broadcast_to(least, len(sizes))
+    family = _core.CodeFeatures(
+        counted.weights, table, counted.sizes, counted.accepted, least, float(model.settings.alpha)
+    )
+    if not model.is_live:
+        family.refresh()
+        family.estimate_features()
+    return family
 
 
 def _block(model: CategoricalModel, *, ignores_unknown: bool = False) -> Lookup:
     """Return the model's one block."""
-    sizes, assigned = model.derived(_sizes), model.assigned.get("feature_log_prob_")
-    if assigned is None:
-        table = model.derived(_table)
-    else:
+    family, assigned = model.derived(_family), model.assigned.get("feature_log_prob_")
+    table = family.table
+    if assigned is not None:
         table = np.vstack([*(logs.T for logs in assigned), np.zeros(len(model.classes))])
-    return Lookup(table, sizes, np.maximum(np.inf if ignores_unknown else model.statistics.accepted, sizes))
+    return Lookup(table, family.sizes, family.no_limits if ignores_unknown else family.limits, family.codes.starts)
 
 
 def _by_feature(model: CategoricalModel, table: Floats) -> list[Floats]:
@@ -112,15 +110,17 @@ class CategoricalNB(DiscreteNB[CodeCounts]):
     ([2, 3], 'b')
     """
 
-    _kind = "categorical"
     _input_tags: ClassVar = {"sparse": True, "positive_only": True, "categorical": True}
+    _live_form = live_matrix.CODES
+    _read_at_prediction = ("handle_unknown",)
 
-    handle_unknown = ReadAtPrediction()
     n_categories_ = Fitted[Array](_sizes, same_numbers)
     category_count_ = Fitted[list[Floats]](
         lambda model: _by_feature(model, model.statistics.widened(model.derived(_sizes))), ANY_COUNT
     )
-    feature_log_prob_ = Fitted[list[Floats]](lambda model: _by_feature(model, model.derived(_table)[:-1].T), ANY_LOG)
+    feature_log_prob_ = Fitted[list[Floats]](
+        lambda model: _by_feature(model, model.derived(_family).table[:-1].T), ANY_LOG
+    )
     feature_importances_ = Fitted[Floats](
         lambda model: importance.normalized(_block(model).distances(shares(model.statistics.weights)))
     )
@@ -153,6 +153,10 @@ class CategoricalNB(DiscreteNB[CodeCounts]):
     def _count(batch: Batch[Matrix], settings: DiscreteSettings) -> CodeCounts:
         return CodeCounts.of(batch)
 
+    @classmethod
+    def _family(cls, model: CategoricalModel) -> _core.CodeFeatures:
+        return model.derived(_family)
+
     @staticmethod
     def _store(model: CategoricalModel, writer: Writer) -> None:
         model.statistics.write(writer, model.settings.min_categories)
@@ -166,4 +170,4 @@ class CategoricalNB(DiscreteNB[CodeCounts]):
     def _plan(cls, model: CategoricalModel, parameters: Parameters) -> Plan:
         block, prior = _block(model, ignores_unknown=_ignores_unknown(parameters)), cls._prior(model)
         schema = MatrixSchema(CODES, block.features, model.current_names, cls._name())
-        return Plan(model.current_classes, prior, (block,), schema, fallback=prior)
+        return Plan(model.current_classes, prior.bias, (block,), schema, prior.fallback)

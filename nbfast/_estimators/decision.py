@@ -114,9 +114,13 @@ class Decision(_core.Decider, SklearnProtocol):
         >>> nbfast.Decision(model, thresholds={"spam": 0.9}).predict([[0, 1], [0, 3]]).tolist()
         ['ham', 'spam']
         """
-        with self._checked_estimator()._serving_batch(X) as scorer:
-            rule, actions = self._rule_for(scorer.labels), scorer.plan.classes
-            positions = scorer.source.end(scorer, X, rule)
+
+        def decide(scorer: _core.Scorer, rows: TableLike) -> tuple[_core.DecisionRule, Array, Array]:
+            """Return the rule for a scorer's classes, those classes, and the position of each row's action."""
+            rule = self._rule_for(scorer.labels)
+            return rule, scorer.plan.classes, scorer.source.end(scorer, rows, rule)
+
+        rule, actions, positions = self._checked_estimator()._serve_batch(X, decide)
         if len(rule.actions) > len(actions):
             is_alike = label_type(np.array(rule.actions[-1:])) == label_type(actions)
             is_alike &= (actions.dtype.kind == "b") == isinstance(rule.actions[-1], bool | np.bool_)
@@ -195,4 +199,7 @@ class Decision(_core.Decider, SklearnProtocol):
         return self._checked_estimator().__sklearn_tags__()
 
     def __reduce__(self) -> tuple[object, ...]:
-        return copyreg.__newobj__, (type(self),), vars(self)  # type: ignore[attr-defined]
+        return copyreg.__newobj__, (type(self),), self._plain_attributes()  # type: ignore[attr-defined]
+
+    def __setstate__(self, state: dict[str, Unchecked]) -> None:
+        self._set_attributes(state)

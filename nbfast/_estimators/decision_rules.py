@@ -9,7 +9,7 @@ import numpy as np
 from .. import _core
 from .._input import parameters as check
 from .._input.classes import positions_in
-from .._util.types import Floats, Label, Unchecked
+from .._util.types import Array, Codes, Floats, Label, Unchecked
 
 
 def compiled_rule(
@@ -22,7 +22,7 @@ def compiled_rule(
         raise check.invalid("otherwise", "one value, such as a string", otherwise)
     if costs is not None:
         actions = [*labels] if otherwise is None or otherwise in labels else [*labels, otherwise]
-        return _core.DecisionRule(labels, actions, _costs(costs, labels, actions).T, None)
+        return _core.DecisionRule(labels, actions, _costs(costs, labels, actions), None)
     least = _thresholds({} if thresholds is None else thresholds, labels)
     if np.isnan(least).any():
         return _core.DecisionRule(labels, labels, None, least)
@@ -31,38 +31,55 @@ def compiled_rule(
     return _core.DecisionRule(labels, [*labels, otherwise], None, least)
 
 
-def _position(label: Label, labels: Sequence[Label], name: str) -> int:
-    """Return where a label that a parameter names stands among the classes."""
-    position = int(positions_in(np.array(labels), [label])[0])
-    if position < 0:
-        raise ValueError(f"{name} names {label!r}, which is not one of the classes {reprlib.repr(list(labels))}.")
-    return position
+def _positions(named: list[Label], labels: Sequence[Label], name: str) -> Codes:
+    """Return where each label that a parameter names stands among the classes."""
+    positions = positions_in(np.array(labels), named)
+    if (positions < 0).any():
+        unknown = named[positions.argmin()]
+        raise ValueError(f"{name} names {unknown!r}, which is not one of the classes {reprlib.repr(list(labels))}.")
+    return positions
 
 
 def _thresholds(given: Unchecked, labels: Sequence[Label]) -> Floats:
     """Return each class's least probability, or NaN if it has none."""
+    by_label = dict(given.items()) if check.is_labelled(given) else dict.fromkeys(labels, given)
+    if not all(isinstance(value, Real) and 0 <= float(value) <= 1 for value in by_label.values()):
+        raise check.invalid("thresholds", "a probability from 0 to 1, or a dict of them by label", given)
     least = np.full(len(labels), np.nan)
-    for label, value in given.items() if check.is_labelled(given) else [(None, given)]:
-        if not (isinstance(value, Real) and 0 <= float(value) <= 1):
-            raise check.invalid("thresholds", "a probability from 0 to 1, or a dict of them by label", given)
-        least[_position(label, labels, "thresholds") if check.is_labelled(given) else slice(None)] = value
+    least[_positions(list(by_label), labels, "thresholds")] = list(by_label.values())
     return least
 
 
-def _costs(given: Unchecked, labels: Sequence[Label], actions: Sequence[Label]) -> Floats:
-    """Return the cost of each action for each true class, (classes, actions)."""
+def _costs(given: Unchecked, labels: Sequence[Label], actions: Sequence[Label]) -> tuple[Array, Array, Floats]:
+    """Return the costs that were given as a CSR matrix of actions by true classes: (bounds, truths, costs)."""
+    shape = len(labels), len(actions)
     if hasattr(given, "columns"):
         raise ValueError("costs as a data frame could be read either way round. Pass costs.to_dict('index').")
     if isinstance(given, Mapping):
-        table = (1 - np.eye(len(labels), len(actions))).tolist()
-        for truth, by_action in given.items():
-            if not isinstance(by_action, Mapping):
-                raise check.invalid("costs", "nested as costs[truth][action]", given)
-            for action, cost in by_action.items():
-                is_extra = len(actions) > len(labels) and action == actions[-1]
-                table[_position(truth, labels, "costs")][-1 if is_extra else _position(action, labels, "costs")] = cost
-        given = table
-    costs, shape = check.number_array(given), (len(labels), len(actions))
-    if costs is None or costs.shape != shape or not (np.abs(costs) < 1e300).all():
+        by_cell = _named_costs(given, labels, actions)
+        cells = np.array(sorted(by_cell), np.int64)
+        costs = check.number_array([by_cell[cell] for cell in cells.tolist()]) if by_cell else np.zeros(0)
+    else:
+        table = check.number_array(given)
+        costs = table.T.ravel() if table is not None and table.shape == shape else None
+        cells = np.arange(0 if costs is None else len(costs))
+    if costs is None or costs.shape != cells.shape or not (np.abs(costs) < 1e300).all():
         raise check.invalid("costs", f"a dict of dicts, or a table of shape {shape}, of finite numbers", given)
-    return costs.astype(np.float64)
+    bounds = cells.searchsorted(np.arange(len(actions) + 1) * len(labels))
+    return bounds, cells % len(labels), costs.astype(np.float64)
+
+
+def _named_costs(given: Unchecked, labels: Sequence[Label], actions: Sequence[Label]) -> dict[int, Unchecked]:
+    """Return the costs in a dict of dicts, each under its place in a table of actions by true classes."""
+    if not all(isinstance(by_action, Mapping) for by_action in given.values()):
+        raise check.invalid("costs", "nested as costs[truth][action]", given)
+    named = list({action: None for by_action in given.values() for action in by_action})
+    extra = {actions[-1]: len(labels)} if len(actions) > len(labels) else {}
+    named = [action for action in named if action not in extra]
+    places = dict(zip(named, _positions(named, labels, "costs").tolist(), strict=True)) | extra
+    truths = _positions(list(given), labels, "costs").tolist()
+    return {
+        places[action] * len(labels) + truth: cost
+        for truth, by_action in zip(truths, given.values(), strict=True)
+        for action, cost in by_action.items()
+    }

@@ -2,19 +2,21 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import _core
 from .._input import parameters as check
-from .._model.live_matrix import LiveCodes, LiveMatrix, LiveSums
-from .._model.model import ANY_LOG, AnyModel, Fitted
-from .._plan.plan import checked_prior
+from .._model.attributes import ANY_LOG, Fitted
+from .._model.model import AnyModel
 from .._util.errors import warn
 from .._util.numbers import log, shares
+from .._util.tables import aligned_empty, feature_blocks
+from .._util.threads import map_tasks, threads_for
 from .._util.types import Array, Floats, Parameters, Prior, Unchecked
-from .matrix import MOST_LIVE_SMOOTHING, AdditiveT, MatrixNB
+from .incremental import MOST_LIVE_SMOOTHING
+from .matrix import AdditiveT, MatrixNB
 
 SMALLEST_ALPHA = 1e-10  # without force_alpha
 
@@ -37,20 +39,41 @@ class DiscreteSettings:
         return vars(self) | {"alpha": alpha, "force_alpha": True, "handle_unknown": "error"}
 
 
-def _log_prior(model: AnyModel) -> Floats:
-    """Return the log of the given prior, or else of the learnt one or of an even one."""
-    if model.settings.class_prior is not None:
-        return log(model.settings.class_prior)
-    return log(shares(model.statistics.weights * model.settings.fit_prior))
+def _prior(model: AnyModel, *, is_ignored: bool = False) -> _core.Prior:
+    """Return the prior that was assigned or given, or else the learnt one or an even one."""
+    settings, weights = model.settings, model.statistics.weights
+    logs = model.assigned.get("class_log_prior_")
+    if logs is None and settings.class_prior is not None:
+        logs = log(settings.class_prior)
+    elif logs is None and not settings.fit_prior:
+        logs = log(shares(0 * weights))
+    return _core.Prior(weights, logs, needs_rows=is_ignored, is_ignored=is_ignored)
+
+
+def ignored_prior(model: AnyModel) -> _core.Prior:
+    """Return the complement model's prior, which counts only if there is one class."""
+    return _prior(model, is_ignored=len(model.classes) > 1)
+
+
+def estimated_sums(model: AnyModel, method: str) -> _core.SumFeatures:
+    """Return the family of a model's sums under a method. A fixed model's is estimated on threads."""
+    sums, shape = model.statistics.sums.T, model.statistics.sums.shape[::-1]
+    if model.is_live:
+        return _core.SumFeatures(model.statistics.weights, sums, np.zeros(shape), method, model.settings)
+    family = _core.SumFeatures(model.statistics.weights, sums, aligned_empty(shape), method, model.settings)
+    family.refresh()
+    if not family.is_estimated_whole:
+        blocks = feature_blocks(family.classes, family.features)
+        map_tasks(lambda some: family.estimate_some(some.start, some.stop), blocks, threads_for(3 * sums.size))
+    return family
 
 
 class DiscreteNB(MatrixNB[AdditiveT, DiscreteSettings]):
     """An estimator that adds `alpha` to each of its counts."""
 
     _poor_score = True
-    _kind: ClassVar[str]  # of its formula
 
-    class_log_prior_ = Fitted[Floats](_log_prior, ANY_LOG)
+    class_log_prior_ = Fitted[Floats](lambda model: model.derived(_prior).logs, ANY_LOG)
 
     def __init__(
         self,
@@ -78,16 +101,12 @@ class DiscreteNB(MatrixNB[AdditiveT, DiscreteSettings]):
         return DiscreteSettings(alpha, fit_prior, check.priors("class_prior", parameters["class_prior"], classes))
 
     @classmethod
-    def _live_matrix(cls, model: AnyModel, features: int) -> LiveMatrix | None:
-        alpha = model.settings.alpha
-        if model.settings.min_categories is not None or (alpha.max() if alpha.ndim else alpha) > MOST_LIVE_SMOOTHING:
-            return None
-        return LiveCodes(model, features) if cls._kind == "categorical" else LiveSums(model, features, cls._kind)
+    def _prior(cls, model: AnyModel) -> _core.Prior:
+        return model.derived(_prior)
 
     @staticmethod
-    def _prior(model: AnyModel) -> Floats:
-        """Return the log prior that predictions use."""
-        return checked_prior(DiscreteNB.class_log_prior_.of(model))
+    def _is_moderate(settings: DiscreteSettings, statistics: AdditiveT | None) -> bool:
+        return float(settings.alpha.max() if settings.alpha.ndim else settings.alpha) < MOST_LIVE_SMOOTHING
 
 
 def _check_alpha(value: Unchecked, features: Array | range) -> Floats:

@@ -4,22 +4,25 @@ from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .. import _core
 from .._input import parameters as check
 from .._input.matrix import Matrix
 from .._input.rules import FINITE
-from .._model.live_matrix import LiveGaussian
-from .._model.model import ANY_COUNT, AnyModel, Fitted, Model, NumbersWithin, Value
+from .._model.attributes import ANY_COUNT, Fitted, NumbersWithin
+from .._model.live_matrix import MOMENTS
+from .._model.model import AnyModel, Model, Value
 from .._plan import importance
 from .._plan.normal import Normal
-from .._plan.plan import Plan, checked_prior
+from .._plan.plan import Plan
 from .._plan.schema import MatrixSchema
 from .._statistics.batch import Batch
 from .._statistics.moments import Moments
 from .._storage.values import Reader
-from .._util.numbers import check_finite, log, shares
+from .._util.numbers import log, shares
 from .._util.read_only import read_only
 from .._util.types import Array, Floats, Parameters, Prior, Unchecked
-from .matrix import MOST_LIVE_SMOOTHING, MatrixNB
+from .incremental import MOST_LIVE_SMOOTHING
+from .matrix import MatrixNB
 
 
 class GaussianSettings(NamedTuple):
@@ -49,19 +52,22 @@ def _class_prior(model: GaussianModel) -> Floats:
     return shares(model.statistics.weights) if model.settings.priors is None else model.settings.priors
 
 
-def _epsilon(model: GaussianModel) -> float:
-    """Return the variance that is added to all others."""
-    return np.float64(model.statistics.smoothing(model.settings.var_smoothing))
+def _family(model: GaussianModel) -> _core.NormalFeatures:
+    """Return the model's means and smoothed variances."""
+    moments = model.statistics
+    family = _core.NormalFeatures(moments.weights, moments.table(), model.settings.var_smoothing, moments.is_float32)
+    if not model.is_live:
+        family.refresh()
+    return family
 
 
-def _variances(model: GaussianModel) -> Floats:
-    """Return the smoothed variances, (classes, features)."""
-    epsilon = model.derived(_epsilon)
-    with np.errstate(over="ignore"):
-        variances = model.statistics.variances()
-        variances += epsilon
-    check_finite(variances.max())
-    return variances
+def _prior(model: GaussianModel) -> _core.Prior:
+    """Return the model's prior. A class without rows has no density, unless one was assigned."""
+    given = model.assigned.get("class_prior_", model.settings.priors)
+    was_given_density = "theta_" in model.assigned and "var_" in model.assigned
+    return _core.Prior(
+        model.statistics.weights, None if given is None else log(given), needs_rows=not was_given_density
+    )
 
 
 def _importances(model: GaussianModel) -> Floats:
@@ -95,12 +101,13 @@ class GaussianNB(MatrixNB[Moments, GaussianSettings]):
     """
 
     _input_tags: ClassVar = {"sparse": True}
+    _live_form = MOMENTS
 
-    class_count_ = InPrecisionOfFit[Floats](lambda model: model.statistics.weights, ANY_COUNT)
+    class_count_ = InPrecisionOfFit[Floats](lambda model: model.statistics.weights, ANY_COUNT, is_outlined=True)
     class_prior_ = InPrecisionOfFit[Array](_class_prior, ANY_COUNT)
     theta_ = InPrecisionOfFit[Array](lambda model: model.statistics.means, NumbersWithin(-1e300, 1e300))
-    var_ = InPrecisionOfFit[Array](_variances, ANY_COUNT)
-    epsilon_ = InPrecisionOfFit[float](_epsilon, ANY_COUNT)
+    var_ = InPrecisionOfFit[Array](lambda model: model.derived(_family).variances.T, ANY_COUNT)
+    epsilon_ = InPrecisionOfFit[float](lambda model: np.float64(model.derived(_family).epsilon), ANY_COUNT)
     feature_importances_ = Fitted[Floats](_importances)
 
     def __init__(self, *, priors: Prior = None, var_smoothing: float = 1e-9) -> None:
@@ -118,9 +125,17 @@ class GaussianNB(MatrixNB[Moments, GaussianSettings]):
     def _count(batch: Batch[Matrix], settings: GaussianSettings) -> Moments:
         return Moments.of(batch)
 
+    @classmethod
+    def _family(cls, model: GaussianModel) -> _core.NormalFeatures:
+        return model.derived(_family)
+
+    @classmethod
+    def _prior(cls, model: GaussianModel) -> _core.Prior:
+        return model.derived(_prior)
+
     @staticmethod
-    def _live_matrix(model: AnyModel, features: int) -> LiveGaussian | None:
-        return LiveGaussian(model, features) if model.settings.var_smoothing < MOST_LIVE_SMOOTHING else None
+    def _is_moderate(settings: GaussianSettings, statistics: Moments | None) -> bool:
+        return settings.var_smoothing < MOST_LIVE_SMOOTHING and (statistics is None or statistics.is_moderate)
 
     @classmethod
     def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> Moments:
@@ -128,17 +143,11 @@ class GaussianNB(MatrixNB[Moments, GaussianSettings]):
 
     @classmethod
     def _plan(cls, model: GaussianModel, parameters: Parameters) -> Plan:
-        moments, variances = model.statistics, GaussianNB.var_.of(model)
-        if "theta_" in model.assigned:
-            centres, means = np.zeros(moments.features), model.assigned["theta_"]
-        else:
-            with np.errstate(over="ignore", invalid="ignore"):  # the variances have refused what has overflowed
-                centres, means = moments.centred()
-        prior = checked_prior(log(GaussianNB.class_prior_.of(model)))
-        # A class without rows has no density, unless one was assigned.
-        was_given_density = "theta_" in model.assigned and "var_" in model.assigned
-        bias = np.where((moments.weights > 0) | was_given_density, prior, -np.inf)
-        is_possible = np.isfinite(bias)
-        block = Normal(means.T, variances.T, centres, has_density=is_possible)
-        schema = MatrixSchema(FINITE, moments.features, model.current_names, cls._name(), moments.is_float32)
-        return Plan(model.current_classes, bias, (block,), schema, fallback=bias if is_possible.any() else prior)
+        family, prior, assigned = cls._family(model), cls._prior(model), model.assigned
+        means, centres = family.means, family.centres
+        if "theta_" in assigned:
+            means, centres = assigned["theta_"].T, np.zeros(family.features)
+        variances = assigned["var_"].T if "var_" in assigned else family.variances
+        block = Normal(means, variances, centres, has_density=prior.is_possible)
+        schema = MatrixSchema(FINITE, family.features, model.current_names, cls._name(), family.is_float32)
+        return Plan(model.current_classes, prior.bias, (block,), schema, prior.fallback)

@@ -1,14 +1,13 @@
 """The estimators whose statistics add up, and which can therefore go on learning.
 
-A small fit or change may give an estimator a *live copy* of its model, which changes in place. Each such change drops
-the fixed model and its scorer. They are made again when something needs them, or when enough has been predicted to pay
-for it.
+A small fit or change gives an estimator a live model, which takes further ordinary rows in place. What it declines is
+counted apart and added to the fixed model. _core/state.pyx says how the two take turns.
 """
 
 from collections.abc import Sized
 from dataclasses import replace
 from numbers import Real
-from typing import Any, ClassVar, Protocol, Self, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -19,20 +18,12 @@ from .._input.pairing import warn_of_other_orders, without_index
 from .._model.model import AnyModel, Model, SettingsT, StatisticsT
 from .._statistics.base import AdditiveStatistics, spread_over
 from .._statistics.batch import Batch
-from .._util.types import Array, Label, Labels, Row, TableLike, Unchecked, Weights
-from .base import NaiveBayes, few, own_class
-from .sklearn_protocol import UNCHANGED, Request, defaults
+from .._util.types import Array, Label, Labels, Piece, Row, TableLike, Unchecked, Weights
+from .base import NaiveBayes, few
+from .sklearn_protocol import UNCHANGED, Request
 
 FEW_ROWS = 1000
-
-
-class LiveCopy(Protocol):
-    """A copy of a model that changes in place, under its estimator's lock."""
-
-    outline: AnyModel  # has the classes and the settings. Its statistics are out of date
-
-    def snapshot(self) -> AnyModel:
-        """Return a fixed copy of the model as it is now."""
+MOST_LIVE_SMOOTHING = 1e50  # more may overflow, which a live model would report only at its next prediction
 
 
 class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
@@ -40,7 +31,6 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
 
     # A row with nothing in it, for the estimators that can do without any. Only they take more classes later.
     _blank_row: ClassVar[Row] = None
-    _live: LiveCopy | None
 
     def partial_fit(
         self, X: TableLike, y: Labels, classes: Labels | None = None, sample_weight: Weights = None
@@ -65,14 +55,13 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
         >>> model.partial_fit([[0, 3]], ["b"]).predict_one([0, 1])
         'b'
         """
-        with self._lock:
-            if sample_weight is None and self._learn_in_place(X, without_index(y, X), classes):
-                return self
+        if sample_weight is None and self._state.learn_batch(X, without_index(y, X), classes):
+            return self
         if self._blank_row is not None and classes is not None and _is_empty(X) and _is_empty(y):
             return self.partial_fit([self._blank_row], encode_classes(_ordered(classes), "classes")[0][:1], classes, 0)
         rows = self._read(X)
         found, labels = encode_labels(y)
-        with self._lock:
+        with self._state.writing():
             known = _declared_classes(classes, self._known_classes(), may_grow=self._blank_row is not None)
             positions = positions_in(known, found)
             if positions.min() < 0:
@@ -85,7 +74,7 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
             warn_of_other_orders(X, y=y, sample_weight=sample_weight)
             self._add(batch, known)
             if len(labels) <= FEW_ROWS:
-                self._go_live()
+                self._state.go_live(self._live_copy)
         return self
 
     def unlearn_one(self, x: Row, y: Label, sample_weight: float = 1) -> Self:
@@ -107,10 +96,10 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
         >>> "secret" in model.unlearn_one("my secret", "ham").vocabulary_
         False
         """
-        with self._lock:
-            if not self._unlearn_in_place(x, y, sample_weight):
+        if not self._state.change_row(x, y, sample_weight, True):
+            with self._state.writing():
                 self._unlearn(self._read(x, one_row=True), [y], sample_weight, is_one_row=True)
-                self._go_live()
+                self._state.go_live(self._live_copy)
         return self
 
     def unlearn(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> Self:
@@ -132,7 +121,7 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
         [[9.0], [1.0]]
         """
         if _is_empty(X) and _is_empty(y):
-            self._fitted_model()
+            self._fitted_model(may_be_outline=True)
             return self
         rows = self._read(X)
         warn_of_other_orders(X, y=y, sample_weight=sample_weight)
@@ -158,7 +147,7 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
         """
         if not (isinstance(factor, Real) and 0 < factor <= 1):
             raise ValueError(f"factor must be a number above 0 and at most 1, not {factor!r}.")
-        with self._lock:
+        with self._state.writing():
             model = self._fitted_model()
             statistics = cast(AdditiveStatistics, model.statistics).decayed(float(factor))
             self._install(replace(model, statistics=cast(StatisticsT, statistics), assigned={}))
@@ -188,9 +177,8 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
     def _unlearn(self, rows: Sized, y: Labels, sample_weight: Weights, *, is_one_row: bool) -> None:
         """Check the labels and the weights of some rows, and take the rows back."""
         found, labels = encode_labels(y)
-        with self._lock:
-            classes = self._known_classes()
-            classes = self._fitted_model().classes if classes is None else classes
+        with self._state.writing():
+            classes = self._fitted_model(may_be_outline=True).classes
             positions = positions_in(classes, found)
             if positions.min() < 0:
                 raise ValueError(f"The label(s) {few(found[positions < 0])} were never learnt, so cannot be unlearnt.")
@@ -198,53 +186,45 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
             self._add(replace(batch, is_unlearnt=True, is_one_row=is_one_row), classes)
 
     def _known_classes(self) -> Array | None:
-        """Return the classes so far, or None before any fit. The caller holds the lock."""
-        model = self._model if self._live is None else self._live.outline
+        """Return the classes so far, or None before any fit."""
+        model: AnyModel | None = self._state.outline()
         return None if model is None else model.classes
 
     def _learn_row(self, x: Row, y: Label, weight: Unchecked) -> None:
-        """Learn a row that the compiled `learn_one` did not take. The caller holds the lock."""
-        row, label = self._read(x, one_row=True), encode_labels([y])[0]
-        classes = with_more_classes(self._known_classes(), label)
-        batch = self._batch(row, positions_in(classes, label), weight, len(classes), is_whole=False)
-        self._add(replace(batch, is_one_row=True), classes)
-        self._go_live()
+        """Learn a row that the compiled `learn_one` did not take."""
+        with self._state.writing():
+            if self._state.change_row(x, y, weight, False):  # another thread was only at some long work
+                return
+            row, label = self._read(x, one_row=True), encode_labels([y])[0]
+            classes = with_more_classes(self._known_classes(), label)
+            batch = self._batch(row, positions_in(classes, label), weight, len(classes), is_whole=False)
+            self._add(replace(batch, is_one_row=True), classes)
+            self._state.go_live(self._live_copy)
 
-    def _go_live(self) -> None:
-        """Make a live copy after a small change, since more are likely to come. The caller holds the lock."""
-        if self._live is None:
-            self._swap(self._model, self._scorer, self._live_copy(self._model))
-
-    def _live_copy(self, model: Model[StatisticsT, SettingsT]) -> LiveCopy | None:
-        """Return a copy of a model that takes further rows in place, if it can have one."""
+    def _live_copy(self, model: Model[StatisticsT, SettingsT]) -> _core.LiveModel | None:
+        """Return a live model that goes on from a fixed one after a small change, since more are likely to come."""
         return None
 
-    def _fitted_model(self) -> Model[StatisticsT, SettingsT]:
-        if (model := self._model) is not None:
-            return cast("Model[StatisticsT, SettingsT]", model)
-        with self._lock:
-            if self._model is None and self._live is not None:
-                self._swap(self._live.snapshot(), None, self._live)
-            return super()._fitted_model()
-
-    def __sklearn_is_fitted__(self) -> bool:
-        with self._lock:
-            return self._model is not None or self._live is not None
-
-    def __setattr__(self, name: str, value: Unchecked) -> None:
-        """Drop any live copy when a parameter is set, as it goes by the old ones."""
-        if self._live is not None and name in defaults(own_class(type(self))):
-            with self._lock:
-                self._swap(self._fitted_model(), self._scorer)
-        super().__setattr__(name, value)
+    def _rows_for(self, live: Any, batch: Batch[Any]) -> Piece | list[Row] | None:
+        """Return a batch's rows as a live model reads them, or None if they are too many or need the general path."""
+        return None
 
     def _add(self, batch: Batch[Any], classes: Array) -> None:
-        """Add a checked batch to the model, or take it back. The caller holds the lock."""
-        if not self.__sklearn_is_fitted__():
+        """Add a checked batch to the model, or take it back. The caller is writing."""
+        if not self._state.is_fitted:
             self._begin(batch, classes)
-        else:
+        elif not self._add_in_place(self._state.live, batch):
             earlier = over_classes(self._fitted_model(), classes)
             self._install(self._model_of(batch, classes, self._parameters(), earlier))
+
+    def _add_in_place(self, live: _core.LiveModel | None, batch: Batch[Any]) -> bool:
+        """Offer a checked batch to a live model, and return whether it took it. The caller is writing."""
+        if live is None or live.counts.is_wasteful or len(live.labels) != batch.classes:
+            return False
+        if batch.is_unlearnt and len(batch.labels) > 1:  # which could fail halfway
+            return False
+        rows = self._rows_for(live, batch)
+        return rows is not None and self._state.change(live, rows, batch.labels, batch.weights, batch.is_unlearnt)
 
     @staticmethod
     def _check_can_merge(first: Model[StatisticsT, SettingsT], other: Model[StatisticsT, SettingsT]) -> None:

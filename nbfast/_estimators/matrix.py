@@ -3,7 +3,8 @@
 import copy
 import reprlib
 from abc import abstractmethod
-from typing import Any, TypeVar, cast
+from functools import partial
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
@@ -12,15 +13,15 @@ from .._input.matrix import Matrix
 from .._input.names import check_columns, feature_names
 from .._input.parameters import in_order_of
 from .._input.reader import as_matrix
-from .._model.live_matrix import LiveMatrix
-from .._model.model import ANY_COUNT, AnyModel, Fitted, Model, SettingsT, same_numbers
+from .._model.attributes import ANY_COUNT, Fitted, same_numbers
+from .._model.live_matrix import LiveForm, LiveMatrix
+from .._model.model import AnyModel, Model, SettingsT
 from .._statistics.base import AdditiveStatistics
 from .._statistics.batch import Batch
-from .._util.types import Array, Floats, Foreign, Parameters, Row, TableLike, Unchecked
+from .._util.types import Array, Floats, Foreign, Parameters, Piece, Row, TableLike, Unchecked
 from .incremental import IncrementalNB, combined
 
 AdditiveT = TypeVar("AdditiveT", bound=AdditiveStatistics)
-MOST_LIVE_SMOOTHING = 1e50  # more may overflow, which only the general path reports
 
 
 def _other_names(attribute: Fitted[Array], model: AnyModel, value: Unchecked) -> Array | None:
@@ -34,11 +35,12 @@ def _other_names(attribute: Fitted[Array], model: AnyModel, value: Unchecked) ->
 class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
     """An estimator that scikit-learn has too, under the same name."""
 
-    _live: LiveMatrix | None
+    _reads_matrices = True
+    _live_form: ClassVar[LiveForm]
 
-    class_count_ = Fitted[Floats](lambda model: model.statistics.weights, ANY_COUNT)
-    n_features_in_ = Fitted[int](lambda model: model.statistics.features, same_numbers)
-    feature_names_in_ = Fitted[Array](lambda model: model.names, _other_names)
+    class_count_ = Fitted[Floats](lambda model: model.statistics.weights, ANY_COUNT, is_outlined=True)
+    n_features_in_ = Fitted[int](lambda model: model.statistics.features, same_numbers, is_outlined=True)
+    feature_names_in_ = Fitted[Array](lambda model: model.names, _other_names, is_outlined=True)
 
     @staticmethod
     @abstractmethod
@@ -47,32 +49,60 @@ class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
 
     @classmethod
     @abstractmethod
-    def _live_matrix(cls, model: AnyModel, features: int) -> LiveMatrix | None:
-        """Return a live copy of a model, if it can have one."""
+    def _family(cls, model: AnyModel) -> _core.Family:
+        """Return the model's family, which has estimated all of it unless it is live."""
+
+    @classmethod
+    @abstractmethod
+    def _prior(cls, model: AnyModel) -> _core.Prior:
+        """Return the model's prior."""
+
+    @staticmethod
+    @abstractmethod
+    def _is_moderate(settings: SettingsT, statistics: AdditiveT | None) -> bool:
+        """Return whether no stream of ordinary rows can make an estimate overflow, which a live model would miss."""
+
+    def _live_matrix(
+        self, classes: Array, statistics: AdditiveT, settings: SettingsT, names: Array | None
+    ) -> LiveMatrix:
+        """Return the live model that changes some statistics in place."""
+        model = Model(classes, statistics, settings, names, is_live=True)
+        parameters = {name: getattr(self, name) for name in self._read_at_prediction}
+        plan_of = partial(type(self)._plan, parameters=parameters)
+        return LiveMatrix(model, self._family(model), self._prior(model), self._live_form, plan_of)
 
     def _live_copy(self, model: Model[AdditiveT, SettingsT]) -> LiveMatrix | None:
-        return self._live_matrix(model, model.statistics.features)
+        if not self._is_moderate(model.settings, model.statistics):
+            return None
+        return self._live_matrix(model.classes, self._live_form.copied(model.statistics), model.settings, model.names)
 
     def _begin(self, batch: Batch[Matrix], classes: Array) -> None:
-        """Count a small batch into a new live copy. Building the fixed model would take several times as long."""
+        """Count a small batch into a new live model. Counting it apart would take several times as long."""
         X = batch.X
         if max(X.stored, len(classes) * X.shape[1]) <= _core.SMALL_BATCH:
-            settings = self._settings(self._parameters(), classes, range(X.shape[1]) if X.names is None else X.names)
-            outline: AnyModel = Model(classes, cast(Any, None), settings, X.names)
-            live = self._live_matrix(outline, X.shape[1])
-            if live is not None and _takes(live, batch):
-                with self._lock:
-                    self._swap(None, None, live)
-                return
+            with self._state.writing():
+                settings = self._settings(
+                    self._parameters(), classes, range(X.shape[1]) if X.names is None else X.names
+                )
+                if self._is_moderate(settings, None):
+                    nothing = self._live_form.empty(len(classes), X.shape[1])
+                    if self._add_in_place(self._live_matrix(classes, nothing, settings, X.names), batch):
+                        return
         super()._begin(batch, classes)
 
     def _add(self, batch: Batch[Matrix], classes: Array) -> None:
-        live, X = self._live, batch.X
-        is_plain = live is not None and len(classes) == len(live.weights) and not batch.is_unlearnt
-        if live is not None and is_plain and _has_names(X, live.outline.names) and _takes(live, batch):
-            self._swap(None, None, live)
-        else:
-            super()._add(batch, classes)
+        if (model := self._state.outline()) is not None:
+            check_columns(
+                batch.X, model.current_names, model.statistics.features, self._name(), warns=not batch.is_one_row
+            )
+        super()._add(batch, classes)
+
+    def _rows_for(self, live: LiveMatrix, batch: Batch[Matrix]) -> Piece | None:
+        X, most_values = batch.X, live.most_values
+        if X.stored > most_values:
+            return None
+        rows, piece = next(X.pieces(0, len(X), most_values))
+        return piece if rows.stop == len(X) else None
 
     @staticmethod
     def _read(X: TableLike | Row, *, one_row: bool = False) -> Matrix:
@@ -82,10 +112,8 @@ class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
     def _learn(
         cls, batch: Batch[Matrix], classes: Array, parameters: Parameters, earlier: Model[AdditiveT, SettingsT] | None
     ) -> Model[AdditiveT, SettingsT]:
-        X, names = batch.X, batch.X.names
-        if earlier is not None:
-            names = earlier.current_names
-            check_columns(X, names, earlier.statistics.features, cls._name(), warns=not batch.is_one_row)
+        X = batch.X
+        names = X.names if earlier is None else earlier.current_names
         settings = cls._settings(parameters, classes, range(X.shape[1]) if names is None else names)
         counted = cls._count(batch, settings)
         return Model(classes, combined(earlier, counted, batch), settings, names)
@@ -114,7 +142,7 @@ class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
         """
         from sklearn import naive_bayes
 
-        with self._lock:
+        with self._state.writing():
             model, parameters = self._fitted_model(), self._parameters()
         if parameters.pop("handle_unknown", "error") != "error":
             raise ValueError("scikit-learn cannot reproduce handle_unknown='ignore'. Set it to 'error' first.")
@@ -127,16 +155,3 @@ class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
             if is_theirs_too and (value := getattr(type(self), name).for_users(model)) is not None:
                 setattr(theirs, name, copy.deepcopy(value))
         return theirs
-
-
-def _has_names(X: Matrix, names: Array | None) -> bool:
-    """Return whether a matrix has just these names, or like the model has none."""
-    return X.names is names if X.names is None or names is None else np.array_equal(X.names, names)
-
-
-def _takes(live: LiveMatrix, batch: Batch[Matrix]) -> bool:
-    """Offer a batch to a live copy, and return whether it was small and ordinary enough to be learnt there."""
-    if batch.X.stored > live.most_values:
-        return False
-    rows, piece = next(batch.X.pieces(0, len(batch.X), live.most_values))
-    return rows.stop == len(batch.X) and live.learn_rows(piece, batch.labels, batch.weights)

@@ -1,29 +1,31 @@
 """The textbook classifier: a counted prior, and a distribution of its own kind for each column."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import repeat
 from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .. import _core
 from .._columns.categorical import Categorical, check_cells
 from .._columns.kind import Distribution, Smoothing
-from .._columns.table_statistics import TableStatistics, kind_name
+from .._columns.table_statistics import TableStatistics, keys_after, kind_name
 from .._input import parameters as check
 from .._input.classes import plain
 from .._input.table import Table, is_unnamed
-from .._model.live_table import LiveMixed
-from .._model.model import ANY_LOG, Fitted, Model
+from .._model.attributes import ANY_LOG, Fitted
+from .._model.live_table import LiveTable
+from .._model.model import Model
 from .._plan import importance
 from .._plan.block import Block
-from .._plan.plan import Plan, checked_prior
+from .._plan.plan import Plan
 from .._plan.schema import TableFeature, TableSchema
 from .._statistics.batch import Batch
 from .._storage.values import Reader
 from .._util.numbers import check_finite, log, shares
-from .._util.types import Array, Floats, Key, Label, Mode, Parameters, Prior, Row, Unchecked
-from .incremental import IncrementalNB, combined
-from .live_columns import LiveColumns
+from .._util.types import Array, Floats, Key, Label, Parameters, Prior, Row, Unchecked
+from .incremental import MOST_LIVE_SMOOTHING, IncrementalNB, combined
 from .notebook import distributions_html
 from .table import TableNB, refuse_blank_labels
 
@@ -60,22 +62,22 @@ def _estimated_columns(model: MixedModel) -> list[_Estimated]:
         for position, (key, column) in enumerate(statistics.columns.items()):
             if column is None:
                 continue
-            gaps = statistics.gaps(column)
             try:
-                distribution = column.distribution(gaps, model.settings.smoothing)
+                distribution = column.distribution(statistics.weights, model.settings.smoothing)
             except ValueError as error:
                 raise ValueError(f"Column {key!r}: {error}") from None
-            feature = TableFeature(position, distribution.encoder, had_gaps=bool(gaps.any()))
+            feature = TableFeature(position, distribution.encoder, had_gaps=statistics.has_gaps(column))
             estimated.append(_Estimated(key, feature, distribution))
     return estimated
 
 
-def _log_prior(model: MixedModel) -> Floats:
-    """Return the log of the given prior, or else of the smoothed one."""
-    given = model.settings.class_prior
-    weights = model.statistics.weights + model.settings.prior_alpha if given is None else given
-    check_finite(weights.sum())
-    return log(shares(weights))
+def _prior(model: MixedModel, weights: Floats) -> _core.Prior:
+    """Return the prior that was assigned or given, or else the smoothed one that follows the classes' weights."""
+    logs, given = model.assigned.get("class_log_prior_"), model.settings.class_prior
+    if logs is None and given is not None:
+        check_finite(given.sum())
+        logs = log(shares(given))
+    return _core.Prior(weights, logs, model.settings.prior_alpha)
 
 
 def _kinds(model: MixedModel) -> dict[Key, str]:
@@ -137,7 +139,7 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
 
     _blank_row: ClassVar[Row] = {}
 
-    class_log_prior_ = Fitted[Floats](_log_prior, ANY_LOG)
+    class_log_prior_ = Fitted[Floats](lambda model: _prior(model, model.statistics.weights).logs, ANY_LOG)
     column_kinds_ = Fitted[dict[Key, str]](_kinds)
     tables_ = Fitted[dict[Key, dict[Label, dict[Unchecked, float]]]](_tables)
     feature_importances_ = Fitted[Floats](_importances)
@@ -182,28 +184,22 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
         if ours and theirs and set(ours) != set(theirs) and (is_unnamed(ours) or is_unnamed(theirs)):
             raise ValueError("Cannot merge models with different columns, unless both have names for them.")
 
-    def _live_copy(self, model: MixedModel) -> LiveColumns | LiveMixed | None:
-        return LiveColumns.of(model, self.columns)
+    def _live_copy(self, model: MixedModel) -> LiveTable | None:
+        columns = [column for column in model.statistics.columns.values() if column is not None]
+        if max(model.settings.smoothing) > MOST_LIVE_SMOOTHING or not all(column.is_moderate for column in columns):
+            return None
+        weights = model.statistics.weights.copy()
+        return LiveTable(model, weights, _prior(model, weights), self.columns, self._name())
 
-    def _learn_row(self, x: Row, y: Label, weight: Unchecked) -> None:
-        if isinstance(live := self._live, LiveColumns) and live.learn(x, y, weight):
-            self._swap(None, None, live)
-        else:
-            super()._learn_row(x, y, weight)
-
-    def _unlearn_in_place(self, x: Row, y: Label, weight: Unchecked) -> bool:
-        if not isinstance(live := self._live, LiveColumns):
-            return super()._unlearn_in_place(x, y, weight)
-        if is_taken_back := live.unlearn(x, y, weight):
-            self._swap(None, None, live)
-        return is_taken_back
-
-    def _predict_row(self, x: Row, mode: Mode) -> Label | dict[Label, float]:
-        if self._scorer is None:
-            with self._lock:
-                if isinstance(live := self._live, LiveColumns) and (answer := live.answer(x, mode)) is not None:
-                    return answer
-        return super()._predict_row(x, mode)
+    def _rows_for(self, live: LiveTable, batch: Batch[Table]) -> list[Row] | None:
+        table, keys = batch.X, live.keys
+        if len(table) * len(keys) > live.most_values or not keys or keys_after(keys, table) != keys:
+            return None
+        cells: list[Iterable[object]] = [repeat(None, len(table)) for _ in keys]
+        read = [live.positions[key] for counter in live.counters for key in counter.keys]
+        for position, column in zip(read, table.select(keys, read, self._name(), set(read)), strict=True):
+            cells[position] = column.cells()
+        return list(zip(*cells, strict=True))
 
     @classmethod
     def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> TableStatistics:
@@ -219,9 +215,9 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
         for block_type, columns in by_type.items():
             blocks += block_type.joined([column.distribution.block for column in columns])
             features += [column.feature for column in columns]
-        prior = checked_prior(MixedNB.class_log_prior_.of(model))
+        prior = _prior(model, model.statistics.weights)
         schema = TableSchema(model.statistics.keys, tuple(features), cls._name())
-        return Plan(model.current_classes, prior, tuple(blocks), schema, fallback=prior)
+        return Plan(model.current_classes, prior.bias, tuple(blocks), schema, prior.fallback)
 
     def _strongest_html(self, model: MixedModel) -> str:
         """Add each column's distribution."""

@@ -1,42 +1,58 @@
 """Counts, such as those of words: the multinomial model and its complement form."""
 
+from abc import abstractmethod
 from dataclasses import replace
 from typing import ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import _core
 from .._input import parameters as check
 from .._input.matrix import Matrix
 from .._input.rules import COUNTS
-from .._model.model import ANY_COUNT, ANY_LOG, Fitted, Model
+from .._model.attributes import ANY_COUNT, ANY_LOG, Fitted
+from .._model.live_matrix import SUMS
+from .._model.model import Model
+from .._plan import importance
 from .._plan.linear import Linear
 from .._plan.plan import Plan
 from .._plan.schema import MatrixSchema
 from .._statistics.batch import Batch
 from .._statistics.sums import Sums
 from .._storage.values import Reader
+from .._util.numbers import shares
 from .._util.types import Array, Floats, Parameters, Prior
-from .discrete import DiscreteNB, DiscreteSettings
-from .word_weights import complement_bias, complement_weights, multinomial_weights, word_importances
+from .discrete import DiscreteNB, DiscreteSettings, estimated_sums, ignored_prior
 
 CountsModel: TypeAlias = Model[Sums, DiscreteSettings]
 
 
-def _multinomial_logs(model: CountsModel) -> Floats:
-    """Return log P(feature | class), (classes, features), as a view of the kernels' table."""
-    return multinomial_weights(model.statistics, model.settings.alpha).T
+def _multinomial(model: CountsModel) -> _core.SumFeatures:
+    """Return the family whose table is log P(feature | class)."""
+    return estimated_sums(model, "multinomial")
 
 
-def _complement_logs(model: CountsModel) -> Floats:
-    """Return the complement model's weights, (classes, features), as a view of the kernels' table."""
-    return complement_weights(model.statistics, model.settings.alpha, norm=model.settings.norm).T
+def _complement(model: CountsModel) -> _core.SumFeatures:
+    """Return the family whose table is -log P(feature | all other classes). With `norm`, each class's sum to 1."""
+    return estimated_sums(model, "complement")
+
+
+def _importances(model: CountsModel, log_probabilities: Floats) -> Floats:
+    """Return `feature_importances_` for log P(feature | class), (features, classes)."""
+    return importance.normalized(Linear(log_probabilities).distances(shares(model.statistics.weights)))
+
+
+def _complement_importances(model: CountsModel) -> Floats:
+    """Return `feature_importances_` by the classes' own counts."""
+    return _importances(model, _multinomial(replace(model, settings=replace(model.settings, norm=False))).table)
 
 
 class CountsNB(DiscreteNB[Sums]):
     """An estimator whose score is a weighted sum of the counts."""
 
     _input_tags: ClassVar = {"sparse": True, "positive_only": True}
+    _live_form = SUMS
 
     feature_count_ = Fitted[Floats](lambda model: model.statistics.sums, ANY_COUNT)
 
@@ -49,12 +65,17 @@ class CountsNB(DiscreteNB[Sums]):
         return Sums.read(reader, weights, are_flags=False)
 
     @classmethod
-    def _linear_plan(cls, model: CountsModel, bias: Floats, weights: Floats) -> Plan:
-        """Return the plan with a bias and with weights of shape (classes, features)."""
-        may_hold_log_0 = "feature_log_prob_" in model.assigned or model.settings.alpha.min() == 0
-        block = Linear(weights.T, has_impossible=bool(may_hold_log_0 and weights.min() == -np.inf))
+    @abstractmethod
+    def _family(cls, model: CountsModel) -> _core.SumFeatures: ...
+
+    @classmethod
+    def _plan(cls, model: CountsModel, parameters: Parameters) -> Plan:
+        family, prior, assigned = cls._family(model), cls._prior(model), model.assigned.get("feature_log_prob_")
+        weights = family.table if assigned is None else assigned.T
+        may_hold_log_0 = family.lacks_smoothing or assigned is not None
+        block = Linear(weights, has_impossible=may_hold_log_0 and (model.is_live or bool(weights.min() == -np.inf)))
         schema = MatrixSchema(COUNTS, block.features, model.current_names, cls._name(), zeros="left out")
-        return Plan(model.current_classes, bias, (block,), schema, fallback=cls._prior(model))
+        return Plan(model.current_classes, prior.bias, (block,), schema, prior.fallback)
 
 
 class MultinomialNB(CountsNB):
@@ -83,16 +104,14 @@ class MultinomialNB(CountsNB):
     ['sport', 'news']
     """
 
-    _kind = "multinomial"
-
-    feature_log_prob_ = Fitted[Floats](_multinomial_logs, ANY_LOG)
+    feature_log_prob_ = Fitted[Floats](lambda model: model.derived(_multinomial).table.T, ANY_LOG)
     feature_importances_ = Fitted[Floats](
-        lambda model: word_importances(model.statistics.weights, MultinomialNB.feature_log_prob_.of(model).T)
+        lambda model: _importances(model, MultinomialNB.feature_log_prob_.of(model).T)
     )
 
     @classmethod
-    def _plan(cls, model: CountsModel, parameters: Parameters) -> Plan:
-        return cls._linear_plan(model, cls._prior(model), MultinomialNB.feature_log_prob_.of(model))
+    def _family(cls, model: CountsModel) -> _core.SumFeatures:
+        return model.derived(_multinomial)
 
 
 class ComplementNB(CountsNB):
@@ -119,13 +138,9 @@ class ComplementNB(CountsNB):
     'rare'
     """
 
-    _kind = "complement"
-
     feature_all_ = Fitted[Floats](lambda model: model.statistics.sums.sum(axis=0), ANY_COUNT)
-    feature_log_prob_ = Fitted[Floats](_complement_logs, ANY_LOG)
-    feature_importances_ = Fitted[Floats](
-        lambda model: word_importances(model.statistics.weights, _multinomial_logs(model).T)
-    )
+    feature_log_prob_ = Fitted[Floats](lambda model: model.derived(_complement).table.T, ANY_LOG)
+    feature_importances_ = Fitted[Floats](_complement_importances)
 
     def __init__(
         self,
@@ -145,6 +160,9 @@ class ComplementNB(CountsNB):
         return replace(settings, norm=check.flag("norm", parameters["norm"]))
 
     @classmethod
-    def _plan(cls, model: CountsModel, parameters: Parameters) -> Plan:
-        bias = complement_bias(model.statistics.weights, cls._prior(model))
-        return cls._linear_plan(model, bias, ComplementNB.feature_log_prob_.of(model))
+    def _family(cls, model: CountsModel) -> _core.SumFeatures:
+        return model.derived(_complement)
+
+    @classmethod
+    def _prior(cls, model: CountsModel) -> _core.Prior:
+        return model.derived(ignored_prior)

@@ -202,6 +202,16 @@ class SklearnProtocol:
         self._metadata_request = requests
         return self
 
+    def _plain_attributes(self) -> dict[str, Unchecked]:
+        """Return the instance's attributes for a pickle, which names no private class."""
+        return {name: dict(value) if type(value) is _Requests else value for name, value in vars(self).items()}
+
+    def _set_attributes(self, attributes: dict[str, Unchecked]) -> None:
+        """Take back what `_plain_attributes` gave."""
+        vars(self).update(attributes)
+        if type(attributes.get("_metadata_request")) is dict:
+            vars(self)["_metadata_request"] = _Requests(attributes["_metadata_request"])
+
     def _routing(self, requests: dict[tuple[str, str], Request]) -> Foreign:
         """Return the requests as scikit-learn's own object, which checks them."""
         from sklearn.utils.metadata_routing import MetadataRequest

@@ -7,7 +7,8 @@ import numpy as np
 from .._input.column import objects
 from .._input.reader import as_table
 from .._input.table import Table
-from .._model.model import AnyModel, Fitted, SettingsT, StatisticsT
+from .._model.attributes import Fitted
+from .._model.model import AnyModel, SettingsT, StatisticsT
 from .._util.types import Array, Row, TableLike, Unchecked
 from .base import NaiveBayes
 
@@ -30,8 +31,8 @@ class TableNB(NaiveBayes[StatisticsT, SettingsT]):
 
     _input_tags: ClassVar = {"allow_nan": True, "string": True, "dict": True}
 
-    n_features_in_ = Fitted[int](lambda model: model.statistics.features)
-    feature_names_in_ = Fitted[Array](_string_names, _cleared_names)
+    n_features_in_ = Fitted[int](lambda model: model.statistics.features, is_outlined=True)
+    feature_names_in_ = Fitted[Array](_string_names, _cleared_names, is_outlined=True)
 
     @staticmethod
     def _read(X: TableLike | Row, *, one_row: bool = False) -> Table:

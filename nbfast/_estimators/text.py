@@ -10,12 +10,13 @@ from .. import _core
 from .._input.characters import UNICODE_VERSION
 from .._input.classes import plain
 from .._input.texts import as_text, as_texts
+from .._model.attributes import Fitted
 from .._model.live_text import TextModel
-from .._model.model import Fitted, Model
+from .._model.model import Model
 from .._plan import importance
 from .._plan.plan import Plan
+from .._plan.tokens import word_distances
 from .._statistics.batch import Batch
-from .._statistics.sums import Sums
 from .._storage.values import Reader, check
 from .._text.counts import TokenCounts, Tuning
 from .._text.fit import learn
@@ -28,7 +29,6 @@ from .._util.types import Array, Floats, Label, Parameters, Prior, Row, TableLik
 from .base import position_of
 from .notebook import MOST_CLASSES, words_html
 from .text_updates import UpdatableTextNB
-from .word_weights import bernoulli_block, bernoulli_logs, multinomial_weights, word_importances
 
 
 def _formula(model: TextModel) -> _core.Formula:
@@ -41,12 +41,6 @@ def _dense_counts(model: TextModel) -> Floats:
     return np.ascontiguousarray(model.statistics.counts.dense().T)
 
 
-def _flags(model: TextModel) -> Sums:
-    """Return the counts of a Bernoulli model. Rounding in unlearning may leave one just above its class's weight."""
-    weights = model.statistics.weights
-    return Sums(weights, np.minimum(_dense_counts(model), weights[:, None]))
-
-
 def _tuning(model: TextModel) -> Tuning | None:
     """Return the smoothing and the calibration, which the corrected model does not have."""
     return None if model.settings.model == "corrected" else model.statistics.tuning
@@ -54,19 +48,21 @@ def _tuning(model: TextModel) -> Tuning | None:
 
 def _feature_logs(model: TextModel) -> Floats | None:
     """Return `feature_log_prob_` as the estimator of matrices has it. The corrected model has no such logs."""
-    if model.settings.model == "bernoulli":
-        return bernoulli_logs(_flags(model), model.statistics.tuning.alpha, slice(None))[1]
-    return None if model.settings.model == "corrected" else dense_weights(model.derived(_formula)).T
+    if model.settings.model == "corrected":
+        return None
+    weights = dense_weights(model.derived(_formula)).T
+    return -np.logaddexp(0, -weights) if model.settings.model == "bernoulli" else weights
 
 
 def _importances(model: TextModel) -> Floats:
     """Return how much each feature tells the classes apart, by its counts."""
-    weights, alpha = model.statistics.weights, model.statistics.tuning.alpha
-    if not model.statistics.features:
-        return np.zeros(0)
-    if model.settings.model == "bernoulli":
-        return importance.normalized(bernoulli_block(_flags(model), alpha).distances(shares(weights)))
-    return word_importances(weights, multinomial_weights(Sums(weights, _dense_counts(model)), alpha))
+    counted, class_shares = model.statistics, shares(model.statistics.weights)
+    if model.settings.model != "bernoulli":
+        formula = counted.formula(model.derived(_formula).store, "multinomial")
+        return importance.normalized(word_distances(formula, class_shares, np.exp))
+    of_presence = word_distances(model.derived(_formula), class_shares, lambda odds: np.exp(-np.logaddexp(0, -odds)))
+    of_absence = word_distances(model.derived(_formula), class_shares, lambda odds: np.exp(-np.logaddexp(0, odds)))
+    return importance.normalized(of_presence + of_absence)
 
 
 def _vocabulary(model: TextModel) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -17,14 +18,47 @@ UNKNOWN = -1  # the code of a value that is left out
 PANDAS_DURATION = re.compile(r"(-?\d{1,9}) days \+?(\d\d):(\d\d):(\d\d(?:\.\d+)?)")
 
 
+class CategoryIndex(ABC):
+    """Finds the code of a cell's category."""
+
+    @property
+    @abstractmethod
+    def codes(self) -> dict[Category | None, int]:
+        """The code of each category."""
+
+    @property
+    @abstractmethod
+    def are_all_words(self) -> bool:
+        """Whether there are categories, and none of them is a number, its text or a boolean."""
+
+    @abstractmethod
+    def code_by_spelling(self, spelling: Category) -> int:
+        """Return the code of the only category that has a loose spelling, or else UNKNOWN."""
+
+    @abstractmethod
+    def value(self, code: int) -> Category | None:
+        """Return the category that a code stands for."""
+
+    def code(self, value: Unchecked) -> int:
+        """Return the code of a cell's category, or else of the only one that it matches loosely, or else UNKNOWN."""
+        codes = self.codes
+        if type(value) is str and value in codes:
+            return codes[value]
+        category = as_category(value)
+        if category is None or category in codes:
+            return codes.get(category, UNKNOWN)
+        return self.code_by_spelling(loose_spelling(category))
+
+
 @dataclass(frozen=True)
-class Categories:
+class Categories(CategoryIndex):
     """Numbers and then text, sorted. A category's code is its position.
 
     None may come last. It is the gap, in a column where being absent is a category too.
     """
 
     values: tuple[Category | None, ...]
+    joined: tuple[tuple[Category | None, int], ...] = ()  # further spellings, each with the code that it shares
 
     @classmethod
     def of(cls, values: Iterable[Category | None]) -> "Categories":
@@ -37,12 +71,11 @@ class Categories:
 
     def with_gap(self) -> "Categories":
         """Return these categories, and the gap as one more."""
-        return Categories((*self.values, None))
+        return Categories((*self.values, None), self.joined)
 
     @cached_property
     def codes(self) -> dict[Category | None, int]:
-        """The code of each category."""
-        return {value: code for code, value in enumerate(self.values)}
+        return {value: code for code, value in enumerate(self.values)} | dict(self.joined)
 
     @cached_property
     def _loose_codes(self) -> dict[Category, int]:
@@ -58,21 +91,17 @@ class Categories:
 
     @cached_property
     def are_all_words(self) -> bool:
-        """Whether there are categories, and none of them is a number, its text or a boolean."""
         present = [value for value in self.values if value is not None]
         return bool(present) and all(isinstance(loose_spelling(value), str) for value in present)
 
-    def code(self, value: Unchecked) -> int:
-        """Return the code of a cell's category, or else of the only one that it matches loosely, or else UNKNOWN."""
-        if type(value) is str and value in self.codes:
-            return self.codes[value]
-        category = as_category(value)
-        if category is None or category in self.codes:
-            return self.codes.get(category, UNKNOWN)
-        return self._loose_codes.get(loose_spelling(category), UNKNOWN)
+    def code_by_spelling(self, spelling: Category) -> int:
+        return self._loose_codes.get(spelling, UNKNOWN)
+
+    def value(self, code: int) -> Category | None:
+        return self.values[code]
 
     def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self.values,)
+        return type(self), (self.values, self.joined)
 
 
 def caseless(text: str) -> str:

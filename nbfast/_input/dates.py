@@ -8,7 +8,7 @@ from typing import final
 import numpy as np
 
 from .. import _core
-from .._util.types import Array, Floats
+from .._util.types import Array, Floats, Unchecked
 from .cells import CellError, unwrap
 from .column import Column
 from .encoders import Encoder
@@ -61,6 +61,10 @@ class DateEncoder(Encoder):
     def reader(self) -> _core.DateReader:
         return _core.DateReader(len(PARTS) + self.with_instant)
 
+    def tidied(self, value: Unchecked) -> object:
+        value = super().tidied(value)
+        return None if _is_missing(value) else value
+
     def column(self, column: Column) -> Floats:
         """Return the features, (features, rows)."""
         if (clocks := column.clocks()) is not None:
@@ -73,10 +77,14 @@ class DateEncoder(Encoder):
             except CellError as error:
                 raise column.error_about_value(position, error) from None
             parts[position] = self.reader.read_values([value])
-            is_missing = value is None or (isinstance(value, str) and (is_missing_marker(value) or value == "NaT"))
-            if np.isnan(parts[position, 0]) and not is_missing:
+            if np.isnan(parts[position, 0]) and not _is_missing(value):
                 raise column.error_about_value(position, f"which is neither a date nor ISO 8601 text. {HOW_TO_PARSE}")
         return parts.take(codes, axis=0).T
+
+
+def _is_missing(value: object) -> bool:
+    """Return whether an unwrapped value stands for no date."""
+    return value is None or (isinstance(value, str) and (is_missing_marker(value) or value == "NaT"))
 
 
 def _seconds(times: Array) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._util.types import Array, Floats, Unchecked
-from .categories import UNKNOWN, Categories
+from .categories import UNKNOWN, CategoryIndex
 from .cells import Category, CellError, as_number, is_number, typed_as_number, unwrap
 from .column import ArrayColumn, Column
 from .number_text import DecimalMark, read_number
@@ -19,21 +19,11 @@ ABSENT = "(absent)"  # how an explanation shows a missing value that counts
 INFINITE = "which is infinite. Clip it, or make it missing with None or NaN"
 
 
-class Encoder(ABC):
-    """Reads one column. A subclass needs only `column`, and must refuse there whatever its block cannot score.
-
-    `cell`, `plain_numbers`, `codes` and `reader` make single rows quick. `displayed` and `decoded` are for people.
-    """
-
-    @abstractmethod
-    def column(self, column: Column) -> Array:
-        """Return the column as numbers with NaN for missing values, or as codes. Raise for a bad value.
-
-        An encoder with a `reader` returns several features, (features, rows).
-        """
+class CellEncoder:
+    """What the compiled reader of rows needs to know about a column. By default, it declines every cell."""
 
     def cell(self, value: Unchecked) -> float | None:
-        """Return what `column` would give for one cell, or None to have the rows read again as columns.
+        """Return the number or the code for one cell, or None to have the rows read again as columns.
 
         None is the answer for a bad value, and for one whose meaning the rest of its column could change.
         """
@@ -58,6 +48,27 @@ class Encoder(ABC):
     def reader(self) -> _core.CellReader | None:
         """What turns one cell into several features, if the column has several."""
         return None
+
+    def tidied(self, value: Unchecked) -> object:
+        """Return a cell that the `reader` has declined as a plain value, or None if it is missing."""
+        try:
+            return unwrap(value)
+        except CellError:
+            return value
+
+
+class Encoder(CellEncoder, ABC):
+    """Reads one column. A subclass needs only `column`, and must refuse there whatever its block cannot score.
+
+    The methods of `CellEncoder` make single rows quick. `displayed` and `decoded` are for people.
+    """
+
+    @abstractmethod
+    def column(self, column: Column) -> Array:
+        """Return the column as numbers with NaN for missing values, or as codes. Raise for a bad value.
+
+        An encoder with a `reader` returns several features, (features, rows).
+        """
 
     @property
     def is_shown_as_given(self) -> bool:
@@ -132,7 +143,7 @@ class NumberEncoder(Encoder):
 class CategoryEncoder(Encoder):
     """Reads category codes, with UNKNOWN for the values that are left out."""
 
-    categories: Categories
+    categories: CategoryIndex
     numbers: Encoder | None = None  # reads the cells first, in a column of numbers that is scored by category
 
     @property
@@ -155,7 +166,7 @@ class CategoryEncoder(Encoder):
             return None
         try:
             code = self.categories.code(value)
-            return None if code == UNKNOWN and self.categories.are_all_words and _is_code(unwrap(value)) else code
+            return None if code == UNKNOWN and self.categories.are_all_words and is_code(unwrap(value)) else code
         except CellError:
             return None
 
@@ -164,23 +175,24 @@ class CategoryEncoder(Encoder):
         return self.numbers is not None and self.numbers.is_shown_as_given
 
     def displayed(self, encoded: float, cell: Unchecked) -> object:
-        category = None if encoded == UNKNOWN else self.categories.values[int(encoded)]
+        category = None if encoded == UNKNOWN else self.categories.value(int(encoded))
         if category is None:
             return ABSENT
         return category if self.numbers is None else self.numbers.displayed(float(category), cell)
 
 
-def _is_code(value: object) -> bool:
+def is_code(value: object) -> bool:
     """Return whether an unwrapped value could be a category's code."""
     return is_number(value) or isinstance(value, bool)
 
 
-def refuse_codes_for_words(column: Column, categories: Categories) -> None:
+def refuse_codes_for_words(column: Column, categories: CategoryIndex) -> None:
     """Raise if a column that held words now holds only numbers or booleans. Skipping them all would hide the fault."""
     if not categories.are_all_words:
         return
     present = [position for position, value in enumerate(column.distinct) if value is not None]
-    if present and all(_is_code(column.distinct[position]) for position in present):
+    if present and all(is_code(column.distinct[position]) for position in present):
         raise column.error_about_value(
-            present[0], f"but in training it held words such as {categories.values[0]!r}. Pass those, not their codes"
+            present[0],
+            f"but in training it held words such as {next(iter(categories.codes))!r}. Pass those, not their codes",
         )

@@ -1,27 +1,25 @@
-"""Opens a model file. _estimators/saving.py writes one."""
+"""Opens a model file. _model/saving.py writes one."""
 
 import os
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._estimators.auto import AutoNB
-from .._estimators.base import AnyEstimator, ReadAtPrediction
+from .._estimators.base import AnyEstimator
 from .._estimators.bernoulli import BernoulliNB
 from .._estimators.categorical import CategoricalNB
 from .._estimators.decision import Decision
 from .._estimators.gaussian import GaussianNB
-from .._estimators.matrix import MatrixNB
 from .._estimators.mixed import MixedNB
 from .._estimators.multinomial import ComplementNB, MultinomialNB
 from .._estimators.text import TextNB
 from .._model.migrations import migrated
-from .._model.model import AnyModel, Fitted, Model
+from .._model.restoring import restored_model, values_in
 from .._model.saving import File, read_from
 from .._storage.container import unpack
 from .._storage.values import Reader, check
-from .._util.types import Array, Parameters, Unchecked
+from .._util.types import Array, Unchecked
 
 ESTIMATORS: dict[str, type[AnyEstimator]] = {
     kind.__name__: kind
@@ -69,36 +67,12 @@ def _estimator(document: Unchecked, tensors: dict[str, Array]) -> AnyEstimator |
     """Rebuild the estimator that a file's JSON and tensors describe."""
     check(document["kind"] in ESTIMATORS, f"its kind, {document['kind']!r}, is unknown")
     kind, reader = ESTIMATORS[document["kind"]], Reader(tensors, document["statistics"])
-    parameters, at_fit, assigned = (
-        {name: reader.value(value) for name, value in document[part].items()}
-        for part in ("parameters", "parameters_at_fit", "assigned")
-    )
-    rule = {name: reader.value(value) for name, value in document.get("decision", {}).items()}
-    estimator, model = kind(**parameters), _model(kind, document, reader, at_fit)
-    check(not reader.tensors, f"it has tensors that are no part of the model: {sorted(reader.tensors)[:5]}")
-    check(isinstance(assigned.get("classes_", model.classes), np.ndarray), "its assigned classes are no array")
-    for name, value in assigned.items():
-        check(isinstance(getattr(kind, name), Fitted), f"{name} is no fitted attribute")
-        model = getattr(kind, name).assigned_in(model, value)
+    parameters, rule = values_in(document["parameters"], reader), values_in(document.get("decision", {}), reader)
+    estimator = kind(**parameters)
+    model, at_fit = restored_model(kind, document, reader)
     # A bad `binarize` or `handle_unknown` is for the first prediction to name, as it was before the save.
-    trusted = {name: at_fit[name] for name in parameters if isinstance(getattr(kind, name, None), ReadAtPrediction)}
+    trusted = {name: at_fit[name] for name in kind._read_at_prediction}
     estimator._install(model, estimator._parameters() | trusted)
-    for name, value in trusted.items():
-        if repr(parameters[name]) != repr(value):
-            setattr(estimator, name, parameters[name])
+    if any(repr(getattr(estimator, name)) != repr(value) for name, value in trusted.items()):
+        estimator._state.drop_live(keeps_scorer=False)
     return Decision(estimator, **rule) if rule else estimator
-
-
-def _model(kind: type[AnyEstimator], document: Unchecked, reader: Reader, at_fit: Parameters) -> AnyModel:
-    """Rebuild the model as its fit left it."""
-    classes = reader.value(document["classes"])
-    check(classes.ndim == 1 and (classes[1:] > classes[:-1]).all(), "its classes repeat, or are not in order")
-    weights = reader.table("class_weights", len(classes))
-    check(np.isfinite(weights.sum()), "its classes' weights overflow")
-    statistics = kind._load(reader, weights, classes, at_fit)
-    check(statistics.features > 0 or not issubclass(kind, MatrixNB), "the model has no features")
-    model: AnyModel = Model(classes, statistics, kind._settings(at_fit, classes, range(statistics.features)))
-    kind.classes_.assigned_in(model, classes)  # checks that they are labels
-    if issubclass(kind, MatrixNB):
-        model = replace(model, names=kind.feature_names_in_.assigned_in(model, document["feature_names"]).current_names)
-    return model

@@ -1,78 +1,109 @@
-"""A copy of a `MixedNB`'s model that learns ordinary rows in place, and turns back into a fixed one."""
+"""The live form of `MixedNB`: a counter for each kind of column."""
 
+from collections.abc import Set
 from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
 
 from .. import _core
-from .._columns.categorical import Categorical
-from .._columns.gaussian import Gaussian
-from .._columns.inference import is_word
+from .._columns.kind import ColumnKind, Counter
 from .._columns.kinds import declared_kinds
-from .._columns.poisson import Poisson
+from .._columns.own_counter import OwnCounter
 from .._columns.table_statistics import TableStatistics
-from .._input.categories import loose_spelling
-from .._input.cells import Category, as_category
 from .._input.classes import plain
+from .._input.encoders import CellEncoder
 from .._input.small_frames import OPENERS
-from .._util.types import Unchecked
-from .live_matrix import packed, unpacked
-from .model import AnyModel
+from .._input.table import is_unnamed
+from .._plan.plan import Plan
+from .._plan.schema import TableFeature, TableSchema
+from .._serving.scorers import scorer_for
+from .._util.types import Floats, Key, Unchecked
+from .model import AnyModel, Outline
 
 
-class LiveMixed(_core.TableLearner):
-    """The live copy of a `MixedNB`. `declaration` is its `columns` parameter."""
+class LiveTable(_core.LiveModel):
+    """Begins as a copy of a model. `weights` is a copy of its classes', which the `prior` follows."""
 
-    @staticmethod
-    def suits(model: AnyModel) -> bool:
-        """Return whether every column that is not ignored is of a kind that the learner knows, and has had a value."""
-        columns = [column for column in model.statistics.columns.values() if column is not None]
-        return all(type(column) in (Gaussian, Poisson, Categorical) and column.weights.any() for column in columns)
-
-    def __init__(self, model: AnyModel, declaration: Unchecked) -> None:
-        columns, settings = model.statistics.columns, model.settings
-        self.numbers = {key: column for key, column in columns.items() if isinstance(column, Gaussian | Poisson)}
-        self.categories = {key: column for key, column in columns.items() if isinstance(column, Categorical)}
+    def __init__(self, model: AnyModel, weights: Floats, prior: _core.Prior, declaration: Unchecked, name: str) -> None:
+        self.keys: tuple[Key, ...] = model.statistics.keys
+        self.positions = {key: position for position, key in enumerate(self.keys)}
+        self.empty_model = replace(model, statistics=None)
+        self.prior = prior
+        self.estimator_name = name
+        declared = {self.keys[at] for at in declared_kinds(declaration, self.keys, may_come_later=True)}
+        guessed = self.positions.keys() - declared
+        self.counters = _counters(model, weights, guessed)
+        reader = self._reader(model.statistics, guessed)
         super().__init__(
-            model.classes,
             plain(model.classes),
-            len(self.numbers),
-            [_code_column(column) for column in self.categories.values()],
-            frames=_core.DictFrames(OPENERS, columns),
-            class_prior=settings.class_prior,
-            prior_alpha=settings.prior_alpha,
-            **settings.smoothing._asdict(),
+            _core.Counts(weights, [counter.family for counter in self.counters], prior),
+            reader=reader,
+            frames=_core.TableFrames(OPENERS, reader, self.keys),
+            row_cost=1 + sum(counter.row_cost for counter in self.counters),
         )
-        places = {key: place for place, key in enumerate(self.numbers | self.categories)}
-        are_poisson = [isinstance(column, Poisson) for column in self.numbers.values()]
-        self.read_table(columns, [places.get(key, -1) for key in columns], are_poisson)
-        self.outline, self.weights[:] = model, model.statistics.weights
-        for place, column in enumerate(self.numbers.values()):
-            self.moments[place] = packed(column.moments)[0]
-        keys = model.statistics.keys
-        declared = {keys[position] for position in declared_kinds(declaration, keys, may_come_later=True)}
-        # Elsewhere a number may show that the column was misjudged, or that codes came in place of words.
-        self.takes_numbers = [
-            key in declared and not column.categories.are_all_words for key, column in self.categories.items()
-        ]
 
-    def spelling_of(self, column: int, value: str | int) -> Category | None:
-        """Return the loose spelling of a new category that needs none of the rules for untidy data, or else None."""
-        if as_category(value) != value:
-            return None
-        spelling = loose_spelling(value)
-        return spelling if self.takes_numbers[column] or (isinstance(spelling, str) and is_word(value)) else None
+    def _reader(self, statistics: TableStatistics, guessed: Set[Key]) -> _core.RowReader:
+        """Return the reader of the rows that are learnt. It declines a new key, which would add a column."""
+        encoders: dict[Key, CellEncoder] = {}
+        for counter in self.counters:
+            for key, encoder in zip(counter.keys, counter.encoders(), strict=True):
+                has_kind = key not in guessed or cast(ColumnKind, statistics.columns[key]).weights.any()
+                encoders[key] = encoder if has_kind else _OnlyGaps(encoder)
+        positions = [self.positions[key] for key in encoders]
+        may_lack_keys = [not is_unnamed(self.keys)] * len(encoders)
+        ignored = [key for key in self.keys if key not in encoders]
+        return _core.RowReader(
+            list(encoders), positions, len(self.keys), list(encoders.values()), may_lack_keys, ignored
+        )
+
+    def new_scorer(self) -> _core.Scorer:
+        """Return a scorer for the families' arrays as they are laid out now."""
+        blocks, features, width = [], [], 0
+        for counter in self.counters:
+            counter.family.first_scored = width
+            had_gaps = dict(zip(counter.keys, counter.family.has_gaps.tolist(), strict=False))  # a date has three
+            for block, encoders in counter.parts():
+                blocks.append(block)
+                features += [TableFeature(self.positions[key], encoders[key], had_gaps[key]) for key in encoders]
+                width += block.features
+        schema = TableSchema(self.keys, tuple(features), self.estimator_name)
+        plan = Plan(self.empty_model.classes, self.prior.bias, tuple(blocks), schema, self.prior.fallback)
+        return scorer_for(plan, self.counts)
+
+    def outline(self) -> AnyModel:
+        """Return the model with only the outline of its statistics."""
+        return self._with(Outline(self.counts.weights.copy(), len(self.keys), self.keys))
 
     def snapshot(self) -> AnyModel:
         """Return a fixed copy of the model as it is now."""
-        columns = dict(self.outline.statistics.columns)
-        for (key, numbers), moments in zip(self.numbers.items(), self.moments, strict=True):
-            columns[key] = replace(numbers, moments=unpacked(moments[None]))
-        for (key, earlier), column in zip(self.categories.items(), self.columns, strict=True):
-            counted = Categorical.gathered(column.counted(), list(column.codes))
-            columns[key] = replace(counted, is_guessed=earlier.is_guessed)
-        return replace(self.outline, statistics=TableStatistics(self.weights.copy(), columns))
+        columns: dict[Key, ColumnKind | None] = dict.fromkeys(self.keys)
+        for counter in self.counters:
+            columns.update(zip(counter.keys, counter.statistics(), strict=True))
+        return self._with(TableStatistics(self.counts.weights.copy(), columns))
+
+    def _with(self, statistics: Any) -> AnyModel:
+        """Return the fixed model that has these statistics."""
+        return replace(self.empty_model, statistics=statistics)
 
 
-def _code_column(column: Categorical) -> _core.CodeColumn:
-    """Return a copy of a categorical column for the learner."""
-    categories = [(value, loose_spelling(value)) for value in column.categories.values if value is not None]
-    return _core.CodeColumn(len(column.counts), column.counts, categories)
+def _counters(model: AnyModel, weights: Floats, guessed: Set[Key]) -> list[Counter]:
+    """Return the counters of all the columns that are not ignored."""
+    groups: dict[tuple[type[Counter], object], dict[Key, ColumnKind]] = {}
+    for key, column in model.statistics.columns.items():
+        if column is not None:
+            counter = column.counter or OwnCounter
+            groups.setdefault((counter, None if counter.is_shared else key), {})[key] = column
+    return [counter(columns, weights, model.settings.smoothing, guessed) for (counter, _), columns in groups.items()]
+
+
+class _OnlyGaps(CellEncoder):
+    """Reads a column that has had no value. It declines the first, from which the general path infers its kind."""
+
+    def __init__(self, encoder: CellEncoder) -> None:
+        self.gap = np.full(1 if encoder.reader is None else encoder.reader.width, np.nan)
+
+    @property
+    def reader(self) -> _core.CalledReader:
+        gap = self.gap
+        return _core.CalledReader(len(gap), lambda value: gap if value is None else None)

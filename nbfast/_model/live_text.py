@@ -1,8 +1,7 @@
-"""A copy of a text model that changes in place. Nothing here is safe from threads: the estimator holds its lock."""
+"""The live form of `TextNB`."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -11,77 +10,65 @@ from .._input.classes import plain, positions_in
 from .._plan.tokens import Tokens
 from .._serving.scorers import scorer_for
 from .._statistics.base import spread_over
-from .._text.cells import Cells
-from .._text.corpus import Features
-from .._text.corrections import Corrections
 from .._text.counts import TokenCounts
 from .._text.plan import text_plan
 from .._text.settings import TextSettings
-from .._util.types import Array, Label, Unchecked
-from .model import Model
+from .._util.types import Array, Codes
+from .model import AnyModel, Model, Outline
 
 TextModel: TypeAlias = Model[TokenCounts, TextSettings]
 
 
-def is_plain_example(positions: Mapping[Label, int], label: Label, weight: Unchecked) -> bool:
-    """Return whether a label is among the classes, and a weight needs no further checks."""
-    is_known = type(label).__hash__ is not None and label in positions
-    return is_known and type(weight) in (int, float) and 0 < weight < 1e100
+class LiveText(_core.LiveModel):
+    """`model` has all that the `learner` does not, and its statistics are in the learner's order of the classes.
 
+    The learner numbers the classes as they come, and `order` has its number for each.
+    """
 
-class LiveText:
-    """A compiled learner, with the classes and the settings that it follows and a scorer that reads its cells."""
-
-    def __init__(self, model: TextModel) -> None:
-        counted, analyzer = model.statistics, model.settings.tokenization.analyzer
-        is_binary = counted.weighting.frequency == "binary"
-        self.learner = _core.TextLearner(counted.known, counted.counts, analyzer, is_binary)
-        self.characters_served = 0  # since the last change
-        nothing = Features(_core.Vocabulary(), np.zeros(0, bool))
-        rest = replace(counted, counts=Cells.empty(len(model.classes), 0), known=nothing)
-        self._follow(Model(model.classes, rest, model.settings))
-
-    def __del__(self) -> None:
-        if hasattr(self, "learner"):  # it is in a cycle with its formula, and too large to wait for the collector
-            self.learner.close()
-
-    def _follow(self, outline: TextModel) -> None:
-        """Build all that depends on the classes. `outline` is the model without its vocabulary and cells."""
-        corrections = outline.statistics.corrections
-        formula = outline.settings.formula(outline.statistics, self.learner)
-        self.learner.follow(formula, None if corrections is None else _core.Corrector(corrections))
-        self.outline = outline
-        self.positions = {label: position for position, label in enumerate(plain(outline.classes))}
-        self._scorer = scorer_for(
-            text_plan(
-                outline.classes, Tokens(outline.settings.tokenization, outline.statistics.weighting, formula, None)
-            )
+    def __init__(self, model: TextModel, learner: _core.TextLearner, order: Codes) -> None:
+        self.model = model
+        self.learner = learner
+        self.order = order
+        weights = learner.weights[order]
+        self.family = _core.TextFamily(
+            weights, model.settings.formula(model.statistics, learner, order), is_column=False
         )
+        super().__init__(plain(model.classes), _core.Counts(weights, [self.family], None), texts=self.family.keeper)
 
-    def scorer(self) -> _core.Scorer:
-        """Return the scorer, which is good until the next change."""
-        self.learner.refresh()
-        return self._scorer
+    @classmethod
+    def of(cls, model: TextModel) -> "LiveText":
+        """Return a copy of a fixed model."""
+        rest = Model(model.classes, model.statistics.without_cells(), model.settings)
+        order = np.arange(len(model.classes), dtype=np.int32)
+        return cls(rest, model.statistics.learner(model.settings.tokenization), order)
 
-    def add_classes(self, classes: Array, settings: TextSettings) -> None:
-        """Go on with more classes, and with settings that were checked against them."""
-        positions = positions_in(classes, self.outline.classes)
-        counted = replace(self.outline.statistics, corrections=self._corrections())
-        outline = Model(classes, counted.by_class(spread_over(positions, len(classes))), settings)
-        self.learner.make_room_for_classes(positions, len(classes))
-        self._follow(outline)
+    def copy(self) -> "LiveText":
+        """Return a live model that goes on from this one, apart from it."""
+        return LiveText(self.model, self.learner.copy(), self.order)
+
+    def with_classes(self, classes: Array, settings: TextSettings) -> "LiveText":
+        """Return a live model with more classes, to replace this one. They share the learner, so no cell is copied."""
+        known = len(self.order)
+        order = np.full(len(classes), -1, np.int32)
+        order[positions_in(classes, self.model.classes)] = self.order
+        order[order < 0] = np.arange(known, len(classes))
+        rest = self.model.statistics.by_class(spread_over(np.arange(known, dtype=np.int32), len(classes)))
+        self.learner.add_classes(len(classes))
+        return LiveText(Model(classes, rest, settings), self.learner, order)
+
+    def new_scorer(self) -> _core.Scorer:
+        """Return a scorer that reads the learner's cells."""
+        block = Tokens(self.model.settings.tokenization, self.model.statistics.weighting, self.family.formula, None)
+        return scorer_for(text_plan(self.model.classes, block), self.counts)
+
+    def outline(self) -> AnyModel:
+        """Return the model with only the outline of its statistics."""
+        statistics: Any = Outline(self.counts.weights.copy(), self.learner.features)
+        return Model(self.model.classes, statistics, self.model.settings)
 
     def snapshot(self) -> TextModel:
         """Return a fixed copy of the model as it is now."""
-        is_feature, starts, cells = self.learner.export()
-        counted = replace(
-            self.outline.statistics,
-            counts=Cells(self.learner.weights.copy(), starts, cells),
-            known=Features(self.learner.vocabulary, is_feature).compacted(),
-            corrections=self._corrections(),
-        )
-        return Model(self.outline.classes, counted, self.outline.settings)
-
-    def _corrections(self) -> Corrections | None:
-        """Return a copy of the corrections, if the model has any."""
-        return None if self.learner.corrector is None else Corrections(**self.learner.corrector.state())
+        counted = self.model.statistics.with_cells_of(self.learner)
+        if (np.diff(self.order) < 0).any():
+            counted = counted.by_class(spread_over(self.order.argsort().astype(np.int32), len(self.order)))
+        return replace(self.model, statistics=counted)

@@ -1,4 +1,4 @@
-"""A model as the bytes of its file. _io/loading.py reads them back."""
+"""A model as the bytes of its file. restoring.py reads them back."""
 
 import io
 import os
@@ -40,12 +40,13 @@ def to_bytes(
     parameters: Parameters,
     store: Callable[[AnyModel, Writer], None],
     rule: Parameters | None,
+    objects: list[object] | None = None,
 ) -> bytes:
     """Return the file for an estimator's name, model and present parameters, and for any `Decision`'s rule.
 
-    `store` hands over the statistics.
+    `store` hands over the statistics. In a pickle, the values that are not plain data go to `objects`.
     """
-    writer = Writer()
+    writer = Writer(objects)
 
     def as_json(values: Parameters, subject: str) -> dict[str, object]:
         """Return named values as JSON. An error calls each the given subject."""

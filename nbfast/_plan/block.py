@@ -12,9 +12,9 @@ from .._util.types import Array, Floats
 
 
 class Block(ABC):
-    """Plain data that is never changed once made."""
+    """Plain data. A fixed model's is never changed, and a live model's shares the arrays of its families."""
 
-    kernel: ClassVar[str]  # which of the compiled formulas scores it. A block without one overrides `for_kernels`
+    kernel: ClassVar[str | None] = None  # the compiled formula that scores it. Without one, `for_kernels` has a copy
 
     @property
     @abstractmethod

@@ -6,7 +6,7 @@ however small a variance or a probability is. Arrays are (classes, features), an
 
 import numpy as np
 
-from .._util.types import Floats
+from .._util.types import Array, Floats
 
 
 def of_outcomes(shares: Floats, probabilities: Floats) -> Floats:
@@ -14,6 +14,21 @@ def of_outcomes(shares: Floats, probabilities: Floats) -> Floats:
     overall = _mean(shares, probabilities)
     gaps = np.sqrt(probabilities) - np.sqrt(overall)
     return _mean(shares, gaps * gaps / 2)
+
+
+def of_sparse_outcomes(shares: Floats, usual: Floats, cells: tuple[Array, Array, Floats], outcomes: int) -> Floats:
+    """Return what `of_outcomes` does, where each class has one `usual` probability for most outcomes.
+
+    `cells` has the outcome, the class and the probability of the exceptions.
+    """
+    columns, labels, probabilities = cells
+    overall = shares @ usual + np.bincount(columns, shares[labels] * (probabilities - usual[labels]), outcomes)
+    roots, usual_roots = np.sqrt(np.maximum(overall, 0)), np.sqrt(usual)
+    centre = shares @ usual_roots
+    if_all_usual = shares @ (usual_roots - centre) ** 2 + (centre - roots) ** 2
+    changes = (np.sqrt(probabilities) - roots[columns]) ** 2 - (usual_roots[labels] - roots[columns]) ** 2
+    distances: Floats = (if_all_usual + np.bincount(columns, shares[labels] * changes, outcomes)) / 2
+    return distances
 
 
 def of_gaussians(shares: Floats, means: Floats, variances: Floats) -> Floats:

@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 
-from .._util.cached import cached_property
 from .._util.numbers import log
 from .._util.types import Array, Floats
 from . import importance
@@ -24,7 +23,7 @@ class Linear(Block):
     weights: Floats  # (features, classes)
     constants: Floats | None = None  # (features, classes). Like the rest of a term, a missing value has none
     has_impossible: bool = False  # some weight is -inf, which the kernels must know
-    offset: Floats | float = 0.0  # (classes,), added to every row. Only `Flags` sets it, to spare a table of constants
+    offset: Floats | None = None  # (classes,), added to every row. Only `Flags` sets it, to spare a table of constants
 
     @property
     def features(self) -> int:
@@ -42,17 +41,24 @@ class Flags(Block):
     odds: Floats  # (features, classes), log P(present) - log P(absent)
     all_absent: Floats  # (classes,), the sum of log P(absent). It is not finite if any probability is 0 or 1
 
+    @classmethod
+    def of_logs(cls, present: Floats) -> Self:
+        """Return the block for log P(present), (features, classes)."""
+        with np.errstate(invalid="ignore"):
+            absent = log(-np.expm1(present))
+            return cls(present - absent, np.where(present.min(axis=0) > -np.inf, absent.sum(axis=0), np.nan))
+
     @property
     def features(self) -> int:
         return len(self.odds)
 
-    def _terms(self, value: int) -> Floats:
+    def terms(self, value: int) -> Floats:
         """Return each feature's term at a value of 0 or 1, (features, classes)."""
         terms: Floats = -np.logaddexp(0, (1 - 2 * value) * self.odds)
         return terms
 
     def distances(self, class_shares: Floats) -> Floats:
-        absent, present = (np.exp(self._terms(value).T) for value in (0, 1))
+        absent, present = (np.exp(self.terms(value).T) for value in (0, 1))
         return importance.of_outcomes(class_shares, absent) + importance.of_outcomes(class_shares, present)
 
     def for_kernels(self) -> Block:
@@ -60,32 +66,24 @@ class Flags(Block):
         if np.isfinite(self.all_absent).all():
             return Linear(self.odds, offset=self.all_absent)
         table = np.zeros((2 * self.features + 1, len(self.all_absent)))
-        table[0:-1:2], table[1::2] = self._terms(0), self._terms(1)
+        table[0:-1:2], table[1::2] = self.terms(0), self.terms(1)
         return Lookup(table, np.full(self.features, 2), np.full(self.features, 2.0))
 
     def term_by_term(self) -> Block:
-        return Linear(self.odds, self._terms(0)) if np.isfinite(self.all_absent).all() else self.for_kernels()
+        return Linear(self.odds, self.terms(0)) if np.isfinite(self.all_absent).all() else self.for_kernels()
 
 
 @dataclass(frozen=True, eq=False)
 class Poisson(Block):
     """Counts of events. term = x * log(rate) - rate - log(x!), less what is the same in every class."""
 
+    kernel = "poisson"
+
     rates: Floats  # (features, classes)
 
     @property
     def features(self) -> int:
         return len(self.rates)
-
-    @cached_property
-    def _linear(self) -> Linear:
-        """The terms relative to those of each feature's largest rate, so that equal rates cancel at any count."""
-        largest = self.rates.max(axis=1, keepdims=True)
-        weights = np.where(largest > 0, log(self.rates / np.where(largest > 0, largest, 1)), 0)
-        return Linear(weights, largest - self.rates, has_impossible=bool(np.isneginf(weights).any()))
-
-    def for_kernels(self) -> Block:
-        return self._linear
 
     def distances(self, class_shares: Floats) -> Floats:
         return importance.of_poissons(class_shares, self.rates.T)

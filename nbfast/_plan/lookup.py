@@ -26,6 +26,12 @@ class Lookup(Block):
     table: Floats  # (slots + 1, classes). The last row is zeros, for codes that are left out
     sizes: Array  # (features,), the codes that have a slot
     accepted: Floats  # (features,). Further codes up to these are left out, and a matrix with a larger one is refused
+    spaced_starts: Array | None = None  # in a live model, which leaves room between its features
+
+    @property
+    def starts(self) -> Array:
+        """The slot of each feature's code 0."""
+        return starts_of(self.sizes) if self.spaced_starts is None else self.spaced_starts
 
     @property
     def features(self) -> int:
@@ -33,7 +39,7 @@ class Lookup(Block):
 
     def distances(self, class_shares: Floats) -> Floats:
         by_slot = importance.of_outcomes(class_shares, np.exp(self.table[:-1].T))
-        return np.add.reduceat(by_slot, starts_of(self.sizes))
+        return np.add.reduceat(by_slot, self.starts)
 
     def short_lists(self) -> Floats | None:
         """Return the table as (features, classes, a fixed number of codes), or None if it does not fit that.
@@ -44,7 +50,7 @@ class Lookup(Block):
         if self.sizes.max() >= shape[2] or math.prod(shape) > MOST_SHORT_LIST_CELLS:
             return None
         lists, codes = aligned_empty(shape), np.arange(shape[2])
-        slots = np.where(codes < self.sizes[:, None], starts_of(self.sizes)[:, None] + codes, -1)  # (features, codes)
+        slots = np.where(codes < self.sizes[:, None], self.starts[:, None] + codes, -1)  # (features, codes)
         by_code = lists.transpose(0, 2, 1)
         by_code[:] = self.table[slots]
         # The last entry stands for all further codes, so it is NaN unless every code is accepted.

@@ -9,8 +9,6 @@ from typing import Self
 
 import numpy as np
 
-from .. import _core
-from .._util.cached import cached_property
 from .._util.types import Array, Floats
 from . import importance
 from .block import Block
@@ -30,15 +28,6 @@ class Normal(Block):
     @property
     def features(self) -> int:
         return len(self.means)
-
-    @cached_property
-    def scales(self) -> Floats:
-        """1 / sqrt(2 variance), (features, classes). It is 0 for no term, and POINT_MASS for a variance of 0."""
-        return _core.normal_scales(self.means.T, self.variances.T, self.has_density)
-
-    def heights(self, scales: Floats) -> Floats:
-        """Return the log density at the mean, for some of the scales."""
-        return np.log(np.where(scales == 0, 1, np.minimum(scales, _core.SHARPEST) / np.sqrt(np.pi)))
 
     def distances(self, class_shares: Floats) -> Floats:
         return importance.of_gaussians(class_shares, self.means.T, self.variances.T)

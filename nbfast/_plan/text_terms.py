@@ -7,19 +7,28 @@ from typing import final
 import numpy as np
 
 from .. import _core
+from .._input.cells import CellError, unwrap
 from .._input.column import Column
 from .._input.encoders import Encoder
 from .._input.texts import share_out
 from .._util.cached import cached_property
 from .._util.threads import TASKS_PER_THREAD, run_tasks
-from .._util.types import Floats
-from .block import Block
+from .._util.types import Floats, Unchecked
+from .given import Given
 from .tokens import Tokens
 
 
 def texts_of(column: Column) -> list[str]:
     """Return the text of each of a column's distinct values, and last an empty one for the missing code."""
     return [*("" if value is None else str(value) for value in column.distinct), ""]
+
+
+def as_cell_text(value: Unchecked) -> object:
+    """Return a cell as its text, or None if it is missing. One that has no text stays as it is."""
+    try:
+        return None if (value := unwrap(value)) is None else str(value)
+    except CellError:
+        return value
 
 
 @final
@@ -33,6 +42,9 @@ class TextEncoder(Encoder):
     @cached_property
     def reader(self) -> _core.TextReader:
         return _core.TextReader(self.tokens, self.is_centred)
+
+    def tidied(self, value: Unchecked) -> object:
+        return as_cell_text(value)
 
     def column(self, column: Column) -> Floats:
         """Return the terms, (classes, rows)."""
@@ -55,16 +67,10 @@ class TextEncoder(Encoder):
 
 
 @dataclass(frozen=True, eq=False)
-class TextTerms(Block):
-    """term = x, in the one class that the feature stands for."""
-
-    kernel = "given"
+class TextTerms(Given):
+    """The terms of a text."""
 
     tokens: Tokens
-
-    @property
-    def features(self) -> int:
-        return len(self.tokens.formula.bias)
 
     def distances(self, class_shares: Floats) -> Floats:
         return np.full(self.features, self.tokens.distances(class_shares).sum() / self.features)

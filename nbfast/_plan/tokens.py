@@ -1,5 +1,6 @@
 """The block of a text's tokens and n-grams: term = temperature * the feature's value * weight."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,8 +9,8 @@ import numpy as np
 from .. import _core
 from .._input.tokens import Tokenization
 from .._util.types import Array, Codes, Floats
+from . import importance
 from .block import Block
-from .linear import Linear
 
 
 class Weighting(NamedTuple):
@@ -49,4 +50,12 @@ class Tokens(Block):
         return len(self.formula.store.vocabulary)  # at most: a live model has a column for each node
 
     def distances(self, class_shares: Floats) -> Floats:
-        return Linear(self.formula.weights(np.arange(self.formula.store.features))).distances(class_shares)
+        """Take the weights for the log-probabilities of words."""
+        return word_distances(self.formula, class_shares, np.exp)
+
+
+def word_distances(formula: _core.Formula, class_shares: Floats, probability: Callable[[Floats], Floats]) -> Floats:
+    """Return each feature's part of a distance, given how a weight becomes a probability. Only the cells are read."""
+    columns, labels, weights = formula.cell_weights()
+    cells = columns, labels, probability(weights)
+    return importance.of_sparse_outcomes(class_shares, probability(formula.bases), cells, formula.store.features)

@@ -1,6 +1,6 @@
 """Feeds a plan with a matrix of numbers, on threads."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -14,7 +14,7 @@ from .._plan.lookup import Lookup
 from .._plan.plan import Plan
 from .._plan.schema import MatrixSchema
 from .._util.threads import TASKS_PER_THREAD, even_ranges, map_tasks, run_tasks, threads_for
-from .._util.types import Array, Codes, Key, Mode, Row, TableLike
+from .._util.types import Array, Codes, Key, Label, Mode, Row, TableLike
 from .explanation import Explanation
 from .explanations import Entries, Explanations, of_entries
 from .source import Source
@@ -64,7 +64,7 @@ class MatrixSource(Source):
         records = None if is_sparse(x) else _core.end_one(scorer, x, explainer.ending(against))
         if records is None:
             return self._explain_matrix(scorer, self._read(x, one_row=True), against)[0]
-        return _described(scorer, records, 0)
+        return _described(explainer, scorer.labels, records, 0)
 
     def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
         records = None if is_sparse(X) else _core.end_many(scorer, X, scorer.explainer.ending(against))
@@ -74,7 +74,8 @@ class MatrixSource(Source):
 
     def _of_records(self, scorer: _core.Scorer, records: Array) -> Explanations:
         """Return the explanations in some rows' records."""
-        return Explanations(scorer.plan.classes, records, self._names_of, partial(_described, scorer, records))
+        explain = partial(_described, scorer.explainer, scorer.labels, records)
+        return Explanations(scorer.plan.classes, records, self._names_of, explain)
 
     def _explain_matrix(self, scorer: _core.Scorer, X: Matrix, against: int) -> Explanations:
         """Explain a matrix that has been read. Sparse counts keep only their entries."""
@@ -105,10 +106,10 @@ class MatrixSource(Source):
         return _core.ColumnExplainer(plan, None, self.schema.names, self.schema.zeros)
 
 
-def _described(scorer: _core.Scorer, records: Array, row: int) -> Explanation:
+def _described(explainer: _core.ColumnExplainer, labels: Sequence[Label], records: Array, row: int) -> Explanation:
     """Return the explanation in a row's record."""
-    label, against, baseline, contributions, skipped, values = scorer.explainer.describe(records, row)
-    return Explanation(scorer.labels[label], scorer.labels[against], baseline, contributions, skipped, values)
+    label, against, baseline, contributions, skipped, values = explainer.describe(records, row)
+    return Explanation(labels[label], labels[against], baseline, contributions, skipped, values)
 
 
 def score_matrix(
@@ -127,5 +128,7 @@ def score_matrix(
             yield
 
     threads = threads_for(work * (0.15 if X.is_sparse else 0.04) + (0 if isinstance(mode, str) else 30 * rows))
+    if threads > 1:
+        scorer.complete()
     spans = even_ranges(rows, 1 if threads == 1 else threads * TASKS_PER_THREAD)
     run_tasks([task(*span) for span in spans], threads)

@@ -9,12 +9,12 @@ from .table import TableSource
 from .text import TextSource
 
 
-def scorer_for(plan: Plan) -> _core.Scorer:
-    """Return the compiled form of a plan."""
+def scorer_for(plan: Plan, counts: _core.Counts | None = None) -> _core.Scorer:
+    """Return the compiled form of a plan. That of a live model follows its counts."""
     if isinstance(plan.schema, MatrixSchema):
-        return _core.Scorer(plan, MatrixSource(plan.schema))
+        return _core.Scorer(plan, MatrixSource(plan.schema), counts)
     if isinstance(plan.schema, TableSchema):
-        return _core.Scorer(plan, TableSource(plan.schema))
+        return _core.Scorer(plan, TableSource(plan.schema), counts)
     (block,) = plan.blocks
     assert isinstance(block, Tokens)
-    return _core.Scorer(plan, TextSource(block))
+    return _core.Scorer(plan, TextSource(block), counts)

@@ -1,6 +1,6 @@
 """Feeds a plan with a table, whose columns are found by name and encoded one by one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -86,7 +86,7 @@ class TableSource(Source):
         if explainer.shown_as_given:
             return self._explain_table(scorer, as_table(X), against)
         records = self.end(scorer, X, explainer.compiled.ending(against))
-        return Explanations(scorer.plan.classes, records, explainer.names_of, partial(explainer.described, records))
+        return _explanations(scorer, records, partial(explainer.described, records))
 
     def _explain_table(self, scorer: _core.Scorer, table: Table, against: int) -> Explanations:
         """Explain a table that has been read."""
@@ -100,4 +100,11 @@ class TableSource(Source):
             """Describe one row."""
             return explainer.described(records, row, {name: own[row] for name, own in cells.items()})
 
-        return Explanations(scorer.plan.classes, records, explainer.names_of, explain)
+        return _explanations(scorer, records, explain)
+
+
+def _explanations(scorer: _core.Scorer, records: Array, explain: Callable[[int], Explanation]) -> Explanations:
+    """Return a batch's explanations. A live model's are described now, as its codes and words may change."""
+    if scorer.counts is not None:
+        explain = list(map(explain, range(len(records)))).__getitem__
+    return Explanations(scorer.plan.classes, records, scorer.explainer.names_of, explain)

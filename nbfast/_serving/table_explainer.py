@@ -38,6 +38,10 @@ class TableExplainer:
             if columns[first + child] != columns[first + parent]  # a column may have several features
         }
 
+    def refresh(self) -> None:
+        """Catch up with the plan's arrays, which a live model changes in place."""
+        self.compiled.refresh()
+
     def names_of(self, columns: Codes) -> list[Key]:
         """Return the keys of some columns."""
         return list(self.keys[columns])

@@ -1,6 +1,6 @@
 """Feeds a plan with texts, on threads."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from .._input.column import objects
 from .._input.texts import as_text, as_texts, share_out
 from .._plan.tokens import Tokens
 from .._util.threads import TASKS_PER_THREAD, map_tasks, run_tasks
-from .._util.types import Array, Codes, Floats, Key, Mode, Row, TableLike
+from .._util.types import Array, Codes, Floats, Key, Label, Mode, Row, TableLike
 from .explanation import Explanation
 from .explanations import Entries, Explanations, of_entries
 from .source import Source
@@ -40,7 +40,7 @@ class TextSource(Source):
         text = as_text(x)
         contests = _core.end_one(scorer, text, _core.Contests(len(scorer.labels), against))
         _, features, odds = _core.text_entries(self.text_scorer, [text], contests)
-        return self._described(scorer, text, contests[0], self._names_of(features), odds)
+        return self._described(scorer.labels, text, contests[0], self._names_of(features), odds)
 
     def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
         texts = as_texts(X)
@@ -51,14 +51,15 @@ class TextSource(Source):
             lambda step: _core.text_entries(self.text_scorer, texts[step], contests[step]), steps, threads
         )
         entries = Entries.joined(parts)
-        is_live = isinstance(self.block.formula.store, _core.TextLearner)
-        names_of = self._kept_names(entries.features) if is_live else self._names_of
+        names_of = self._names_of if scorer.counts is None else self._kept_names(entries.features)
+
+        labels = scorer.labels
 
         def explain(row: int) -> Explanation:
             """Describe one text."""
             span = entries.span(row)
             names = names_of(entries.features[span])
-            return self._described(scorer, texts[row], contests[row], names, entries.odds[span])
+            return self._described(labels, texts[row], contests[row], names, entries.odds[span])
 
         return Explanations(scorer.plan.classes, contests, names_of, explain, entries)
 
@@ -80,9 +81,9 @@ class TextSource(Source):
         return lambda some: list(names[distinct.searchsorted(some)])
 
     def _described(
-        self, scorer: _core.Scorer, text: str, contest: np.void, names: list[Key], odds: Floats
+        self, labels: Sequence[Label], text: str, contest: np.void, names: list[Key], odds: Floats
     ) -> Explanation:
         """Return the explanation of a text. Most of its n-grams are new, so only the shortest are named as unknown."""
         known = set(names)
         shortest = self.text_scorer.shortest_ngrams(text, self.block.tokenization.separator)
-        return of_entries(scorer.labels, contest, names, odds, unknown=[name for name in shortest if name not in known])
+        return of_entries(labels, contest, names, odds, unknown=[name for name in shortest if name not in known])

@@ -14,9 +14,8 @@ from .._util.types import Array, Floats
 from .base import ClassChange
 from .batch import Batch
 from .counting import MOST_BAND_CELLS, add_bands, count
-from .subtraction import not_learnt, subtracted
+from .subtraction import fading, not_learnt, subtracted
 
-MOST_CATEGORY_CELLS = 100_000_000  # classes by categories of all columns: 800 MB a table
 FEWEST_SMALL_FEATURES = 12
 SAMPLE_ROWS = 1024
 MOST_GUESSED_CELLS = 1 << 16
@@ -94,7 +93,8 @@ class CodeCounts:
 
     def decayed(self, factor: float) -> Self:
         """Return the statistics with both tables multiplied by a factor."""
-        return replace(self, weights=self.weights * factor, counts=self.counts * factor)
+        factors = fading(self.weights, factor)
+        return replace(self, weights=self.weights * factors, counts=self.counts * factors[:, None])
 
     def by_class(self, change: ClassChange) -> Self:
         """Return the statistics with a change applied to both tables."""
@@ -147,7 +147,8 @@ def _code_ranges(batch: Batch[Matrix], rows: int) -> tuple[Floats, Floats]:
 
 def _count_codes(batch: Batch[Matrix], sizes: Array) -> tuple[Floats, Floats]:
     """Return the classes' weights and the counts, whose last column holds the codes past the sizes."""
-    weights, planes = count(batch, "codes", CODES, _core.CodeLayout(sizes, np.inf))
+    layout = _core.CodeLayout(starts_of(sizes), sizes, np.full(len(sizes), np.inf), sizes.sum())
+    weights, planes = count(batch, "codes", CODES, layout)
     if batch.X.is_sparse:
         zeros = starts_of(sizes)
         planes[:, :, 0, zeros] = weights[:, :, None] - planes[:, :, 0, zeros]
@@ -156,8 +157,8 @@ def _count_codes(batch: Batch[Matrix], sizes: Array) -> tuple[Floats, Floats]:
 
 def check_sizes(sizes: Array, classes: int, cause: str) -> None:
     """Raise an error that begins with the cause if a table for so many codes would pass the limit."""
-    if (cells := float(sizes.sum(dtype=float)) * classes) > MOST_CATEGORY_CELLS:
+    if (cells := float(sizes.sum(dtype=float)) * classes) > _core.MOST_CATEGORY_CELLS:
         raise ValueError(
             f"{cause}. The table of classes by categories would have {cells:.3g} cells, past the limit of "
-            f"{MOST_CATEGORY_CELLS:,}. Number each column's categories from 0, as OrdinalEncoder does."
+            f"{_core.MOST_CATEGORY_CELLS:,}. Number each column's categories from 0, as OrdinalEncoder does."
         )

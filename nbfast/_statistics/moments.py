@@ -6,19 +6,23 @@ from typing import Self
 import numpy as np
 
 from .. import _core
-from .._input.matrix import Matrix
+from .._input.matrix import Dense, Matrix
 from .._input.rules import FINITE
 from .._storage.values import Reader, Writer, check
-from .._util.numbers import LARGEST, check_finite
+from .._util.numbers import LARGEST
 from .._util.tables import feature_blocks
 from .._util.types import Array, Floats
 from .base import ClassChange
 from .batch import Batch
 from .counting import count
-from .subtraction import not_learnt, subtracted
+from .subtraction import fading, not_learnt
 
-OUTSIZED = 1e9  # times the median variance
-NOISE = 1e-9  # the share of a spread that may be the rounding of earlier sums
+FEW_VALUES = 10_000  # of a column, which are counted before the kernels would have begun
+LEAST_SQUARES = 1e-250  # A spread that `decay` takes below this is gone. Further down, its variance would underflow.
+SPREAD_LOST = (
+    "A value lies so far from the rest of its class that float64 has lost their spread beside it, so it cannot be "
+    "unlearnt. Fit anew without it."
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Moments:
     offsets: Floats
     squares: Floats  # weighted sums of squared deviations from the mean
     is_float32: bool = False  # the rows were, so users get float32 back
+    doubts: Floats | None = None  # how much rounding unlearning may have left in the squares
 
     @property
     def features(self) -> int:
@@ -40,6 +45,11 @@ class Moments:
     def means(self) -> Floats:
         """The means, (classes, features)."""
         return self.origins + self.offsets
+
+    @property
+    def is_moderate(self) -> bool:
+        """Whether no stream of ordinary rows can make a variance overflow."""
+        return bool((np.abs(self.origins) + np.abs(self.offsets) + self.squares).max() < 1e100)
 
     @classmethod
     def of(cls, batch: Batch[Matrix]) -> Self:
@@ -53,59 +63,76 @@ class Moments:
         # NumPy may sum in another order for another layout, and a saved model must give the same bits.
         return cls(*pool(weights, origins, offsets, squares), batch.X.is_float32).by_class(np.ascontiguousarray)
 
+    @classmethod
+    def empty(cls, classes: int, features: int) -> Self:
+        """Return the moments of no rows."""
+        shape = classes, features
+        return cls(np.zeros(classes), np.zeros(shape), np.zeros(shape), np.zeros(shape), is_float32=True)
+
+    @classmethod
+    def of_column(cls, batch: Batch[Array]) -> Self:
+        """Count a column of finite numbers, with NaN for a missing one."""
+        values, weights = batch.X, batch.weights
+        if len(values) <= FEW_VALUES:
+            table = cls.empty(batch.classes, 1).table()
+            table.add_column(values.astype(np.float64, copy=False), batch.labels, weights)
+            return cls.of_table(table, is_float32=False)
+        if values.dtype.kind == "f" and (is_missing := np.isnan(values)).any():
+            values = np.where(is_missing, 0, values)
+            weights = np.where(is_missing, 0.0, 1.0 if weights is None else weights)
+        return replace(cls.of(replace(batch.with_rows(Dense(values[:, None])), weights=weights)), is_float32=False)
+
     def __add__(self, other: Self) -> Self:
-        weights, tables = np.stack([self.weights, other.weights]), np.empty((3, *self.origins.shape))
+        weights, tables = np.array([self.weights, other.weights]), np.empty((3, *self.origins.shape))
         pairs = (self.origins, other.origins), (self.offsets, other.offsets), (self.squares, other.squares)
         for block in feature_blocks(len(self.weights), self.features):
-            both = [np.stack([ours[:, block], theirs[:, block]]) for ours, theirs in pairs]  # (2, classes, features)
-            tables[:, :, block] = pool(weights, *both)[1:]
-        return type(self)(weights.sum(axis=0), tables[0], tables[1], tables[2], self.is_float32 and other.is_float32)
+            both = np.array([[ours[:, block], theirs[:, block]] for ours, theirs in pairs])  # (3, 2, classes, features)
+            tables[:, :, block] = _core.pool_moments(weights, *both)
+        doubts = [moments.doubts for moments in (self, other) if moments.doubts is not None]
+        is_float32 = self.is_float32 and other.is_float32
+        doubt = np.sum(doubts, axis=0) if doubts else None
+        return type(self)(weights.sum(axis=0), tables[0], tables[1], tables[2], is_float32, doubt)
 
     def __sub__(self, other: Self) -> Self:
-        weights = subtracted(self.weights, other.weights)
-        is_changed, is_left = (other.weights > 0)[:, None], (weights > 0)[:, None]
-        gaps = np.where(is_changed, other.origins - self.origins + other.offsets - self.offsets, 0)
-        taken_per_left = (other.weights / np.where(weights > 0, weights, np.inf))[:, None]
-        offsets = self.offsets - gaps * taken_per_left
-        squares = self.squares - other.squares - gaps * gaps * taken_per_left * self.weights[:, None]
-        # How far rounding may have moved a mean, and a sum of squares.
-        noise = NOISE * (np.sqrt(self.variances()) + np.abs(self.offsets)) + 4 * np.spacing(np.abs(self.means))
-        residue = NOISE * self.squares + noise * noise * self.weights[:, None] * (1 + taken_per_left)
-        if (squares < -1e3 * residue).any():
-            raise not_learnt()
-        is_flat = is_changed & (squares <= residue)
-        origins = np.where(
-            is_flat, _exact_values(self.origins + offsets, noise, is_left & (squares <= residue)), self.origins
-        )
-        return type(self)(
-            weights, origins * is_left, offsets * (is_left & ~is_flat), squares * (is_left & ~is_flat), self.is_float32
-        )
+        table = self.copy().table()
+        if (refusal := table.subtract(other.table())) is not None:
+            raise not_learnt() if refusal == "not learnt" else ValueError(SPREAD_LOST)
+        return self.of_table(table, self.is_float32)
 
     def decayed(self, factor: float) -> Self:
         """Return the moments with the weight of every row multiplied by a factor."""
-        return replace(self, weights=self.weights * factor, squares=self.squares * factor)
+        factors = fading(self.weights, factor)[:, None]
+        means, squares = self.means, self.squares * factors
+        # Once the origin's row has faded, the values may lie far closer to each other than to it.
+        is_left_behind = np.sqrt(self.variances()) < 1e-9 * np.abs(self.offsets)
+        origins = np.where(is_left_behind, means, self.origins)
+        offsets = self.offsets + (self.origins - origins)
+        is_flat = ((squares < LEAST_SQUARES) & (self.squares >= LEAST_SQUARES)) | (factors == 0)
+        origins = np.where(is_flat, means * (np.abs(means) > 1e-100) * (factors > 0), origins)
+        doubts = None if self.doubts is None else self.doubts * factors
+        weights = self.weights * factors[:, 0]
+        return type(self)(weights, origins, offsets * ~is_flat, squares * ~is_flat, self.is_float32, doubts)
 
     def by_class(self, change: ClassChange) -> Self:
         """Return the moments with a change applied to each table."""
         weights, origins, offsets, squares = map(change, (self.weights, self.origins, self.offsets, self.squares))
-        return type(self)(weights, origins, offsets, squares, self.is_float32)
+        doubts = None if self.doubts is None else change(self.doubts)
+        return type(self)(weights, origins, offsets, squares, self.is_float32, doubts)
 
-    def centred(self) -> tuple[Floats, Floats]:
-        """Return a centre for each feature, and the means less the centres.
+    def copy(self) -> Self:
+        """Return the same moments in arrays of their own."""
+        return self.by_class(np.ndarray.copy)
 
-        A centre is 0 unless the classes lie so close, and so far from 0, that the means would round away what parts
-        them.
-        """
-        means, heaviest = self.means, self.weights.argmax()
-        centres = np.zeros(self.features)
-        far = np.flatnonzero(np.abs(means[heaviest]) > 1e4 * np.abs(self.offsets[heaviest]))
-        if not far.size:
-            return centres, means
-        origins, offsets = self.origins[:, far], self.offsets[:, far]
-        gaps = np.where(self.weights[:, None] > 0, origins - origins[heaviest] + offsets, 0)
-        close = (np.abs(gaps).max(axis=0) < 1e-4 * np.abs(origins[heaviest])) & offsets.any(axis=0)
-        centres[far[close]], means[:, far[close]] = origins[heaviest, close], gaps[:, close]
-        return centres, means
+    def table(self, *, has_gaps: bool = False) -> _core.MomentTable:
+        """Return the compiled form, which shares these arrays but for the weights. A column's has gaps."""
+        weights = np.array(self.weights[:, None] if has_gaps else self.weights)
+        origins, offsets, squares = map(np.ascontiguousarray, (self.origins, self.offsets, self.squares))
+        return _core.MomentTable(weights, origins, offsets, squares, self.doubts)
+
+    @classmethod
+    def of_table(cls, table: _core.MomentTable, is_float32: bool) -> Self:
+        """Return the moments that share a compiled table's arrays."""
+        return cls(table.weights, table.origins, table.offsets, table.squares, is_float32, table.doubts)
 
     def variances(self) -> Floats:
         """Return the variances, (classes, features), and 0 for a class without rows."""
@@ -116,31 +143,18 @@ class Moments:
         as_groups = [part[:, None] for part in (self.weights, self.origins, self.offsets, self.squares)]
         return type(self)(*pool(*as_groups))
 
-    def smoothing(self, share: float) -> float:
-        """Return the variance to add to all others, and check that float64 holds them.
-
-        It is a share of the largest variance of a feature over all classes. Features that would smooth the others
-        away, as a timestamp would, do not count.
-        """
-        with np.errstate(over="ignore", invalid="ignore"):
-            everything = self.of_all_classes()
-            variances = everything.variances()[0]
-            widest = float(variances.max())
-            check_finite(everything.squares, widest * (share + 2))
-        if widest < 1e-290 and everything.offsets.any():
-            raise ValueError("The values differ too little: their variances underflow float64. Scale them up.")
-        if widest / OUTSIZED > variances.min():
-            varying = np.sort(variances[variances > 0])
-            lower_median = varying[(len(varying) - 1) // 2]
-            widest = float(varying[varying / OUTSIZED <= lower_median][-1])
-        return share * widest
-
     def write(self, writer: Writer) -> None:
         """Hand over the three tables, to be saved."""
         writer.details |= {"features": self.features, "float32": bool(self.is_float32)}
         writer.table("origins", self.origins)
         writer.table("offsets", self.offsets)
         writer.table("squares", self.squares)
+        self.write_doubts(writer)
+
+    def write_doubts(self, writer: Writer) -> None:
+        """Hand over the doubts, if there are any."""
+        if self.doubts is not None and self.doubts.any():
+            writer.table("doubts", self.doubts)
 
     @classmethod
     def read(cls, reader: Reader, weights: Floats) -> Self:
@@ -148,7 +162,13 @@ class Moments:
         shape = len(weights), reader.size("features")
         origins, offsets = (reader.table(name, *shape, low=-LARGEST) for name in ("origins", "offsets"))
         check(np.isfinite(origins + offsets).all(), "a mean overflows")
-        return cls(weights, origins, offsets, reader.table("squares", *shape), bool(reader.details["float32"]))
+        squares, is_float32 = reader.table("squares", *shape), bool(reader.details["float32"])
+        return cls(weights, origins, offsets, squares, is_float32, read_doubts(reader, *shape))
+
+
+def read_doubts(reader: Reader, classes: int, features: int) -> Floats | None:
+    """Take back what `write_doubts` saved."""
+    return reader.table("doubts", classes, features) if "doubts.mask" in reader.tensors else None
 
 
 def pool(weights: Floats, origins: Floats, offsets: Floats, squares: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -157,17 +177,6 @@ def pool(weights: Floats, origins: Floats, offsets: Floats, squares: Floats) -> 
         return weights[0], origins[0], offsets[0], squares[0]
     pooled = _core.pool_moments(weights, origins, offsets, squares)
     return weights.sum(axis=0), pooled[0], pooled[1], pooled[2]
-
-
-def _exact_values(means: Floats, noise: Floats, is_flat: Array) -> Floats:
-    """Return the one value that each class without spread has left, given means that are right only to `noise`.
-
-    It is a short decimal if one is that near, and one value for all such classes that are. Otherwise rounding would
-    tell them apart, with all the certainty of a variance of zero.
-    """
-    values = np.where(np.abs(means - means.round(6)) <= noise, means.round(6), means)
-    surest = np.take_along_axis(values, np.where(is_flat, noise, np.inf).argmin(axis=0)[None], axis=0)
-    return np.where(np.abs(values - surest) <= 2 * noise, surest, values)
 
 
 def _include_zeros(weight: float, present: Floats, origins: Floats, offsets: Floats, squares: Floats) -> None:

@@ -1,13 +1,12 @@
-"""Takes counts back, for unlearning."""
+"""Takes counts back, for unlearning, and lets them fade, for `decay`."""
 
 import numpy as np
 
+from .. import _core
 from .._util.types import Floats
 
-# A remainder of up to this share of what is taken counts as rounding. It is above the square root of float64's
-# precision, so that any larger remainder is exact enough to be taken back in turn.
-RESIDUE = 1e-7
 FADED = 1e-9  # of a row: `decay` drops what has no more weight
+LEAST_WEIGHT = 1e-200  # of a class. Much further down, float64 would round its counts apart
 
 
 def not_learnt(subject: str = "A row") -> ValueError:
@@ -17,8 +16,11 @@ def not_learnt(subject: str = "A row") -> ValueError:
 
 def subtracted(ours: Floats, theirs: Floats) -> Floats:
     """Return ours - theirs, with what rounding leaves as zero. Raise if anything would be negative."""
-    left = ours - theirs
-    left[(np.abs(left) <= RESIDUE * theirs) & (left != np.round(left))] = 0  # whole numbers add up exactly
-    if (left < 0).any():
+    if (left := _core.subtracted(ours, theirs)) is None:
         raise not_learnt()
     return left
+
+
+def fading(weights: Floats, factor: float) -> Floats:
+    """Return what `decay` multiplies each class's statistics by: the factor, or 0 for a class that has faded away."""
+    return np.where((weights * factor < LEAST_WEIGHT) & (factor < 1), 0, factor)

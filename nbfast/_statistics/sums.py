@@ -10,7 +10,7 @@ from .._util.types import Floats
 from .base import ClassChange
 from .batch import Batch
 from .counting import add_bands, count
-from .subtraction import not_learnt, subtracted
+from .subtraction import fading, not_learnt, subtracted
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,8 @@ class Sums:
 
     def decayed(self, factor: float) -> Self:
         """Return the statistics with both tables multiplied by a factor."""
-        return replace(self, weights=self.weights * factor, sums=self.sums * factor)
+        factors = fading(self.weights, factor)
+        return replace(self, weights=self.weights * factors, sums=self.sums * factors[:, None])
 
     def by_class(self, change: ClassChange) -> Self:
         """Return the statistics with a change applied to both tables."""

@@ -15,7 +15,7 @@ import numpy as np
 
 from .._util.types import Array, Unchecked
 
-VERSION = 2
+VERSION = 3
 LONGEST_WAIT = 10 if sys.platform == "win32" else 0  # seconds, for a file that is in use
 
 Result = TypeVar("Result")
@@ -37,9 +37,22 @@ def pack(document: dict[str, object], tensors: dict[str, Array]) -> bytes:
     text = json.dumps(document, allow_nan=False)
     metadata = {"format": "nbfast", "version": str(VERSION), "model": text, "sha256": checksum(text, tensors)}
     try:
-        return safetensors.numpy.save(tensors, metadata)
+        return _with_sorted_header(safetensors.numpy.save(tensors, metadata))
     except safetensors.SafetensorError as error:  # its header is limited to 100 MB
         raise ValueError(f"The model's names and categories cannot be stored: {error}") from None
+
+
+def _with_sorted_header(data: bytes) -> bytes:
+    """Return a file whose bytes follow from its content alone. The library writes the metadata in a random order."""
+    end = _header_end(data)
+    header = json.dumps(json.loads(data[8:end]), sort_keys=True, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)
+    return b"".join([len(header).to_bytes(8, "little"), header, memoryview(data)[end:]])
+
+
+def _header_end(data: bytes) -> int:
+    """Return where a file's JSON header ends. It begins after the eight bytes of its length."""
+    return 8 + int.from_bytes(data[:8], "little")
 
 
 def unpack(data: bytes) -> tuple[Unchecked, dict[str, Array], int]:
@@ -51,7 +64,7 @@ def unpack(data: bytes) -> tuple[Unchecked, dict[str, Array], int]:
     except (safetensors.SafetensorError, KeyError, ValueError) as error:
         raise ValueError(f"it is truncated, or is not a safetensors file ({error})") from None
     # The library gives the metadata only of a file that it maps, and a mapped file that shrinks kills the process.
-    metadata = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__") or {}
+    metadata = json.loads(data[8 : _header_end(data)]).get("__metadata__") or {}
     if metadata.get("format") != "nbfast":
         raise ValueError("it is a safetensors file, but not one of nbfast's")
     if metadata.get("version") not in [str(version) for version in range(1, VERSION + 1)]:

@@ -3,7 +3,7 @@
 import math
 import reprlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -20,9 +20,13 @@ MODERATE = 1e100  # a bound on stored numbers that leaves room for their product
 
 
 class Writer:
-    """Collects the tensors and the JSON that a model is saved as."""
+    """Collects the tensors and the JSON that a model is saved as.
 
-    def __init__(self) -> None:
+    With `objects`, for a pickle, a value that is not plain data goes to that list as it is.
+    """
+
+    def __init__(self, objects: list[object] | None = None) -> None:
+        self.objects = objects
         self.tensors: dict[str, Array] = {}
         self.details: dict[str, object] = {}  # the statistics' part of the JSON
 
@@ -49,6 +53,10 @@ class Writer:
         value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
         if value is None or isinstance(value, str | bool | int) or (isinstance(value, float) and math.isfinite(value)):
             return value
+        is_plain = type(value) in (float, list, tuple) or (type(value) is np.ndarray and not value.dtype.hasobject)
+        if self.objects is not None and not is_plain:
+            self.objects.append(value)
+            return {"object": len(self.objects) - 1}
         if isinstance(value, np.datetime64) or hasattr(value, "to_datetime64"):  # a label, as a prior's key
             return {"time": str(np.datetime64(value))}
         if isinstance(value, float):
@@ -77,8 +85,10 @@ class Writer:
 class Reader:
     """Hands back what a `Writer` stored, and checks each part as it does."""
 
-    def __init__(self, tensors: dict[str, Array], details: Unchecked) -> None:
-        self.tensors, self.details = dict(tensors), details
+    def __init__(self, tensors: dict[str, Array], details: Unchecked, objects: Sequence[object] = ()) -> None:
+        self.tensors = dict(tensors)
+        self.details = details
+        self.objects = objects
 
     @contextmanager
     def part(self, name: str, details: Unchecked) -> Iterator["Reader"]:
@@ -153,6 +163,8 @@ class Reader:
         ((tag, content),) = stored.items()
         if tag == "float":
             return float(content)
+        if tag == "object":
+            return self.objects[content]
         if tag == "time":
             return np.datetime64(content)
         if tag == "dict":

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._statistics.base import ClassChange, new_positions
-from .._statistics.subtraction import FADED
+from .._statistics.subtraction import FADED, fading
 from .._statistics.sums import Sums
 from .._storage.values import MOST_SIZE, Reader, Writer, check
 from .._util.numbers import starts_of
@@ -82,11 +82,12 @@ class Cells:
     def decayed(self, factor: float) -> Self:
         """Multiply everything by a factor, and drop the cells that have faded to a billionth of a text."""
         cells = self.cells.copy()
-        cells["count"] *= factor
-        cells["error"] *= factor
+        factors = fading(self.weights, factor)
+        for field in "count", "error":
+            cells[field] *= factor if factors.all() else factors[cells["label"]]
         is_kept = cells["count"] > FADED * min(1, cells["count"].max(initial=0))
         starts = np.append(0, is_kept.cumsum())[self.starts].astype(np.uint32)
-        return type(self)(self.weights * factor, starts, cells[is_kept])
+        return type(self)(self.weights * factors, starts, cells[is_kept])
 
     def write(self, writer: Writer) -> None:
         """Hand over the cells, to be saved."""

@@ -12,7 +12,7 @@ from .._plan.tokens import Weighting
 from .._statistics.base import ClassChange
 from .._statistics.subtraction import not_learnt, subtracted
 from .._storage.values import MODERATE, Reader, Writer, check
-from .._util.types import Floats
+from .._util.types import Codes, Floats
 from .cells import Cells
 from .corpus import Features
 from .corrections import Corrections
@@ -85,13 +85,43 @@ class TokenCounts:
         """Return the vocabulary and the cells as the compiled loops read them."""
         return _core.CellStore(self.known, self.counts, tokenization.ngram_range[0])
 
+    def learner(self, tokenization: Tokenization) -> _core.TextLearner:
+        """Return a copy of the vocabulary, the cells and any corrections, which changes in place."""
+        is_binary = self.weighting.frequency == "binary"
+        return _core.TextLearner(self.known, self.counts, self.corrections, tokenization.analyzer, is_binary)
+
+    def without_cells(self) -> Self:
+        """Return only what a learner does not hold: the weighting, the tuning, and whether it is corrected."""
+        nothing = Features(_core.Vocabulary(), np.zeros(0, bool))
+        return replace(self.without_lessons(), counts=Cells.empty(len(self.weights), 0), known=nothing)
+
+    def with_cells_of(self, learner: _core.TextLearner) -> Self:
+        """Return these statistics with what a learner holds now, in its order of the classes."""
+        is_feature, starts, cells = learner.export()
+        classes, corrections = len(self.weights), None  # the learner may have room for more classes
+        if learner.corrector is not None:
+            corrections = Corrections(**learner.corrector.state())
+            corrections = replace(corrections, recent=corrections.recent[:classes])
+        known = Features(learner.vocabulary, is_feature).compacted()
+        counts = Cells(learner.weights[:classes].copy(), starts, cells)
+        return replace(self, counts=counts, known=known, corrections=corrections)
+
     def formula(
-        self, store: _core.CellStore, model: str, class_prior: Floats | None = None, *, calibrate: bool = False
+        self,
+        store: _core.CellStore,
+        model: str,
+        class_prior: Floats | None = None,
+        *,
+        calibrate: bool = False,
+        order: Codes | None = None,
     ) -> _core.Formula:
-        """Return the formula that a model, the tuning and any corrections give to a store's cells."""
+        """Return the formula that a model, the tuning and any corrections give to a store's cells.
+
+        `order` has the store's number for each class, if that is not its position.
+        """
         theta = [0.0] * 4 if self.corrections is None else _core.theta_in_use(self.corrections, store.weights)
         unit = 1.0 if self.corrections is None else self.corrections.unit
-        return _core.Formula(store, model, self.tuning, class_prior, calibrate, theta, unit)
+        return _core.Formula(store, model, self.tuning, class_prior, calibrate, theta, unit, order)
 
     def without_lessons(self) -> Self:
         """Return the statistics without what only unlearning needs."""

@@ -27,10 +27,9 @@ def learn(batch: Batch[list[str]], settings: TextSettings) -> TokenCounts:
     if batch.is_whole and not len(corpus.features):
         raise ValueError("The texts give an empty vocabulary. They are blank, or stop_words or min_df leave no token.")
     if settings.model == "corrected":
-        with TextStream(corpus, np.diff(unpruned.bounds), batch, settings.tokenization) as stream:
-            stream.learn(shuffled_rows(batch.row_weights(), settings))
-            return stream.result()
-
+        stream = TextStream(corpus, np.diff(unpruned.bounds), batch, settings.tokenization)
+        stream.learn(shuffled_rows(batch.row_weights(), settings))
+        return stream.result()
     counts = corpus.counts(batch)
     check_finite(0 if batch.weights is None else counts.cells["count"].sum())
     is_tuned = batch.is_whole and (settings.alpha is None or settings.calibrate)

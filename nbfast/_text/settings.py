@@ -7,7 +7,7 @@ from typing import Self
 from .. import _core
 from .._input import parameters as check
 from .._input.tokens import Tokenization
-from .._util.types import Array, Floats, Parameters, Unchecked
+from .._util.types import Array, Codes, Floats, Parameters, Unchecked
 from .counts import TokenCounts
 
 # The parameters of the models that only count, and what None means there. The corrected model has none of them.
@@ -62,9 +62,9 @@ class TextSettings:
         """The weighting in use. The Bernoulli model knows only presence."""
         return "binary" if self.model == "bernoulli" else self.weighting
 
-    def formula(self, counted: TokenCounts, store: _core.CellStore) -> _core.Formula:
+    def formula(self, counted: TokenCounts, store: _core.CellStore, order: Codes | None = None) -> _core.Formula:
         """Return the formula that these settings and the statistics' tuning give to a store's cells."""
-        return counted.formula(store, self.model, self.class_prior, calibrate=self.calibrate)
+        return counted.formula(store, self.model, self.class_prior, calibrate=self.calibrate, order=order)
 
     def check_counts_add_up(self, other: Self) -> None:
         """Raise unless counts that were made under the two settings can be added."""

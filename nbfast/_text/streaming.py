@@ -1,11 +1,9 @@
 """Fits the corrected text model, which learns its texts one by one."""
 
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
 
-from .. import _core
 from .._input.tokens import Tokenization
 from .._plan.tokens import Weighting
 from .._statistics.batch import Batch
@@ -20,36 +18,30 @@ TEXTS_PER_STEP = 100  # between steps, other threads and Ctrl-C get their turn
 
 
 class TextStream:
-    """A context in which a new model learns some of a batch's rows. `lengths` are the texts' before any pruning."""
+    """A new model, which learns some of a batch's rows. `lengths` are the texts' before any pruning."""
 
     def __init__(self, corpus: Corpus, lengths: Array, batch: Batch[list[str]], tokenization: Tokenization) -> None:
         self.batch, self.lengths, self.weights, known = batch, lengths, batch.row_weights(), corpus.features
         unit = float(np.clip(np.median(self.weights[self.weights > 0]) if self.weights.any() else 1, 1e-50, 1e50))
         first, nothing = Corrections.first(batch.classes, unit), Cells.empty(batch.classes, len(known))
         self.counted = TokenCounts(nothing, known, Weighting("binary", by_length=True), Tuning(1.0), corrections=first)
-        self.learner = _core.TextLearner(known, nothing, tokenization.analyzer, True)
-        self.formula, self.corrector = self.counted.formula(self.learner, "corrected"), _core.Corrector(first)
-        self.learner.follow(self.formula, self.corrector)
+        self.learner = self.counted.learner(tokenization)
+        self.formula = self.counted.formula(self.learner, "corrected")
         by_node = corpus.columns if known.columns is None else known.nodes.astype(np.int32)[corpus.columns]
         self.corpus = replace(corpus, columns=by_node)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.learner.close()
 
     def learn(self, rows: Array) -> None:
         """Learn some rows that have weight, in the given order."""
         for step in slices(len(rows), TEXTS_PER_STEP):
             self.learner.learn_rows(
-                self.corpus, self.batch.X, self.lengths, self.batch.labels, self.weights, rows[step]
+                self.formula, self.corpus, self.batch.X, self.lengths, self.batch.labels, self.weights, rows[step]
             )
 
     def result(self) -> TokenCounts:
         """Return the model's statistics, once it has learnt every row that has weight."""
         counts = Cells(self.learner.weights, *self.learner.export()[1:])
-        return replace(self.counted, counts=counts, corrections=Corrections(**self.corrector.state()))
+        assert self.learner.corrector is not None
+        return replace(self.counted, counts=counts, corrections=Corrections(**self.learner.corrector.state()))
 
 
 def shuffled(rows: Array) -> Array:

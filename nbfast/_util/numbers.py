@@ -6,6 +6,7 @@ import sys
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import _core
 from .types import Array, Floats
 
 LARGEST = sys.float_info.max
@@ -44,4 +45,4 @@ def check_finite(*totals: ArrayLike) -> None:
     """Raise the error about overflow unless all the totals are finite."""
     for total in totals:
         if not (math.isfinite(total) if isinstance(total, float) else np.isfinite(total).all()):
-            raise ValueError("The values or weights are too large: their statistics overflow float64. Scale them down.")
+            raise ValueError(_core.OVERFLOW)

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import final
 
 from ..._plan.tokens import Tokens
@@ -18,3 +18,11 @@ class DateReader(CellReader):
 class TextReader(CellReader):
     def __init__(self, block: Tokens, is_centred: bool) -> None: ...
     def read_into(self, terms: Floats, strings: Iterable[str]) -> None: ...
+
+@final
+class CellKeeper(CellReader):
+    def __init__(self, kind: type, keeps_blanks: bool) -> None: ...
+
+@final
+class CalledReader(CellReader):
+    def __init__(self, width: int, function: Callable[[object], Floats | None]) -> None: ...

@@ -14,7 +14,3 @@ class MatrixFrames(FrameReader):
 @final
 class TableFrames(FrameReader):
     def __init__(self, openers: _Openers, reader: RowReader, keys: Iterable[Key]) -> None: ...
-
-@final
-class DictFrames(FrameReader):
-    def __init__(self, openers: _Openers, keys: Iterable[Key]) -> None: ...

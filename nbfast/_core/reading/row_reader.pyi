@@ -1,7 +1,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Self, final
 
-from ..._input.encoders import Encoder
+from ..._input.encoders import CellEncoder
 
 csr_types: set[type]
 
@@ -12,6 +12,7 @@ class RowReader:
         keys: Sequence[Hashable],
         positions: Sequence[int],
         width: int,
-        encoders: Sequence[Encoder],
+        encoders: Sequence[CellEncoder],
         optional: Sequence[bool],
+        other_keys: Sequence[Hashable] | None = None,
     ) -> Self: ...

@@ -1,14 +1,18 @@
 from collections.abc import Iterable, Sequence
 from typing import final
 
-from ..._util.types import Floats, Label
+from ..._util.types import Array, Floats, Label
 
 class Ending: ...
 
 @final
 class DecisionRule(Ending):
     def __init__(
-        self, labels: Iterable[Label], actions: Iterable[Label], costs: Floats | None, thresholds: Floats | None
+        self,
+        labels: Iterable[Label],
+        actions: Iterable[Label],
+        costs: tuple[Array, Array, Floats] | None,
+        thresholds: Floats | None,
     ) -> None: ...
     @property
     def labels(self) -> tuple[Label, ...]: ...

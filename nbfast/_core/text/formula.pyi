@@ -1,7 +1,7 @@
 from typing import Self, final
 
 from ..._text.counts import Tuning
-from ..._util.types import Array, Floats
+from ..._util.types import Array, Codes, Floats
 from .cells import CellStore
 
 @final
@@ -15,6 +15,7 @@ class Formula:
         calibrate: bool,
         theta: list[float],
         unit: float,
+        order: Codes | None = None,
     ) -> Self: ...
     @property
     def store(self) -> CellStore: ...
@@ -29,3 +30,8 @@ class Formula:
     @property
     def empty_bias(self) -> Floats: ...
     def weights(self, columns: Array) -> Floats: ...
+    @property
+    def order(self) -> Codes: ...
+    @property
+    def bases(self) -> Floats: ...
+    def cell_weights(self) -> tuple[Codes, Codes, Floats]: ...

@@ -1,8 +1,7 @@
 # The estimators' prediction methods, and `learn_one`. Common input is answered here, with no Python frame on the way;
 # the rest, and every error, goes to the `_predict_batch`, `_predict_row` and `_learn_row` of the Python subclass.
 
-import os
-from threading import RLock
+from operator import length_hint
 
 import numpy as np
 
@@ -12,10 +11,10 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
 from contract cimport Dtype, Matrix, Mode
-from nbfast._core.scoring.endings cimport DecisionRule, Ending
-from nbfast._core.families.row_learner cimport RowLearner
 from nbfast._core.reading.row_reader cimport csr_parts, is_sequence, read_numbers
+from nbfast._core.scoring.endings cimport DecisionRule, Ending
 from nbfast._core.scoring.scorer cimport Scorer
+from nbfast._core.state cimport Locks, State
 from nbfast._core.views cimport view_dense
 
 from nbfast._core.scoring.scorer import MODES
@@ -24,18 +23,6 @@ cnp.import_array()
 
 cdef enum:
     VALUES_AT_ONCE = 1 << 13
-
-cdef Py_ssize_t forks = 0  # between the first process and this one
-
-
-def count_fork():
-    """Note, in a child process, that it was forked."""
-    global forks
-    forks += 1
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=count_fork)
 
 
 cdef inline bint read_values(Scorer scorer, row, double* out) except -1:
@@ -140,75 +127,64 @@ def end_one(Scorer scorer not None, source, Ending ending not None):
     return answer_one(scorer, source, ending.mode, ending)
 
 
+def rows_in(source):
+    """Return about how many rows a batch has, without reading it."""
+    if is_sequence(source):
+        return len(source)
+    shape = getattr(source, "shape", None)
+    if type(shape) is tuple and shape and type(shape[0]) is int:
+        return shape[0]
+    return length_hint(source, 1) if shape is None else 1
+
+
+cdef object answer_live(State state, source, Mode mode, Ending ending, bint is_one_row):
+    """Return what `answer_one` or `answer_many` does, for a model that has no fixed scorer."""
+    cdef Py_ssize_t rows = 1 if is_one_row else rows_in(source)
+    cdef Locks locks = state.locks()
+    cdef Scorer scorer
+    locks.enter()
+    try:
+        scorer = state.scorer_for(locks, rows)
+        if scorer is None or not suits(ending, scorer):
+            return None
+        return answer_one(scorer, source, mode, ending) if is_one_row else answer_many(scorer, source, mode, ending)
+    finally:
+        locks.leave()
+
+
+cdef inline bint suits(Ending rule, Scorer scorer) except -1:
+    """Return whether a decision's rule, if there is one, was compiled for a scorer's labels."""
+    return rule is None or (<DecisionRule>rule).labels is scorer.labels or (<DecisionRule>rule).labels == scorer.labels
+
+
+cdef inline object answer_row(State state, source, Mode mode, DecisionRule rule):
+    """Return the result for one row in any form, or None to leave it to Python."""
+    cdef Scorer scorer = state.fixed_scorer()
+    if scorer is None:
+        return answer_live(state, source, mode, rule, True)
+    return answer_one(scorer, source, mode, rule) if suits(rule, scorer) else None
+
+
 cdef class Predictor:
-    """Holds an estimator's model and scorer, and answers predictions from them."""
+    """Holds an estimator's state, and answers predictions from it."""
 
-    # Critical sections keep a swap of these safe where Python has no GIL, and cost nothing where it has.
-    cdef Scorer compiled
-    cdef object fitted, live
-    cdef object lock, acquire, release  # the lock's methods are kept, as `with` would double the cost of `learn_one`
-    cdef Py_ssize_t forks_at_lock
+    cdef readonly State _state
 
-    @property
-    def _lock(self):
-        return self.current_lock()
-
-    cdef inline object current_lock(self):
-        """Return the lock. A forked child gets a new one, since the thread that held the parent's is not there."""
-        fresh = RLock() if self.lock is None or self.forks_at_lock != forks else None
-        methods = None if fresh is None else (fresh.acquire, fresh.release)
-        with cython.critical_section(self):
-            if fresh is not None and (self.lock is None or self.forks_at_lock != forks):
-                self.acquire, self.release = methods
-                self.lock, self.forks_at_lock = fresh, forks
-            return self.lock
-
-    cdef inline Scorer current(self):
-        """Return the scorer, or None."""
-        with cython.critical_section(self):
-            return self.compiled
-
-    @property
-    def _scorer(self):
-        return self.current()
-
-    @property
-    def _model(self):
-        with cython.critical_section(self):
-            return self.fitted
-
-    cdef inline object current_live(self):
-        """Return the copy of the model that learns in place, or None."""
-        with cython.critical_section(self):
-            return self.live
-
-    @property
-    def _live(self):
-        return self.current_live()
-
-    def _swap(self, model, Scorer scorer, live=None):
-        """Replace the model, its scorer and any live copy in one step. The first two may be None until needed."""
-        with cython.critical_section(self):
-            self.fitted, self.compiled, self.live = model, scorer, live
+    def __cinit__(self):
+        self._state = State()
 
     cdef inline object batch(self, source, Mode mode):
         """Answer for a batch in any container."""
-        cdef Scorer scorer = self.current()
-        result = None
-        if scorer is not None:
+        cdef Scorer scorer = self._state.fixed_scorer()
+        if scorer is None:
+            result = answer_live(self._state, source, mode, None, False)
+        else:
             result = answer_many(scorer, source, mode, None)
-        elif mode == Mode.LABELS and isinstance(live := self.current_live(), RowLearner):
-            result = (<RowLearner>live).answer_batch(source)
         return self._predict_batch(source, MODES[<int>mode]) if result is None else result
 
     cdef inline object row(self, source, Mode mode):
         """Answer for one row in any form."""
-        cdef Scorer scorer = self.current()
-        result = None
-        if scorer is not None:
-            result = answer_one(scorer, source, mode, None)
-        elif isinstance(live := self.current_live(), RowLearner):
-            result = (<RowLearner>live).answer(source, mode, NULL)
+        result = answer_row(self._state, source, mode, None)
         return self._predict_row(source, MODES[<int>mode]) if result is None else result
 
     def predict(self, X):
@@ -361,36 +337,9 @@ cdef class Learner(Predictor):
         >>> model.predict_one("a prize")
         'spam'
         """
-        self.current_lock()
-        release = self.release
-        self.acquire()
-        try:
-            if not self.change_in_place(x, y, sample_weight, False):
-                self._learn_row(x, y, sample_weight)
-        finally:
-            release()
+        if not self._state.change_row(x, y, sample_weight, False):
+            self._learn_row(x, y, sample_weight)
         return self
-
-    def _unlearn_in_place(self, x, y, weight):
-        """Return whether the live copy has taken a row back. The caller holds the lock."""
-        return self.change_in_place(x, y, weight, True)
-
-    def _learn_in_place(self, X, y, classes):
-        """Return whether the live copy has taken a batch without weights. The caller holds the lock."""
-        live = self.live
-        return isinstance(live, RowLearner) and (<RowLearner>live).learn_batch(X, y, classes) and self.note_change()
-
-    cdef inline bint change_in_place(self, x, y, weight, bint is_unlearnt) except -1:
-        """Return whether the live copy has learnt or unlearnt a row."""
-        live = self.live
-        is_changed = isinstance(live, RowLearner) and (<RowLearner>live).change(x, y, weight, is_unlearnt)
-        return is_changed and self.note_change()
-
-    cdef inline bint note_change(self) except -1:
-        """Drop the fixed model, which a change of the live copy has outdated, and return True."""
-        with cython.critical_section(self):
-            self.fitted = self.compiled = None
-        return True
 
 
 cdef class Decider:
@@ -432,7 +381,5 @@ cdef class Decider:
         cdef DecisionRule rule
         with cython.critical_section(self):
             predictor, rule = self.predictor, self.rule
-        cdef Scorer scorer = None if predictor is None or rule is None else predictor.current()
-        cdef bint is_ready = scorer is not None and (rule.labels is scorer.labels or rule.labels == scorer.labels)
-        action = answer_one(scorer, x, Mode.PROBA, rule) if is_ready else None
+        action = None if predictor is None or rule is None else answer_row(predictor._state, x, Mode.PROBA, rule)
         return self._decide_row(x) if action is None else action

@@ -101,6 +101,12 @@ cdef inline double value_at(Dtype dtype, const char* at) noexcept nogil:
     return at[0] != 0
 
 
+cdef inline Py_ssize_t column_at(const Matrix* X, Py_ssize_t at) noexcept nogil:
+    """Return the column of a CSR matrix's entry, or -1 if it is out of range."""
+    cdef Py_ssize_t column = (<const int64_t*>X.indices)[at] if X.wide_indices else (<const int32_t*>X.indices)[at]
+    return column if 0 <= column < X.columns else -1
+
+
 cdef inline void convert_values(
     Dtype dtype, const char* first, Py_ssize_t step, Py_ssize_t count, double* out
 ) noexcept nogil:

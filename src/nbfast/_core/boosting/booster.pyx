@@ -15,6 +15,7 @@ from contract cimport (
     BUCKETS, CELL_UNITS, FLOAT_LANES, MOST_DEPTH, MOST_DISCRIMINANTS, MOST_TABLES, TRIALS_AT_ONCE, FillJob, Test,
     TestSearch,
 )
+from nbfast._core.arrays cimport hold
 from nbfast._core.dispatch cimport kernels
 from nbfast._core.scratch cimport allocate
 from nbfast._core.views cimport require
@@ -68,31 +69,24 @@ cdef class Booster:
 
         self.job.all_rows, self.job.depth, self.job.pitch = count, depth, pitch
         self.job.factors = <float*>data(self.factors)
-        self.job.codes = <const uint8_t*>self.hold(rows.codes, np.uint8, (features, count))
-        self.job.labels = <const int32_t*>self.hold(rows.labels, np.int32, (count,))
-        self.job.weights = <const float*>self.hold(rows.weights, np.float32, (count,))
-        self.job.shares = <const float*>self.hold(1 / rows.counts, np.float32, (count,))
-        self.job.state = <float*>self.hold(rows.state, np.float32, (count, pitch))
-        self.job.cells = <uint8_t*>self.hold(np.zeros(count, np.uint8), np.uint8, (count,))
-        self.job.one_hot = <const float*>self.hold(np.arange(2 * pitch) == pitch, np.float32, (2 * pitch,)) + pitch
+        self.job.codes = <const uint8_t*>hold(self.owners, rows.codes, cnp.NPY_UINT8, (features, count))
+        self.job.labels = <const int32_t*>hold(self.owners, rows.labels, cnp.NPY_INT32, (count,))
+        self.job.weights = <const float*>hold(self.owners, rows.weights, cnp.NPY_FLOAT32, (count,))
+        self.job.shares = <const float*>hold(self.owners, 1 / rows.counts, cnp.NPY_FLOAT32, (count,))
+        self.job.state = <float*>hold(self.owners, rows.state, cnp.NPY_FLOAT32, (count, pitch))
+        self.job.cells = <uint8_t*>hold(self.owners, np.zeros(count, np.uint8), cnp.NPY_UINT8, (count,))
+        self.job.one_hot = <const float*>hold(self.owners, np.arange(2 * pitch) == pitch, cnp.NPY_FLOAT32, (2 * pitch,)) + pitch
 
         self.search.codes, self.search.all_rows, self.search.features = self.job.codes, count, features
         self.search.classes, self.search.depth, self.search.pitch = self.classes, depth, max(2, pitch)
         self.search.trials = (trials + TRIALS_AT_ONCE - 1) // TRIALS_AT_ONCE * TRIALS_AT_ONCE
         self.search.penalty = <float>penalty
-        self.search.sizes = <const int32_t*>self.hold(rows.sizes, np.int32, (features,))
-        self.search.is_ordered = <const uint8_t*>self.hold(rows.is_ordered, np.uint8, (features,))
-        self.search.has_gap = <const uint8_t*>self.hold(rows.has_gap, np.uint8, (features,))
+        self.search.sizes = <const int32_t*>hold(self.owners, rows.sizes, cnp.NPY_INT32, (features,))
+        self.search.is_ordered = <const uint8_t*>hold(self.owners, rows.is_ordered, cnp.NPY_UINT8, (features,))
+        self.search.has_gap = <const uint8_t*>hold(self.owners, rows.has_gap, cnp.NPY_UINT8, (features,))
         lengths = np.where(rows.is_ordered, 0, rows.sizes.astype(np.int64) * self.classes)
-        self.search.order_starts = <const int64_t*>self.hold(lengths.cumsum() - lengths, np.int64, (features,))
-        self.search.orders = <const uint8_t*>self.hold(np.pad(rows.orders, (0, 1)), np.uint8, (lengths.sum() + 1,))
-
-    cdef void* hold(self, values, dtype, tuple shape) except NULL:
-        """Return a pointer to some values of the given type and shape, and keep them alive."""
-        cdef cnp.ndarray array = np.ascontiguousarray(values, dtype)
-        require(np.shape(array) == shape)
-        self.owners.append(array)
-        return data(array)
+        self.search.order_starts = <const int64_t*>hold(self.owners, lengths.cumsum() - lengths, cnp.NPY_INT64, (features,))
+        self.search.orders = <const uint8_t*>hold(self.owners, np.pad(rows.orders, (0, 1)), cnp.NPY_UINT8, (lengths.sum() + 1,))
 
     def choose(self, Py_ssize_t table, const int32_t[::1] rows not None, const float[:, ::1] slopes not None, pair):
         """Choose a table's tests on a sample. With a `pair` of features, its first test must have been set."""

@@ -7,8 +7,8 @@ from libc.stdint cimport int32_t
 
 from contract cimport CODE_LIMIT, CODE_PLANES, WIDEST, CountJob, Dtype, Matrix, Statistic
 from nbfast._core.dispatch cimport kernels
-from nbfast._core.scratch cimport Scratch, close_scratch, open_scratch
 from nbfast._core.scoring.slots cimport CodeLayout
+from nbfast._core.scratch cimport Scratch, close_scratch, open_scratch
 from nbfast._core.views cimport find_dtype, require, view_piece, view_rule
 
 cnp.import_array()

@@ -5,8 +5,8 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from nbfast._core.views cimport require
 from nbfast._core.text.vocabulary cimport SHORT, SLACK, Vocabulary, token_key
+from nbfast._core.views cimport require
 
 
 cdef enum:

@@ -13,9 +13,10 @@ from cpython.datetime cimport (
     datetime_second,
     import_datetime,
 )
+from libc.math cimport NAN, isnan
 from libc.stdint cimport int64_t
 
-from nbfast._core.text.texts cimport Texts, TextScorer
+from nbfast._core.text.texts cimport TextScorer, Texts
 from nbfast._core.text.tokenizer cimport Text, view_text
 from nbfast._core.views cimport require
 
@@ -34,6 +35,66 @@ cdef class CellReader:
     cdef bint read(self, value, double* out) except -1:
         """Fill `out`, or return False for a value that is missing, or that Python must look at first."""
         return False
+
+    cdef bint read_gap(self, double* out) except -1:
+        """Fill `out` for a missing value."""
+        cdef Py_ssize_t i
+        for i in range(self.width):
+            out[i] = NAN
+        return True
+
+
+@cython.final
+cdef class CellKeeper(CellReader):
+    """Keeps cells of one type as they are, until a family has learnt them. It gives each one's place among them."""
+
+    def __cinit__(self, type kind not None, bint keeps_blanks):
+        self.width = 1
+        self.cells = []
+        self.kind = kind
+        self.keeps_blanks = keeps_blanks
+
+    cdef bint read(self, value, double* out) except -1:
+        if not isinstance(value, self.kind) or not (self.keeps_blanks or is_text(value)):
+            return False
+        out[0] = len(self.cells)
+        self.cells.append(value)
+        return True
+
+    @cython.boundscheck(True)
+    cdef object cell(self, double place):
+        """Return the cell at a place, or None for NaN."""
+        return None if isnan(place) else self.cells[<Py_ssize_t>place]
+
+    cdef int forget(self) except -1:
+        """Let go of the cells."""
+        del self.cells[:]
+        return 0
+
+
+@cython.final
+cdef class CalledReader(CellReader):
+    """Gives the numbers that a function returns for a cell, and for None. It declines what that returns None for."""
+
+    cdef object function
+
+    def __cinit__(self, Py_ssize_t width, function):
+        require(width > 0)
+        self.width = width
+        self.function = function
+
+    cdef bint read(self, value, double* out) except -1:
+        cdef const double[:] numbers = self.function(value)
+        cdef Py_ssize_t i
+        if numbers is None:
+            return False
+        require(numbers.shape[0] == self.width)
+        for i in range(self.width):
+            out[i] = numbers[i]
+        return True
+
+    cdef bint read_gap(self, double* out) except -1:
+        return self.read(None, out)
 
 
 @cython.final
@@ -84,6 +145,11 @@ cdef class DateReader(CellReader):
         return np.asarray(parts)
 
 
+cdef inline bint is_text(value) except -1:
+    """Return whether a value is a plain string that is not blank."""
+    return type(value) is str and len(<str>value) > 0 and not (<str>value).isspace()
+
+
 cdef inline int64_t remainder(int64_t number, int64_t divisor) noexcept nogil:
     """Return the remainder that is not negative."""
     return (number % divisor + divisor) % divisor
@@ -118,14 +184,15 @@ cdef class TextReader(CellReader):
         cdef double total = 0
         cdef Py_ssize_t c
         self.scorer.set_terms(text, terms)
-        for c in range(self.width):
-            total += terms[c]
-        for c in range(self.width if self.is_centred else 0):
-            terms[c] -= total / self.width
+        if self.is_centred:
+            for c in range(self.width):
+                total += terms[c]
+            for c in range(self.width):
+                terms[c] -= total / self.width
         return 0
 
     cdef bint read(self, value, double* out) except -1:
-        if type(value) is not str or not value or (<str>value).isspace():
+        if not is_text(value):
             return False
         prepared = self.scorer.analyzer.prepared(value)
         self.scorer.expect(len(prepared))

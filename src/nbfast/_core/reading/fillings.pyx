@@ -1,4 +1,4 @@
-# What frame_reader.pyx reads a small frame into: a matrix of numbers, a table's encoded features, or plain dicts.
+# What frame_reader.pyx reads a small frame into: a matrix of numbers, or a table's encoded features.
 
 from collections.abc import Mapping
 
@@ -31,7 +31,7 @@ cdef class MatrixFrames(FrameReader):
 
     cdef bint has_names(self, given) except -1:
         """Return whether some names are the model's."""
-        return len(given) == len(self.names) and list(given) == list(self.names)
+        return len(given) == len(self.names) and list(given) == (self.names if type(self.names) is list else list(self.names))
 
     cdef Filling filling(self, Py_ssize_t rows):
         cdef MatrixFilling filling = MatrixFilling.__new__(MatrixFilling)
@@ -129,39 +129,3 @@ cdef class TableFilling(Filling):
 
     cdef object result(self):
         return self.values
-
-
-@cython.final
-cdef class DictFrames(FrameReader):
-    """Reads frames that have just the `keys`, in any order, as lists of dicts."""
-
-    cdef list keys
-
-    def __init__(self, openers, keys):
-        self.keys = list(keys)
-        FrameReader.__init__(self, openers, 1 + MOST_VALUES // (1 + len(self.keys)))
-
-    cdef Filling filling(self, Py_ssize_t rows):
-        cdef DictFilling filling = DictFilling.__new__(DictFilling)
-        filling.keys, filling.dicts = self.keys, [{} for _ in range(rows)]
-        return filling
-
-
-@cython.final
-cdef class DictFilling(Filling):
-    """A list of dicts."""
-
-    cdef list keys, dicts
-
-    cdef list columns_of(self, list names):
-        if len(names) != len(self.keys) or set(names) != set(self.keys):
-            return None
-        self.keys = names
-        return list(range(len(names)))
-
-    cdef bint put(self, Py_ssize_t column, Py_ssize_t row, value) except -1:
-        (<dict>self.dicts[row])[self.keys[column]] = value
-        return True
-
-    cdef object result(self):
-        return self.dicts

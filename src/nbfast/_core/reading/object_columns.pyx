@@ -10,6 +10,7 @@ from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, NAN
 
+from nbfast._core.arrays cimport look_up
 from nbfast._core.reading.row_reader cimport read_number, read_numbers
 from nbfast._core.views cimport require
 
@@ -48,7 +49,7 @@ def values_under(tuple rows not None, key):
     for i in range(len(rows)):
         prefetch(PyTuple_GET_ITEM(rows, min(i + 8, len(rows) - 1)))
         row = rows[i]
-        values[i] = (<dict>row).get(key) if type(row) is dict else row.get(key)
+        values[i] = look_up(<dict>row, key, None) if type(row) is dict else row.get(key)
     return values.base
 
 

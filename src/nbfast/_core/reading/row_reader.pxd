@@ -20,12 +20,15 @@ cdef struct Allowed:  # the numbers that a column takes as they are, and where i
 @cython.final
 cdef class RowReader:
     cdef tuple keys, positions, encoders, codes, readers, optional, when_missing, spellings
+    cdef tuple other_keys  # None, or the only keys that a dict may have besides
     cdef Py_ssize_t width, features
     cdef bytearray memory
     cdef Allowed* allowed
 
     cdef bint read(self, source, double* out, Py_ssize_t n) except -1
+    cdef bint read_dict(self, dict row, double* out) except -1
     cdef bint read_cell(self, Py_ssize_t j, value, double* out) except -1
+    cdef int forget_spellings(self) except -1
 
 
 cdef frozenset numpy_integers

@@ -6,9 +6,10 @@ cimport cython
 cimport numpy as cnp
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_Check
 from cpython.long cimport PyLong_Check
-from libc.math cimport INFINITY, NAN, isnan
+from libc.math cimport INFINITY, isnan
 
 from contract cimport Matrix
+from nbfast._core.arrays cimport look_up
 from nbfast._core.reading.cell_readers cimport CellReader
 from nbfast._core.views cimport require, view_csr
 
@@ -40,11 +41,12 @@ cdef class RowReader:
 
     Each column's encoder says what its cells mean. A number among the encoder's `plain_numbers`, a value among its
     `codes`, or one that its `reader` takes, is read here. `encoder.cell` decides on any other, and its answers for
-    short strings are remembered.
+    short strings are remembered. With `other_keys`, a dict that has any further key is declined.
     """
 
-    def __cinit__(self, keys, positions, Py_ssize_t width, encoders, optional):
+    def __cinit__(self, keys, positions, Py_ssize_t width, encoders, optional, other_keys=None):
         cdef Py_ssize_t j
+        self.other_keys = None if other_keys is None else tuple(other_keys)
         self.spellings = tuple([{} for _ in keys])
         self.keys, self.positions, self.width = tuple(keys), tuple(positions), width
         self.encoders, self.optional = tuple(encoders), tuple(optional)
@@ -76,15 +78,7 @@ cdef class RowReader:
         if n != self.features:
             return False
         if type(source) is dict:
-            for j in range(len(self.keys)):
-                value = (<dict>source).get(self.keys[j], self)
-                if value is self:
-                    if self.optional[j] is not True:
-                        return False
-                    value = None
-                if not self.read_cell(j, value, out + self.allowed[j].first):
-                    return False
-            return True
+            return self.read_dict(<dict>source, out)
         if cnp.PyArray_CheckExact(source) and source.ndim == 1 and source.dtype.char in "dlq?OU":
             source = source.tolist()
         if not is_sequence(source):
@@ -97,32 +91,51 @@ cdef class RowReader:
                 return False
         return True
 
+    cdef bint read_dict(self, dict row, double* out) except -1:
+        """Fill the features from a dict."""
+        cdef Py_ssize_t found = 0, j
+        for j in range(len(self.keys)):
+            value = look_up(row, self.keys[j], self)
+            if value is not self:
+                found += 1
+            elif self.optional[j] is True:
+                value = None
+            else:
+                return False
+            if not self.read_cell(j, value, out + self.allowed[j].first):
+                return False
+        if self.other_keys is None or found == len(row):
+            return True
+        return found + sum([key in row for key in self.other_keys]) == len(row)
+
+    cdef int forget_spellings(self) except -1:
+        """Drop the remembered answers, as a live model's codes have changed."""
+        for remembered in self.spellings:
+            if remembered:
+                (<dict>remembered).clear()
+        return 0
+
     cdef bint read_cell(self, Py_ssize_t j, value, double* out) except -1:
         """Encode one cell of column j."""
-        cdef Py_ssize_t i
         cdef bint is_number
         cdef const Allowed* allowed = self.allowed + j
         known = self.codes[j]
         if self.readers[j] is not None:
-            if value is not None and not (PyFloat_Check(value) and isnan(PyFloat_AS_DOUBLE(value))):
-                return (<CellReader>self.readers[j]).read(value, out)
-            for i in range((<CellReader>self.readers[j]).width):
-                out[i] = NAN
-            return True
+            return read_features(<CellReader>self.readers[j], self.encoders[j], value, out)
         if known is None:
             is_number = read_number(value, out) or (allowed.reads_points and read_digits(value, out))
             if is_number and is_allowed(allowed, out[0]):
                 return True
         elif type(value) is str or PyLong_Check(value) or PyFloat_Check(value) or type(value) in numpy_integers:
-            code = (<dict>known).get(value)
+            code = look_up(<dict>known, value, None)
             if code is not None:
                 out[0] = <Py_ssize_t>code  # through an integer, so that no Python float is made
                 return True
-        if value is None or (PyFloat_Check(value) and isnan(PyFloat_AS_DOUBLE(value))):
+        if is_gap(value):
             number = self.when_missing[j]
         elif type(value) is not str or len(<str>value) > LONGEST_SPELLING:
             number = self.encoders[j].cell(value)
-        elif (number := (<dict>self.spellings[j]).get(value)) is None:
+        elif (number := look_up(<dict>self.spellings[j], value, None)) is None:
             if len(<dict>self.spellings[j]) >= MOST_SPELLINGS:
                 (<dict>self.spellings[j]).clear()
             number = (<dict>self.spellings[j])[value] = self.encoders[j].cell(value)
@@ -130,6 +143,21 @@ cdef class RowReader:
             return False
         out[0] = number
         return True
+
+
+cdef inline bint is_gap(value) noexcept:
+    """Return whether a value is None or NaN."""
+    return value is None or (PyFloat_Check(value) and isnan(PyFloat_AS_DOUBLE(value)))
+
+
+cdef inline bint read_features(CellReader reader, encoder, value, double* out) except -1:
+    """Encode a cell that gives several features. One that the reader declines gets a second try, tidied."""
+    if is_gap(value):
+        return reader.read_gap(out)
+    if reader.read(value, out):
+        return True
+    value = encoder.tidied(value)
+    return reader.read_gap(out) if value is None else reader.read(value, out)
 
 
 cdef inline bint read_digits(value, double* out) except -1:

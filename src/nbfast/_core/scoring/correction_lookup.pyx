@@ -7,6 +7,7 @@ cimport numpy as cnp
 from libc.stdint cimport int16_t, int32_t, uint8_t
 
 from contract cimport MOST_DENSE_FEATURES, MOST_DEPTH, MOST_DISCRIMINANTS, MOST_TABLES, Discriminants, TestedFeature
+from nbfast._core.arrays cimport hold
 from nbfast._core.views cimport require
 
 cnp.import_array()
@@ -25,14 +26,14 @@ cdef class CorrectionLookup:
         require(0 <= tables.features.min() <= tables.features.max() < len(sizes))
         self.owners = []
         lay_out_discriminants(self, tables.discriminants, block.network.sizes)
-        cdef const uint8_t* all_bytes = <const uint8_t*>hold(self, tables.bytes, np.uint8)
+        cdef const uint8_t* all_bytes = <const uint8_t*>aligned(self, tables.bytes, np.uint8)
         starts, tests = np.cumsum(sizes + 1) - sizes - 1, np.bincount(tables.features.ravel())
         most_tested = np.argsort(-tests, kind="stable")[:np.count_nonzero(tests)].tolist()
         by_feature = np.split(np.argsort(tables.features.ravel(), kind="stable"), tests.cumsum())
         # A line for all tables costs as much as a few dozen of them one by one.
         cdef Py_ssize_t dense = min(MOST_DENSE_FEATURES, np.count_nonzero(12 * tests >= count)), j, feature
         memory = np.zeros(len(most_tested) * sizeof(TestedFeature))
-        cdef TestedFeature* tested = <TestedFeature*>hold(self, memory, np.uint8)
+        cdef TestedFeature* tested = <TestedFeature*>aligned(self, memory, np.uint8)
         answers = np.ascontiguousarray(tables.answers, bool).view(np.uint8).reshape(-1, 256)
         for j, feature in enumerate(most_tested):
             own_tables, levels = np.divmod(by_feature[feature], depth)
@@ -43,13 +44,13 @@ cdef class CorrectionLookup:
             tested[j].feature, tested[j].tables = feature, len(numbers)
             tested[j].unknown_code = -1 if feature >= block.features or block.knows_gaps[feature] else sizes[feature]
             tested[j].bytes = all_bytes + <Py_ssize_t>starts[feature]
-            tested[j].bits = <const uint8_t*>hold(self, bits, np.uint8)
+            tested[j].bits = <const uint8_t*>aligned(self, bits, np.uint8)
             tested[j].own_bits = tested[j].bits + <Py_ssize_t>byte_count * tested[j].tables
-            tested[j].numbers = <const int16_t*>hold(self, numbers, np.int16)
+            tested[j].numbers = <const int16_t*>aligned(self, numbers, np.int16)
         self.corrections.count, self.corrections.depth, self.corrections.tested = count, depth, tested
         self.corrections.tested_features, self.corrections.dense_features = len(most_tested), dense
-        self.corrections.cells = <const int16_t*>hold(self, tables.cells, np.int16)
-        self.corrections.weights = <const float*>hold(self, tables.cell_weights, np.float32)
+        self.corrections.cells = <const int16_t*>aligned(self, tables.cells, np.int16)
+        self.corrections.weights = <const float*>aligned(self, tables.cell_weights, np.float32)
 
 
 cdef int lay_out_discriminants(CorrectionLookup lookup, given, sizes) except -1:
@@ -61,19 +62,18 @@ cdef int lay_out_discriminants(CorrectionLookup lookup, given, sizes) except -1:
     for line, own in zip(edges, given.edges):
         line[:len(own)] = own
     discriminants.count, discriminants.features = len(given), len(given.features)
-    discriminants.summed = <const int32_t*>hold(lookup, given.features, np.int32)
-    discriminants.terms = <const int32_t*>hold(lookup, terms, np.int32)
-    discriminants.edges = <const double*>hold(lookup, edges, np.float64)
+    discriminants.summed = <const int32_t*>aligned(lookup, given.features, np.int32)
+    discriminants.terms = <const int32_t*>aligned(lookup, terms, np.int32)
+    discriminants.edges = <const double*>aligned(lookup, edges, np.float64)
     return 0
 
 
-cdef void* hold(CorrectionLookup lookup, values, dtype) except NULL:
+cdef void* aligned(CorrectionLookup lookup, values, dtype) except NULL:
     """Return a copy of some values that begins on a cache line and has one to spare, and keep it alive."""
     cdef cnp.ndarray memory = np.zeros(values.size + 128, dtype)
     cdef Py_ssize_t size = cnp.PyArray_ITEMSIZE(memory), skipped = (-<size_t>cnp.PyArray_DATA(memory) & 63) // size
     memory[skipped:skipped + values.size] = values.ravel()
-    lookup.owners.append(memory)
-    return cnp.PyArray_BYTES(memory) + skipped * size
+    return hold(lookup.owners, memory[skipped:], cnp.PyArray_TYPE(memory), (len(memory) - skipped,))
 
 
 cdef object lines_of(

@@ -1,6 +1,6 @@
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 
 from contract cimport Matrix, Mode
 
@@ -17,9 +17,11 @@ cdef class Ending:
 @cython.final
 cdef class DecisionRule(Ending):
     cdef readonly tuple labels, actions
-    cdef const double[:, ::1] costs
+    cdef const int64_t[::1] bounds, truths  # the costs that were given, by action, as a CSR matrix
+    cdef const double[::1] costs
     cdef const double[::1] thresholds
     cdef bint has_costs
     cdef Py_ssize_t last_action
 
+    cdef int32_t cheapest(self, const double* chances) noexcept nogil
     cdef int32_t action(self, const double* chances) noexcept nogil

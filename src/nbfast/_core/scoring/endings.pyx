@@ -5,7 +5,7 @@ import numpy as np
 cimport cython
 cimport numpy as cnp
 from cpython.mem cimport PyMem_RawFree
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, isnan
 from libc.stdint cimport int32_t, int64_t
 
 from contract cimport Matrix, Mode
@@ -34,7 +34,8 @@ cdef class Ending:
 cdef class DecisionRule(Ending):
     """Gives the position of each row's action. The actions are the classes' labels, and perhaps one more.
 
-    With `costs`, (actions, classes), the least expected cost wins. With `thresholds`, where NaN marks a class that is
+    With `costs`, the least expected cost wins. They are the (bounds, truths, costs) of a CSR matrix of actions by
+    classes, and what it leaves out costs 0 if right and 1 if wrong. With `thresholds`, where NaN marks a class that is
     not named, the likeliest named class that reaches its own wins, else the likeliest other, else the last action.
     """
 
@@ -44,8 +45,13 @@ cdef class DecisionRule(Ending):
         self.last_action = len(self.actions) - 1
         require(0 < self.classes <= len(self.actions))
         if self.has_costs:
-            self.costs = np.array(costs, np.float64, order="C")
-            require(self.costs.shape[0] == len(self.actions) and self.costs.shape[1] == self.classes)
+            self.bounds = np.array(costs[0], np.int64)
+            self.truths = np.array(costs[1], np.int64)
+            self.costs = np.array(costs[2], np.float64)
+            require(self.bounds.shape[0] == len(self.actions) + 1 and self.bounds[0] == 0)
+            require(np.diff(self.bounds).min() >= 0 and self.bounds[len(self.actions)] == self.costs.shape[0])
+            require(self.truths.shape[0] == self.costs.shape[0])
+            require(np.min(self.truths, initial=0) >= 0 and np.max(self.truths, initial=0) < self.classes)
         else:
             self.thresholds = np.array(thresholds, np.float64)
             require(self.thresholds.shape[0] == self.classes)
@@ -56,23 +62,41 @@ cdef class DecisionRule(Ending):
         require(numbers.shape[0] == self.classes)
         return self.answer(NULL, &numbers[0])
 
+    cdef int32_t cheapest(self, const double* chances) noexcept nogil:
+        """Return the position of the action with the least expected cost. A tie goes to the first."""
+        cdef Py_ssize_t best = 0, unnamed, action, entry
+        cdef double least = INFINITY, total = 0, cost, rest
+        cdef bint is_truth_named
+        for entry in range(self.classes):
+            total += chances[entry]
+        for action in range(self.last_action + 1):
+            cost = 0
+            rest = total  # the chance of the classes under which the action is wrong, and costs 1
+            is_truth_named = action >= self.classes
+            for entry in range(self.bounds[action], self.bounds[action + 1]):
+                cost += self.costs[entry] * chances[self.truths[entry]]
+                rest -= chances[self.truths[entry]]
+                is_truth_named |= self.truths[entry] == action
+            unnamed = self.classes - (self.bounds[action + 1] - self.bounds[action]) - (not is_truth_named)
+            if unnamed:
+                cost += max(rest if is_truth_named else rest - chances[action], 0.0)
+            if cost < least:
+                best = action
+                least = cost
+        return <int32_t>best
+
     cdef int32_t action(self, const double* chances) noexcept nogil:
         """Return the position of one row's action. A tie goes to the first."""
-        cdef Py_ssize_t best = -1, a, c
-        cdef double least = INFINITY, cost
+        cdef Py_ssize_t best = -1, c
         if self.has_costs:
-            for a in range(self.costs.shape[0]):
-                cost = 0
-                for c in range(self.classes):
-                    cost += self.costs[a, c] * chances[c]
-                if cost < least:
-                    best, least = a, cost
-            return <int32_t>max(best, 0)
+            return self.cheapest(chances)
         for c in range(self.classes):
             if chances[c] >= self.thresholds[c] and (best < 0 or chances[c] > chances[best]):
                 best = c
-        for c in range(self.classes if best < 0 else 0):
-            if self.thresholds[c] != self.thresholds[c] and (best < 0 or chances[c] > chances[best]):
+        if best >= 0:
+            return <int32_t>best
+        for c in range(self.classes):
+            if isnan(self.thresholds[c]) and (best < 0 or chances[c] > chances[best]):
                 best = c
         return <int32_t>(best if best >= 0 else self.last_action)
 

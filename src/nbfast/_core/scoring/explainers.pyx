@@ -13,14 +13,14 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
 from contract cimport Dtype, Family, Matrix, Mode, Rule, Tables, add_up_repeats, row_start
-from nbfast._core.text.analyzer cimport Reading, add_up, close_reading, open_reading
-from nbfast._core.text.cells cimport doubles
+from nbfast._core.arrays cimport doubles
 from nbfast._core.scoring.endings cimport Ending
 from nbfast._core.scoring.network_odds cimport Pair
-from nbfast._core.scratch cimport allocate, longest_row
 from nbfast._core.scoring.term_odds cimport SPARE, Account, TermOdds, difference
-from nbfast._core.text.texts cimport Texts, TextScorer
-from nbfast._core.views cimport convert_values, require, value_at, view_piece, view_rule
+from nbfast._core.scratch cimport allocate, longest_row
+from nbfast._core.text.analyzer cimport Reading, add_up, close_reading, open_reading
+from nbfast._core.text.texts cimport TextScorer, Texts
+from nbfast._core.views cimport column_at, convert_values, require, value_at, view_piece, view_rule
 
 cnp.import_array()
 
@@ -54,8 +54,11 @@ cdef class Contests(Ending):
         for c in range(1, self.classes):
             best = c if numbers[c] > numbers[best] else best
         cdef Py_ssize_t second = best == 0 if self.against < 0 else self.against
-        for c in range(1, self.classes if self.against < 0 else 0):
-            second = c if (c != best) & (numbers[c] > numbers[second]) else second
+        cdef double least  # that a class's number may be, as the order of a sum must not break a tie
+        if self.against < 0:
+            for c in range(1, self.classes):
+                least = numbers[c] - 1e-13 * (1 + fabs(numbers[c]))
+                second = c if (c != best) & (least > numbers[second]) else second
         contest.pair = Pair(label=<int32_t>best, against=<int32_t>second)
         contest.log_odds, contest.baseline, contest.is_impossible = numbers[best] - numbers[second], 0, False
 
@@ -107,6 +110,10 @@ cdef class ColumnExplainer:
         """Whether a sparse row is explained by its entries alone."""
         is_linear = self.terms.part_count == 1 and self.terms.parts.tables.family == Family.LINEAR
         return is_linear and (self.folds_sparse_zeros or not self.lists_zeros)
+
+    def refresh(self):
+        """Catch up with the plan's arrays, which a live model changes in place."""
+        self.terms.refresh()
 
     def ending(self, Py_ssize_t against):
         """Return the ending that gives whole records: a contest, each column's `odds`, and what `describe` needs."""
@@ -258,12 +265,6 @@ cdef Contest* checked_contests(cnp.ndarray contests, Py_ssize_t rows, Py_ssize_t
     for row in range(rows):
         require(0 <= first[row].pair.label < classes and 0 <= first[row].pair.against < classes)
     return first
-
-
-cdef inline Py_ssize_t column_at(const Matrix* X, Py_ssize_t at) noexcept nogil:
-    """Return the column of a CSR matrix's entry, or -1 if another thread has put it out of range since the scoring."""
-    cdef Py_ssize_t column = (<const int64_t*>X.indices)[at] if X.wide_indices else (<const int32_t*>X.indices)[at]
-    return column if 0 <= column < X.columns else -1
 
 
 cdef inline void read_row(const Matrix* X, Py_ssize_t row, Py_ssize_t n, double* values) noexcept nogil:

@@ -9,11 +9,12 @@ from libc.stdint cimport int32_t
 
 from contract cimport ALL_READ, Dtype, Family, Matrix, Mode, Output
 from nbfast._core.dispatch cimport kernels
+from nbfast._core.families.counts cimport Counts
 from nbfast._core.scoring.endings cimport Ending
-from nbfast._core.scratch cimport Scratch, close_scratch, open_scratch
 from nbfast._core.scoring.screen cimport Screen, screen_for
-from nbfast._core.scoring.tables cimport BlockTables, tables_for
-from nbfast._core.text.texts cimport Texts, TextScorer
+from nbfast._core.scoring.tables cimport tables_for
+from nbfast._core.scratch cimport Scratch, close_scratch, open_scratch
+from nbfast._core.text.texts cimport TextScorer, Texts
 from nbfast._core.views cimport require, view_piece
 
 from nbfast._core.reading.fillings import MatrixFrames, TableFrames
@@ -48,12 +49,22 @@ cdef inline int add_screen(Scorer scorer) except -1:
     return 0
 
 
+cdef inline int estimate_for(Scorer scorer, const Matrix* X) except -1:
+    """Bring a live plan's tables up to date, as far as some rows need them."""
+    cdef bint needs_zeros = X.indptr != NULL and scorer.tables.family == Family.LOOKUP
+    if needs_zeros or (X.rows > 1 and X.stored * scorer.tables.classes >= scorer.counts.size()):
+        return scorer.complete()
+    return scorer.counts.estimate(X)
+
+
 cdef Py_ssize_t run(Scorer scorer, const Matrix* X, const Output* out, bint is_small) except -2:
     """Score X, and return -1 or a row at or before the first with bad input."""
     cdef Scratch scratch
     cdef Py_ssize_t result
     require(not (X.indptr and scorer.tables.family in (Family.MIXED, Family.NETWORK)))
-    if out.mode == Mode.LABELS and not X.indptr:
+    if not scorer.is_complete:
+        estimate_for(scorer, X)
+    if out.mode == Mode.LABELS and not X.indptr and scorer.counts is None:
         add_screen(scorer)
     open_scratch(&scratch, X, scorer.tables.classes, scorer.tables.always_scored_count)
     if is_small:
@@ -143,14 +154,35 @@ cdef Output checked_output(Scorer scorer, cnp.ndarray result, str mode, Py_ssize
     return output(scorer, <Mode><int>MODES.index(mode), result)
 
 
+cdef int update_explainer(Scorer scorer) except -1:
+    """Bring a live plan's explainer up to date. Drop it if it has copies of the plan's tables, and not the tables."""
+    if scorer.kept_explainer is not None and not scorer.is_explainer_outdated:
+        return 0
+    if any([block.kernel is None for block in scorer.plan.blocks]):
+        scorer.complete()
+        scorer.kept_explainer = None
+    elif scorer.kept_explainer is not None:
+        scorer.kept_explainer.refresh()
+    scorer.is_explainer_outdated = False
+    return 0
+
+
 @cython.final
 cdef class Scorer:
-    """A compiled plan. It is never changed, so any number of threads may score with it."""
+    """A compiled plan. Any number of threads may score with a fixed one, which never changes.
 
-    def __cinit__(self, plan, source):
-        cdef BlockTables whole = tables_for(plan)
+    A live model's plan points into the arrays of its `counts`, which estimate each row's terms before it is scored.
+    """
+
+    def __cinit__(self, plan, source, Counts counts=None):
         schema = plan.schema
-        self.plan, self.source, self.tables, self.owners = plan, source, whole.tables, [whole]
+        self.plan = plan
+        self.source = source
+        self.counts = counts
+        self.is_complete = counts is None
+        self.whole = tables_for(plan, counts is not None)
+        self.tables = self.whole.tables
+        self.owners = []
         self.classes, self.labels = np.array(plan.classes), tuple(plan.labels)
         require(self.classes.ndim == 1 and not self.classes.dtype.hasobject)
         require(len(self.labels) == self.classes.size == self.tables.classes)
@@ -164,6 +196,23 @@ cdef class Scorer:
             require(plan.blocks == (source.block,) and source.text_scorer is not None)
             self.text = <TextScorer?>source.text_scorer
         self.small_values, self.small_rows = int(SMALL_JOB / self.work(1, 0)), int(SMALL_JOB / self.work(0, 1))
+
+    cdef int refresh(self) except -1:
+        """Catch up with counts that have changed, and have been refreshed."""
+        self.whole.refresh()
+        self.tables = self.whole.tables
+        self.is_complete = False
+        self.is_explainer_outdated = True
+        return 0
+
+    cpdef int complete(self) except -1:
+        """Estimate all of a live plan's tables, so that several threads may score with it until the next change."""
+        if not self.is_complete:
+            self.counts.estimate(NULL)
+            self.whole.refresh()
+            self.tables = self.whole.tables
+            self.is_complete = True
+        return 0
 
     cdef object answer_batch(self, const Matrix* X, text, Mode mode, Ending ending):
         """Return the result for one row or a few, or for one text if X is NULL. Return None for more, or bad input."""
@@ -221,6 +270,8 @@ cdef class Scorer:
     @property
     def explainer(self):
         """The explanations of a plan for matrices or tables. They are compiled at their first use."""
+        if self.counts is not None:
+            update_explainer(self)
         with cython.critical_section(self):
             if self.kept_explainer is not None:
                 return self.kept_explainer
@@ -229,11 +280,6 @@ cdef class Scorer:
             if self.kept_explainer is None:
                 self.kept_explainer = explainer
             return self.kept_explainer
-
-    def answer_text(self, text, str mode not None):
-        """Return the label of one text, or its dict of probabilities."""
-        require(self.text is not None)
-        return self.answer_row(NULL, text, <Mode><int>MODES.index(mode), None)
 
     def work(self, double stored, double rows):
         """Return a measure of the work on so many values and rows."""

@@ -1,4 +1,5 @@
 cimport cython
+cimport numpy as cnp
 
 from contract cimport Slots
 
@@ -6,6 +7,11 @@ from contract cimport Slots
 @cython.final
 cdef class CodeLayout:
     cdef Slots slots
-    cdef double[:, ::1] by_feature
+    cdef cnp.ndarray by_feature
+    cdef list owners
+    cdef const cnp.int64_t* starts
+    cdef const cnp.int64_t* sizes
+    cdef const double* accepted
     cdef readonly Py_ssize_t features, width
-    cdef readonly object accepted
+
+    cdef int refresh(self) except -1

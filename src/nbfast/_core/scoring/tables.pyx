@@ -2,19 +2,24 @@
 #
 # There is a class for each formula. A block that stands alone, on rows without gaps, gets the tables for its own
 # vector kernels. Any other plan is scored block after block, a row at a time.
+#
+# The tables point into the plan's arrays. What the kernels need beyond those is worked out by `refresh`, which a live
+# model calls again after it has changed the arrays in place.
 
 import numpy as np
 
 cimport numpy as cnp
-from libc.stdint cimport INT32_MAX, int32_t
+from libc.math cimport fabs
+from libc.stdint cimport INT32_MAX, int32_t, uint8_t
 
 from contract cimport SHORT_LIST, Family, Tables
-from nbfast._core.scoring.correction_lookup cimport CorrectionLookup
+from nbfast._core.arrays cimport doubles, hold, zero_table
 from nbfast._core.boosting.network cimport TermLayout
+from nbfast._core.families.arithmetic cimport take_logs
+from nbfast._core.scoring.correction_lookup cimport CorrectionLookup
+from nbfast._core.scoring.normals cimport set_biases, set_heights, set_scales
 from nbfast._core.scoring.slots cimport CodeLayout
 from nbfast._core.views cimport require, view_rule
-
-from nbfast._core.scoring.normals import normal_biases
 
 cnp.import_array()
 
@@ -27,24 +32,23 @@ cdef class BlockTables:
     def __init__(self, Py_ssize_t features, bias, prior):
         require(0 < features <= INT32_MAX and len(bias) > 0)
         self.owners = []
-        self.tables.classes, self.tables.features = len(bias), features
-        self.tables.bias = self.tables.zero_bias = self.hold(bias, (len(bias),))
+        self.tables.classes = len(bias)
+        self.tables.features = features
+        self.plan_bias = self.tables.bias = self.tables.zero_bias = self.hold(bias, (len(bias),))
         self.tables.prior = self.hold(prior, (len(bias),))
 
     cdef const double* hold(self, table, tuple shape) except NULL:
         """Return a pointer to a table of the given shape, and keep the table alive."""
-        table = np.ascontiguousarray(table, np.float64)
-        require(table.shape == shape)
-        self.owners.append(table.view())  # a view, so that nobody can resize it
-        return <const double*>cnp.PyArray_DATA(table)
+        return <const double*>hold(self.owners, table, cnp.NPY_DOUBLE, shape)
 
-    cdef int set_always_scored(self, features) except -1:
-        """Name the features that a sparse row's `zero_bias` leaves out."""
-        cdef cnp.ndarray array = np.array(features, np.int32)
-        require(array.ndim == 1 and (array.size == 0 or 0 <= array.min() <= array.max() < self.tables.features))
-        self.owners.append(array)
-        self.tables.always_scored = <const int32_t*>cnp.PyArray_DATA(array)
-        self.tables.always_scored_count = array.size
+    cdef void* scratch(self, Py_ssize_t rows, Py_ssize_t columns) except NULL:
+        """Return room for so many doubles, for `refresh` to fill."""
+        cdef cnp.ndarray memory = zero_table(rows, columns)
+        self.owners.append(memory)
+        return doubles(memory)
+
+    cdef int refresh(self) except -1:
+        """Work out what the kernels need beyond the plan's arrays."""
         return 0
 
     cdef int set_given(self, firsts, weights) except -1:
@@ -58,56 +62,151 @@ cdef class BlockTables:
 
 
 cdef class NormalTables(BlockTables):
-    """For a `Normal` block."""
+    """For a `Normal` block. If it stands alone, every row has every feature, and so the heights join the bias."""
+
+    cdef const double* variances
+    cdef const double* centres
+    cdef const uint8_t* has_density
 
     def __init__(self, block, bias, prior, bint is_alone):
-        shape, means = (block.features, len(bias)), np.ascontiguousarray(block.means)
-        if is_alone:  # every row has every feature, so the heights join the bias
-            bias, zero_bias, far_features = normal_biases(means, block.scales, block.centres, bias)
-        BlockTables.__init__(self, block.features, bias, prior)
+        cdef Py_ssize_t features = block.features, classes = len(bias)
+        BlockTables.__init__(self, features, bias, prior)
         self.tables.family = Family.GAUSSIAN
-        self.tables.weights, self.tables.scales = self.hold(means, shape), self.hold(block.scales, shape)
-        if block.centres.any():
-            self.tables.centres = self.hold(block.centres, (block.features,))
+        self.tables.weights = self.hold(block.means, (features, classes))
+        self.variances = self.hold(block.variances, (features, classes))
+        self.centres = self.hold(block.centres, (features,))
+        self.has_density = <const uint8_t*>hold(self.owners, block.has_density, cnp.NPY_BOOL, (classes,))
+        self.tables.scales = <double*>self.scratch(features, classes)
         if is_alone:
-            self.tables.zero_bias = self.hold(zero_bias, (len(bias),))
-            self.set_always_scored(far_features)
+            self.tables.bias = <double*>self.scratch(4, classes)
+            self.tables.zero_bias = self.tables.bias + classes
+            self.tables.always_scored = <int32_t*>self.scratch(1, features)
         else:
-            self.tables.constants = self.hold(block.heights(block.scales), shape)
+            self.tables.constants = <double*>self.scratch(features, classes)
+
+    cdef int refresh(self) except -1:
+        cdef Tables* tables = &self.tables
+        cdef Py_ssize_t j
+        tables.centres = NULL
+        for j in range(tables.features):
+            if self.centres[j]:
+                tables.centres = self.centres
+        set_scales(tables, self.variances, self.has_density, <double*>tables.scales)
+        if tables.constants:
+            set_heights(tables, <double*>tables.constants)
+        else:
+            tables.always_scored_count = set_biases(
+                tables, self.plan_bias, <double*>tables.bias, <int32_t*>tables.always_scored
+            )
+        return 0
 
 
 cdef class LinearTables(BlockTables):
-    """For a `Linear` block."""
+    """For a `Linear` block. Only one that stands alone may have an offset."""
+
+    cdef const double* offset
 
     def __init__(self, block, bias, prior, bint is_alone):
         shape = block.features, len(bias)
         if is_alone and block.constants is not None:
             bias = bias + block.constants.sum(axis=0)
         BlockTables.__init__(self, block.features, bias, prior)
-        self.tables.family, self.tables.has_impossible = Family.LINEAR, block.has_impossible
+        self.tables.family = Family.LINEAR
+        self.tables.has_impossible = block.has_impossible
         self.tables.weights = self.hold(block.weights, shape)
         if not is_alone:
             self.tables.constants = self.hold(np.zeros(shape) if block.constants is None else block.constants, shape)
+        if block.offset is not None:
+            require(is_alone)
+            self.offset = self.hold(block.offset, (len(bias),))
+            self.tables.bias = self.tables.zero_bias = <double*>self.scratch(1, len(bias))
+
+    cdef int refresh(self) except -1:
+        cdef Py_ssize_t c
+        if self.offset:
+            for c in range(self.tables.classes):
+                (<double*>self.tables.bias)[c] = self.plan_bias[c] + self.offset[c]
+        return 0
+
+
+cdef class PoissonTables(BlockTables):
+    """For a `Poisson` block. Terms are relative to those of each feature's largest rate, so equal rates cancel."""
+
+    cdef const double* rates
+
+    def __init__(self, block, bias, prior, bint is_alone):
+        require(not is_alone)
+        BlockTables.__init__(self, block.features, bias, prior)
+        self.tables.family = Family.LINEAR
+        self.rates = self.hold(block.rates, (block.features, len(bias)))
+        self.tables.weights = <double*>self.scratch(block.features, len(bias))
+        self.tables.constants = <double*>self.scratch(block.features, len(bias))
+
+    cdef int refresh(self) except -1:
+        cdef double* weights = <double*>self.tables.weights
+        cdef double* constants = <double*>self.tables.constants
+        cdef Py_ssize_t classes = self.tables.classes, j, cell
+        cdef double largest
+        self.tables.has_impossible = False
+        for j in range(self.tables.features):
+            largest = 0
+            for cell in range(j * classes, (j + 1) * classes):
+                largest = max(largest, self.rates[cell])
+            for cell in range(j * classes, (j + 1) * classes):
+                weights[cell] = self.rates[cell] / largest if largest else 1
+                constants[cell] = largest - self.rates[cell]
+                self.tables.has_impossible |= weights[cell] == 0
+        take_logs(weights, self.tables.features * classes)
+        return 0
 
 
 cdef class LookupTables(BlockTables):
     """For a `Lookup` block."""
 
+    cdef CodeLayout layout
+
     def __init__(self, block, bias, prior, bint is_alone):
-        cdef CodeLayout layout = CodeLayout(block.sizes, block.accepted)
-        BlockTables.__init__(self, layout.features, bias, prior)
-        self.tables.family, self.tables.slots = Family.LOOKUP, layout.slots
-        self.tables.weights = self.hold(block.table, (layout.width + 1, len(bias)))
-        self.owners.append(layout)
-        if not is_alone:
-            return
-        at_zero = block.table[np.cumsum(block.sizes) - block.sizes]  # (features, classes)
-        is_far = (np.abs(at_zero) > 1000).any(axis=1)
-        # Made contiguous so that NumPy sums pairwise.
-        self.tables.zero_bias = self.hold(bias + np.ascontiguousarray(at_zero[~is_far].T).sum(axis=1), (len(bias),))
-        self.set_always_scored(np.flatnonzero(is_far))
-        if (lists := block.short_lists()) is not None:
-            self.tables.short_lists = self.hold(lists, (layout.features, len(bias), SHORT_LIST))
+        self.layout = CodeLayout(block.starts, block.sizes, block.accepted, len(block.table) - 1)
+        BlockTables.__init__(self, self.layout.features, bias, prior)
+        self.tables.family = Family.LOOKUP
+        self.tables.slots = self.layout.slots
+        self.tables.weights = self.hold(block.table, (self.layout.width + 1, len(bias)))
+        if is_alone:
+            self.tables.zero_bias = <double*>self.scratch(2, len(bias))
+            self.tables.always_scored = <int32_t*>self.scratch(1, self.layout.features)
+
+    cdef int refresh(self) except -1:
+        self.layout.refresh()
+        if self.tables.always_scored:
+            self.set_zero_bias()
+        return 0
+
+    cdef void set_zero_bias(self) noexcept:
+        """Sum the terms of a row of zeros, but for the features whose term is too large to take back."""
+        cdef Py_ssize_t classes = self.tables.classes, j, c
+        cdef double* sums = <double*>self.tables.zero_bias
+        cdef double* rounding = sums + classes
+        cdef const double* terms
+        cdef double largest, term, total
+        self.tables.always_scored_count = 0
+        for c in range(classes):
+            sums[c] = rounding[c] = 0
+        for j in range(self.tables.features):
+            terms = self.tables.weights + self.layout.starts[j] * classes
+            largest = 0
+            for c in range(classes):
+                largest = max(largest, fabs(terms[c]))
+            if largest > 1000:
+                (<int32_t*>self.tables.always_scored)[self.tables.always_scored_count] = <int32_t>j
+                self.tables.always_scored_count += 1
+                continue
+            for c in range(classes):  # Kahan's sum, as a sparse row may have a million features
+                term = terms[c] - rounding[c]
+                total = sums[c] + term
+                rounding[c] = total - sums[c] - term
+                sums[c] = total
+        for c in range(classes):
+            sums[c] += self.plan_bias[c]
 
 
 cdef class NetworkTables(BlockTables):
@@ -140,7 +239,7 @@ cdef class CorrectedTables(NetworkTables):
 
 
 cdef class GivenTables(BlockTables):
-    """For a `TextTerms` block."""
+    """For a `Given` block."""
 
     def __init__(self, block, bias, prior, bint is_alone):
         require(not is_alone)
@@ -161,50 +260,59 @@ cdef class TokenTables(BlockTables):
 
 
 cdef dict TABLES_BY_KERNEL = {
-    "normal": NormalTables, "linear": LinearTables, "lookup": LookupTables, "network": NetworkTables,
-    "corrected": CorrectedTables, "given": GivenTables, "tokens": TokenTables,
+    "normal": NormalTables, "linear": LinearTables, "poisson": PoissonTables, "lookup": LookupTables,
+    "network": NetworkTables, "corrected": CorrectedTables, "given": GivenTables, "tokens": TokenTables,
 }
 
 
 cdef BlockTables tables_among_others(block, bias, prior):
-    """Return a block's tables for rows that may have gaps, where each term is whole and none has joined the bias."""
+    """Return a block's tables for rows that may have gaps, where each term is whole. `refresh` must follow."""
     return TABLES_BY_KERNEL[block.kernel](block, bias, prior, False)
 
 
 cdef class MixedTables(BlockTables):
     """For any number of blocks, on rows that may have gaps."""
 
+    cdef list parts
+
     def __init__(self, blocks, bias, prior):
         cdef BlockTables part
-        cdef Py_ssize_t features = 0, i
-        parts = [tables_among_others(block, bias, prior) for block in blocks]
-        for part in parts:
+        cdef Py_ssize_t features = 0
+        self.parts = [tables_among_others(block, bias, prior) for block in blocks]
+        for part in self.parts:
             part.tables.first_feature = features
             features += part.tables.features
+            self.tables.network.groups += part.tables.network.groups  # only to measure the work
         BlockTables.__init__(self, max(1, features), bias, prior)  # the kernels need a column, even if none is read
         # Only the last block's terms can be refined, and only Gaussian ones can be large enough to need it.
-        parts.sort(key=lambda part: isinstance(part, NormalTables))
-        cdef bytearray memory = bytearray(len(parts) * sizeof(Tables))
-        cdef Tables* tables = <Tables*><char*>memory
-        for i, part in enumerate(parts):
-            tables[i] = part.tables
-            self.tables.network.groups += part.tables.network.groups  # only to measure the work
-        self.owners += [memory, parts]
-        self.tables.family, self.tables.blocks, self.tables.block_count = Family.MIXED, tables, len(parts)
+        self.parts.sort(key=lambda part: isinstance(part, NormalTables))
+        self.tables.family = Family.MIXED
+        self.tables.blocks = <Tables*>self.scratch(len(self.parts) + 1, sizeof(Tables) // sizeof(double) + 1)
+        self.tables.block_count = len(self.parts)
+
+    cdef int refresh(self) except -1:
+        cdef BlockTables part
+        cdef Py_ssize_t i
+        for i, part in enumerate(self.parts):
+            part.refresh()
+            (<Tables*>self.tables.blocks)[i] = part.tables
+        return 0
 
 
-cdef BlockTables tables_for(plan):
+cdef BlockTables tables_for(plan, bint is_live):
     """Return the tables for a whole plan."""
     cdef BlockTables whole
-    blocks, schema = [block.for_kernels() for block in plan.blocks], plan.schema
-    bias = plan.bias + sum([block.offset for block in blocks if block.kernel == "linear"])
+    blocks = [block.for_kernels() for block in plan.blocks]
     # Only a table has gaps, and a network has a code for them.
-    if len(blocks) == 1 and (schema.kind != "table" or blocks[0].kernel in ("network", "corrected")):
-        whole = TABLES_BY_KERNEL[blocks[0].kernel](blocks[0], bias, plan.fallback, True)
+    if len(blocks) == 1 and (plan.schema.kind != "table" or blocks[0].kernel in ("network", "corrected")):
+        whole = TABLES_BY_KERNEL[blocks[0].kernel](blocks[0], plan.bias, plan.fallback, True)
     else:
-        whole = MixedTables(blocks, bias, plan.fallback)
-    whole.tables.rule = view_rule(schema.rule)
-    # A look-up of its own trusts the rule to keep its codes from being negative.
-    is_guarded = whole.tables.rule.checked and (whole.tables.rule.low >= 0 or whole.tables.rule.binarize)
-    require(whole.tables.family != Family.LOOKUP or is_guarded)
+        whole = MixedTables(blocks, plan.bias, plan.fallback)
+    whole.refresh()
+    whole.tables.rule = view_rule(plan.schema.rule)
+    if whole.tables.family == Family.LOOKUP:
+        # A look-up of its own trusts the rule to keep its codes from being negative.
+        require(whole.tables.rule.checked and (whole.tables.rule.low >= 0 or whole.tables.rule.binarize))
+        if not is_live and (lists := blocks[0].short_lists()) is not None:
+            whole.tables.short_lists = whole.hold(lists, (whole.tables.features, whole.tables.classes, SHORT_LIST))
     return whole

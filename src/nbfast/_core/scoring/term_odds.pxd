@@ -28,8 +28,9 @@ cdef class TermOdds:
     cdef Part* parts
     cdef Py_ssize_t part_count, features, classes
     cdef const double[::1] bias, prior
-    cdef list owners
+    cdef list block_tables, owners
 
+    cdef int refresh(self) except -1
     cdef void fill(self, const double* x, Account* account) noexcept nogil
 
 

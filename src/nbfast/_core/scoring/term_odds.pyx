@@ -11,6 +11,7 @@ from libc.math cimport INFINITY, copysign
 from libc.stdint cimport int32_t, uint8_t
 
 from contract cimport Corrections, Family, Network, Tables
+from nbfast._core.arrays cimport hold
 from nbfast._core.scoring.network_odds cimport Pair, add_averaged_terms, add_correction_terms, mean_cell, row_of
 from nbfast._core.scoring.tables cimport BlockTables, tables_among_others
 from nbfast._core.views cimport require
@@ -26,24 +27,40 @@ cdef class TermOdds:
     def __cinit__(self, plan):
         cdef BlockTables held
         cdef Part* part
-        self.bias, self.prior = np.array(plan.bias, np.float64), np.array(plan.fallback, np.float64)
-        self.classes, self.owners = self.bias.shape[0], []
+        self.bias = np.ascontiguousarray(plan.bias, np.float64)
+        self.prior = np.ascontiguousarray(plan.fallback, np.float64)
+        self.classes = self.bias.shape[0]
         require(self.prior.shape[0] == self.classes)
-        self.parts = <Part*>hold(self, np.zeros(1 + len(plan.blocks) * sizeof(Part), np.uint8))
+        self.owners = []
+        size = 1 + len(plan.blocks) * sizeof(Part)
+        self.parts = <Part*>hold(self.owners, np.zeros(size, np.uint8), cnp.NPY_UINT8, (size,))
+        self.block_tables = []
         for block in [block.term_by_term() for block in plan.blocks]:
-            held, part = tables_among_others(block, plan.bias, plan.fallback), self.parts + self.part_count
-            self.owners.append(held)
-            part.tables = held.tables
-            part.tables.first_feature = self.features
-            self.part_count, self.features = self.part_count + 1, self.features + part.tables.features
+            held = tables_among_others(block, plan.bias, plan.fallback)
+            held.tables.first_feature = self.features
+            part = self.parts + self.part_count
+            self.block_tables.append(held)
+            self.part_count += 1
+            self.features += held.tables.features
             if block.kernel == "linear" and block.constants is None:
-                part.tables.constants = NULL
+                held.tables.constants = NULL
             if block.kernel == "corrected":
-                require(len(block.knows_gaps) == part.tables.features)
-                part.knows_gaps = <const uint8_t*>hold(self, np.array(block.knows_gaps, np.uint8))
-            if part.tables.corrections:
-                part.table_means.tested = <const int32_t*>hold(self, block.tables.features.ravel().astype(np.int32))
-                part.table_means.means = <const double*>hold(self, table_means(part.tables.corrections, self.classes))
+                part.knows_gaps = <const uint8_t*>hold(self.owners, block.knows_gaps, cnp.NPY_UINT8, (block.features,))
+            if held.tables.corrections:
+                tested = block.tables.features
+                means = table_means(held.tables.corrections, self.classes)
+                part.table_means.tested = <const int32_t*>hold(self.owners, tested, cnp.NPY_INT32, tested.shape)
+                part.table_means.means = <const double*>hold(self.owners, means, cnp.NPY_DOUBLE, np.shape(means))
+        self.refresh()
+
+    cdef int refresh(self) except -1:
+        """Catch up with the plan's arrays."""
+        cdef BlockTables held
+        cdef Py_ssize_t i
+        for i, held in enumerate(self.block_tables):
+            held.refresh()
+            self.parts[i].tables = held.tables
+        return 0
 
     cdef void fill(self, const double* x, Account* account) noexcept nogil:
         """Fill the account of one row, whose pair of classes is set."""
@@ -67,12 +84,6 @@ cdef class TermOdds:
                     own.odds[j], own.is_read[j] = 0, x[first + j] == x[first + j]
             add_given(&part.tables, x + first, own.pair, own.odds)
         account.unowned, account.is_impossible = own.unowned, own.is_impossible
-
-
-cdef void* hold(TermOdds owner, cnp.ndarray array) except NULL:
-    """Return an array's data, and keep it alive."""
-    owner.owners.append(array)
-    return cnp.PyArray_DATA(array)
 
 
 cdef cnp.ndarray table_means(const Corrections* tables, Py_ssize_t classes):

@@ -8,6 +8,8 @@ from libc.string cimport memcpy, memset
 
 from nbfast._core.scratch cimport allocate
 from nbfast._core.text.stop_words cimport HeldTokens, StopWords
+from nbfast._core.text.vocabulary cimport Entry, Vocabulary, hash_of, pair_key, token_key
+from nbfast._core.views cimport require
 from nbfast._core.text.tokenizer cimport (
     BATCH_ROOM,
     FOLDS_WITH_CONTEXT,
@@ -25,8 +27,6 @@ from nbfast._core.text.tokenizer cimport (
     split_ascii,
     view_text,
 )
-from nbfast._core.views cimport require
-from nbfast._core.text.vocabulary cimport Entry, Vocabulary, hash_of, pair_key, token_key
 
 MOST_NGRAM_TOKENS = LONGEST_NGRAM
 

@@ -30,8 +30,3 @@ cdef inline Py_ssize_t size_of(CellStore store, Py_ssize_t column) noexcept nogi
     if store.sizes:
         return store.sizes[column]
     return store.starts[column + 1] - store.starts[column]
-
-
-cdef inline double* doubles(cnp.ndarray array) noexcept nogil:
-    """Return the data of an array of float64."""
-    return <double*>cnp.PyArray_DATA(array)

@@ -5,6 +5,7 @@ import numpy as np
 cimport numpy as cnp
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
+from nbfast._core.arrays cimport doubles
 from nbfast._core.views cimport require
 
 cnp.import_array()
@@ -53,10 +54,12 @@ cdef cnp.ndarray class_totals(const Cell* cells, Py_ssize_t count, Py_ssize_t cl
     """Return the sum of each class's counts, after checking that every cell has a class."""
     cdef cnp.ndarray totals = np.zeros(classes)
     cdef double* sums = doubles(totals)
-    cdef Py_ssize_t i
-    for i in range(count):
-        require(0 <= cells[i].label < classes)
-        sums[cells[i].label] += cells[i].count
+    cdef Py_ssize_t i = 0
+    with nogil:
+        while i < count and 0 <= cells[i].label < classes:
+            sums[cells[i].label] += cells[i].count
+            i += 1
+    require(i == count)
     return totals
 
 

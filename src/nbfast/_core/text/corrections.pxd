@@ -22,13 +22,15 @@ cdef class Corrector:
     cdef double curvature[4][4]
     cdef double missed, recent_misses, prior_misses, unit
     cdef cnp.ndarray recent, terms, errors  # (classes,), (classes, 4) and (classes,)
+    cdef cnp.ndarray logs  # scratch
     cdef cnp.ndarray keys, lessons  # a ring of the latest texts. A key of 0 marks an empty place
     cdef Py_ssize_t next_lesson
 
     cdef int make_room(self) except -1
-    cdef int study(
+    cdef int add_classes(self, Py_ssize_t classes) except -1
+    cdef void study(
         self, Formula formula, const int32_t* columns, Py_ssize_t n, Py_ssize_t length, int32_t label, double weight,
         uint64_t key,
-    ) except -1 nogil
+    ) noexcept nogil
     cdef double take_back(self, Formula formula, int32_t label, double weight, uint64_t key) noexcept
     cdef void set_theta_in_use(self, Formula formula) noexcept

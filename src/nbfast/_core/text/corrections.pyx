@@ -16,14 +16,15 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from cpython.mem cimport PyMem_RawFree
 from libc.math cimport INFINITY, exp, fabs, sqrt
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memset
 
-from nbfast._core.text.cells cimport Cell, doubles, size_of
+from nbfast._core.arrays cimport doubles
+from nbfast._core.families.arithmetic cimport total_of
+from nbfast._core.scratch cimport padded
+from nbfast._core.text.cells cimport Cell, size_of
 from nbfast._core.text.formula cimport Formula, Spread, spread_of
-from nbfast._core.scratch cimport allocate, padded
 from nbfast._core.views cimport require
 
 cnp.import_array()
@@ -77,7 +78,7 @@ cdef class Corrector:
         self.theta, self.curvature, self.unit = state.theta, state.curvature, state.unit
         self.missed, self.recent_misses, self.prior_misses = state.missed, state.recent_misses, state.prior_misses
         self.recent = np.array(state.recent, np.float64)
-        self.terms, self.errors = np.zeros(4 * self.recent.size), np.zeros(self.recent.size)
+        self.add_classes(self.recent.size)
         self.keys, self.lessons = np.array(state.keys, np.uint64), np.array(state.lessons, LESSON)
         require(self.keys.size == self.lessons.size <= LESSON_LIMIT)
         self.next_lesson = self.keys.size
@@ -100,10 +101,18 @@ cdef class Corrector:
         self.keys, self.lessons, self.next_lesson = keys, lessons, self.next_lesson % LESSON_LIMIT
         return 0
 
-    cdef int study(
+    cdef int add_classes(self, Py_ssize_t classes) except -1:
+        """Make room for so many classes in all, which changes nothing for a formula of fewer."""
+        self.terms = np.zeros(4 * classes)
+        self.errors = np.zeros(classes)
+        self.logs = np.empty(padded(max(classes, <Py_ssize_t>LOGS_AT_ONCE)))
+        self.recent = np.pad(self.recent, (0, classes - self.recent.size))
+        return 0
+
+    cdef void study(
         self, Formula formula, const int32_t* columns, Py_ssize_t n, Py_ssize_t length, int32_t label, double weight,
         uint64_t key,
-    ) except -1 nogil:
+    ) noexcept nogil:
         """Score a text that is not counted yet, update theta, and leave in `errors` what its cells are to add.
 
         `length` is its number of distinct features, known or not.
@@ -118,7 +127,7 @@ cdef class Corrector:
         for c in range(classes):
             texts, recent_texts = texts + weights[c], recent_texts + recent[c]
         texts, recent_texts = texts or 1, recent_texts or 1
-        cdef bint is_copy = sum_terms(formula, columns, n, length, label, scale, doubles(self.terms))
+        cdef bint is_copy = sum_terms(self, formula, columns, n, length, label, scale)
         cdef double run = max(0.0, 1 - self.recent_misses / self.prior_misses) if self.prior_misses else 0
         for c in range(classes):
             errors[c] = (1 - run) * weights[c] / texts + run * recent[c] / recent_texts
@@ -139,7 +148,6 @@ cdef class Corrector:
         self.prior_misses = 0.98 * self.prior_misses + weight * (1 - weights[label] / texts)
         (<uint64_t*>cnp.PyArray_DATA(self.keys))[self.next_lesson] = key
         self.next_lesson = (self.next_lesson + 1) % LESSON_LIMIT
-        return 0
 
     cdef double take_back(self, Formula formula, int32_t label, double weight, uint64_t key) noexcept:
         """Undo what a text taught if its lesson is still there, and leave in `errors` what its cells are to add.
@@ -158,7 +166,7 @@ cdef class Corrector:
                 break
             later += keys[at] != 0
         else:
-            self.missed *= max(0.0, 1 - weight / formula.store.weights.sum())
+            self.missed *= max(0.0, 1 - weight / total_of(doubles(formula.store.weights), 1, formula.classes))
             return LESSON_LIMIT
         weight = min(weight / self.unit, HEAVIEST)
         for i in range(REMEMBERED_ERRORS):
@@ -178,9 +186,10 @@ cdef class Corrector:
 
 
 cdef bint sum_terms(
-    Formula formula, const int32_t* columns, Py_ssize_t n, Py_ssize_t length, int32_t label, double scale, double* terms
-) except -1 nogil:
-    """Set `terms`, (classes, 4), to what each theta multiplies. Return whether the text is a near-copy.
+    Corrector corrector, Formula formula, const int32_t* columns, Py_ssize_t n, Py_ssize_t length, int32_t label,
+    double scale,
+) noexcept nogil:
+    """Set the `terms`, (classes, 4), to what each theta multiplies. Return whether the text is a near-copy.
 
     A near-copy has many features that only its own class has seen, and fewer that are new.
     """
@@ -189,7 +198,8 @@ cdef bint sum_terms(
     cdef Spread spread
     cdef double* own
     cdef Py_ssize_t at_once = max(1, LOGS_AT_ONCE // formula.classes)  # features, whose logarithms then stay in cache
-    cdef double* memory = <double*>allocate(padded(at_once * formula.classes) * sizeof(double))
+    cdef double* terms = doubles(corrector.terms)
+    cdef double* memory = doubles(corrector.logs)
     cdef const double* logs = memory
     cdef Py_ssize_t logs_end = 0  # the first feature whose logarithms are not yet taken
     formula.weigh_classes()
@@ -207,7 +217,6 @@ cdef bint sum_terms(
             own[4 * cells[j].label] += scale * spread.specificity * logs[j]
             own[4 * cells[j].label + 2] += scale * spread.on_errors * cells[j].error
         logs += size
-    PyMem_RawFree(memory)
     return length >= 6 and private >= 0.1 * length and private >= 1.5 * (length - known)
 
 

@@ -3,11 +3,9 @@ cimport numpy as cnp
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t
 
+from nbfast._core.families.word_weights cimport Method
 from nbfast._core.text.cells cimport Cell, CellStore
 
-
-cdef enum Method:
-    MULTINOMIAL, COMPLEMENT, BERNOULLI, CORRECTED
 
 
 @cython.final
@@ -22,13 +20,25 @@ cdef class Formula:
     cdef bint is_calibrated, has_impossible
     cdef cnp.ndarray given_prior, offsets
     cdef readonly cnp.ndarray prior, bias, joint_bias, empty_bias
-    cdef cnp.ndarray bases, class_factors
+    cdef readonly cnp.ndarray order  # the store's number for each class, as a learner numbers them as they come
+    cdef cnp.ndarray positions  # the reverse
+    cdef bint is_reordered
+    cdef readonly cnp.ndarray bases  # by the store's numbers, as are the next two
+    cdef cnp.ndarray class_factors, all_absent
 
     cdef int refresh(self) except -1
     cdef void weigh_classes(self) noexcept nogil
     cdef Py_ssize_t take_logs(self, const int32_t* columns, Py_ssize_t n, double* logs) noexcept nogil
     cdef double to_lifts(self, Py_ssize_t column, double* logs) noexcept nogil
     cdef int fill_rows(self, const int32_t* columns, Py_ssize_t n, double* rows) except -1 nogil
+
+    cdef inline int32_t own_number(self, Py_ssize_t position) noexcept nogil:
+        """Return the store's number for a class."""
+        return (<const int32_t*>cnp.PyArray_DATA(self.order))[position]
+
+    cdef inline int32_t position(self, Py_ssize_t own_number) noexcept nogil:
+        """Return the position among the classes of one that the store numbers."""
+        return (<const int32_t*>cnp.PyArray_DATA(self.positions))[own_number]
 
 
 cdef struct Spread:  # how the corrected model weighs one feature

@@ -10,7 +10,8 @@
 #   Bernoulli    log(a / (N + a))         0              log((n + a) / (N - n + a)) - base
 #   corrected    0                        0              g (theta log(1 + n / 2m) + theta' e / sqrt(t + 1))
 #
-# There a is the smoothing. In the corrected model m is the class's share of all counts, e is the cell's error,
+# The first three are those of families/word_weights.pxd, split so that a class without a cell costs nothing. There a is
+# the smoothing. In the corrected model m is the class's share of all counts, e is the cell's error,
 # g = sqrt(the sum of n^2) / (t + 1) says how specific the feature is, and longer n-grams have thetas of their own.
 
 import numpy as np
@@ -18,35 +19,50 @@ import numpy as np
 cimport cython
 cimport numpy as cnp
 from cpython.mem cimport PyMem_RawFree
-from libc.math cimport INFINITY, isfinite, log
+from libc.math cimport INFINITY, log
 from libc.stdint cimport int32_t
 
-from nbfast._core.text.cells cimport Cell, CellStore, doubles, size_of
+from nbfast._core.arrays cimport doubles
 from nbfast._core.dispatch cimport kernels
+from nbfast._core.families.arithmetic cimport check_finite, total_of
+from nbfast._core.families.prior cimport log_share
+from nbfast._core.families.word_weights cimport Method, above_zero, absent_share, flag_odds, method_named, smooth
 from nbfast._core.scratch cimport allocate, padded
+from nbfast._core.text.cells cimport Cell, CellStore, size_of
 from nbfast._core.views cimport require
 
 cnp.import_array()
 
-cdef double VANISHING = 1e-300  # stands in for a smoothing of zero, where a weight would be infinite
+cdef enum:
+    CELL_STEP = 2  # doubles from one cell's count to the next
 
 
 @cython.final
 cdef class Formula:
     """A text model's biases and weights. They follow the store's counts as those were at the last `refresh`."""
 
-    def __cinit__(self, CellStore store not None, str model not None, tuning, class_prior, bint calibrate, theta, unit):
-        self.store, self.classes, self.is_calibrated = store, store.weights.size, calibrate
-        self.method = <Method><int>("multinomial", "complement", "bernoulli", "corrected").index(model)
-        self.alpha, self.temperature, self.theta, self.unit = tuning.alpha, tuning.temperature, theta, unit
-        self.has_impossible = self.method == MULTINOMIAL and self.alpha == 0
+    def __cinit__(
+        self, CellStore store not None, str model not None, tuning, class_prior, bint calibrate, theta, unit, order=None
+    ):
+        self.arguments = store, model, tuning, class_prior, calibrate, theta, unit, order
+        self.store = store
+        self.order = np.array(range(store.weights.size) if order is None else order, np.int32)
+        self.positions = self.order.argsort().astype(np.int32)
+        self.classes = len(self.order)
+        self.is_reordered = (self.order != np.arange(self.classes)).any()
+        require(0 < self.classes <= store.weights.size and (self.order[self.positions] == range(self.classes)).all())
+        self.method = method_named(model)
+        self.is_calibrated = calibrate
+        self.alpha = tuning.alpha
+        self.temperature = tuning.temperature
+        self.theta = theta
+        self.unit = unit
+        self.has_impossible = self.method == Method.MULTINOMIAL and self.alpha == 0
         self.offsets = np.array(np.broadcast_to(tuning.offsets, self.classes), np.float64)
         self.given_prior = None if class_prior is None else np.array(class_prior, np.float64)
-        require(self.classes > 0 and (class_prior is None or self.given_prior.size == self.classes))
-        self.prior, self.bias, self.joint_bias, self.empty_bias, self.bases, self.class_factors = [
-            np.zeros(self.classes) for _ in range(6)
-        ]
-        self.arguments = store, model, tuning, class_prior, calibrate, theta, unit
+        require(class_prior is None or self.given_prior.size == self.classes)
+        self.prior, self.bias, self.joint_bias, self.empty_bias = np.zeros((4, self.classes))
+        self.bases, self.class_factors, self.all_absent = np.zeros((3, self.classes))
         self.refresh()
 
     def __reduce__(self):
@@ -59,27 +75,28 @@ cdef class Formula:
         cdef double* bias = doubles(self.bias)
         cdef double* joint = doubles(self.joint_bias)
         cdef double* empty = doubles(self.empty_bias)
-        cdef double texts = total_of(weights, self.classes), all_absent
-        cdef Py_ssize_t c
-        if not isfinite(total_of(doubles(self.store.totals), self.classes) + self.alpha * self.store.features):
-            raise ValueError("The values or weights are too large: their statistics overflow float64. Scale them down.")
+        cdef double texts = total_of(weights, 1, self.classes)
+        cdef Py_ssize_t own, c
+        check_finite(total_of(doubles(self.store.totals), 1, self.classes) + self.alpha * self.store.features)
         self.weigh_classes()
-        set_all_absent(self, joint)
+        if self.method == Method.BERNOULLI:
+            set_all_absent(self, doubles(self.all_absent))
         for c in range(self.classes):
+            own = self.own_number(c)
             if self.given_prior is not None:
                 prior[c] = log(doubles(self.given_prior)[c])
             else:
-                prior[c] = log(weights[c] / texts if texts else 1.0 / self.classes)
-            all_absent = joint[c]
-            if self.method != COMPLEMENT or self.classes == 1 or not texts:
+                prior[c] = log_share(weights[own], texts, self.classes)
+            joint[c] = doubles(self.all_absent)[own]
+            if self.method != Method.COMPLEMENT or self.classes == 1 or not texts:
                 joint[c] += prior[c]
-            elif not weights[c]:  # the complement of a class without texts is all of them, which would fit well
+            elif not weights[own]:  # the complement of a class without texts is all of them, which would fit well
                 joint[c] = -INFINITY
             bias[c] = empty[c] = joint[c]
             if self.is_calibrated:
                 empty[c] = prior[c]
                 if joint[c] > -INFINITY:
-                    bias[c] = prior[c] + doubles(self.offsets)[c] + self.temperature * all_absent
+                    bias[c] = prior[c] + doubles(self.offsets)[own] + self.temperature * doubles(self.all_absent)[own]
         return 0
 
     cdef void weigh_classes(self) noexcept nogil:
@@ -88,21 +105,20 @@ cdef class Formula:
         cdef const double* totals = doubles(self.store.totals)
         cdef double* bases = doubles(self.bases)
         cdef double* factors = doubles(self.class_factors)
-        cdef double alpha = max(self.alpha, VANISHING), features = max(1, self.store.features)
-        cdef double everything = total_of(totals, self.classes), others
+        cdef double alpha = above_zero(self.alpha), everything
         cdef Py_ssize_t c
-        for c in range(self.classes):
-            if self.method == CORRECTED:
+        if self.method == Method.CORRECTED:
+            everything = total_of(totals, 1, self.classes)
+            for c in range(self.classes):
                 factors[c] = everything / (2 * totals[c] * self.unit) if totals[c] > 0 else 0
-            elif self.method == MULTINOMIAL:
-                bases[c] = log(alpha) - log(totals[c] + alpha * features)
-            elif self.method == COMPLEMENT:
-                others = everything - totals[c]
-                if others < totals[c]:  # subtracting would lose the others' digits
-                    others = total_of(totals, c) + total_of(totals + c + 1, self.classes - c - 1)
-                bases[c] = log(others + alpha * features)
-            else:
-                bases[c], factors[c] = log(alpha) - log(weights[c] + alpha), weights[c]
+        elif self.method == Method.BERNOULLI:
+            for c in range(self.classes):
+                bases[c] = log(flag_odds(0, weights[c], alpha))
+                factors[c] = weights[c]
+        else:
+            smooth(self.method, totals, 1, self.classes, alpha * max(1, self.store.features), bases)
+            for c in range(self.classes):
+                bases[c] = log(bases[c]) if self.method == Method.COMPLEMENT else log(alpha) - log(bases[c])
 
     cdef Py_ssize_t take_logs(self, const int32_t* columns, Py_ssize_t n, double* logs) noexcept nogil:
         """Fill `logs` with the one logarithm that each cell of some columns needs, and return how many those are.
@@ -110,23 +126,19 @@ cdef class Formula:
         Taken together, they can use vectors. `logs` needs room for a whole last one.
         """
         cdef const double* factors = doubles(self.class_factors)
-        cdef double alpha = max(self.alpha, VANISHING), absent
+        cdef double alpha = above_zero(self.alpha)
         cdef Py_ssize_t used = 0, size, i, j
         cdef const Cell* cells
         for i in range(n):
             cells, size = self.store.cells + self.store.starts[columns[i]], max(0, size_of(self.store, columns[i]))
-            if self.method == CORRECTED:
+            if self.method == Method.CORRECTED:
                 for j in range(size):
                     logs[used + j] = 1 + cells[j].count * factors[cells[j].label]
-            elif self.method == MULTINOMIAL:
+            elif self.method == Method.BERNOULLI:
                 for j in range(size):
-                    logs[used + j] = cells[j].count + alpha
-            elif self.method == COMPLEMENT:
-                set_counts_of_others(cells, size, alpha, logs + used)
+                    logs[used + j] = flag_odds(cells[j].count, factors[cells[j].label], alpha)
             else:
-                for j in range(size):
-                    absent = max(factors[cells[j].label] - cells[j].count, 0.0)
-                    logs[used + j] = (cells[j].count + alpha) / (absent + alpha)
+                smooth(self.method, <const double*>cells, CELL_STEP, size, alpha, logs + used)
             used += size
         kernels.take_logs(logs, used)
         return used
@@ -135,19 +147,19 @@ cdef class Formula:
         """Turn a column's logarithms into the lifts of its cells, and return the part that all classes share."""
         cdef const Cell* cells = self.store.cells + self.store.starts[column]
         cdef Py_ssize_t size = size_of(self.store, column), j
-        cdef double alpha = max(self.alpha, VANISHING), total = 0, on_counts, on_errors
+        cdef double alpha = above_zero(self.alpha), total = 0, on_counts, on_errors
         cdef Spread spread
-        if self.method == CORRECTED:
+        if self.method == Method.CORRECTED:
             spread = spread_of(cells, size, self.unit)
             on_counts = spread.specificity * self.theta[self.store.is_long[column]]
             on_errors = spread.on_errors * self.theta[2 + self.store.is_long[column]]
             for j in range(size):
                 logs[j] = on_counts * logs[j] + on_errors * cells[j].error
-        elif self.method == MULTINOMIAL:
+        elif self.method == Method.MULTINOMIAL:
             total = log(alpha)
             for j in range(size):
                 logs[j] -= total
-        elif self.method == COMPLEMENT:
+        elif self.method == Method.COMPLEMENT:
             for j in range(size):
                 total += cells[j].count
             total = log(total + alpha)
@@ -171,9 +183,9 @@ cdef class Formula:
             cells, size = self.store.cells + self.store.starts[columns[i]], self.take_logs(columns + i, 1, logs)
             shared = self.to_lifts(columns[i], logs)
             for c in range(self.classes):
-                rows[c] = -INFINITY if self.has_impossible and totals[c] > 0 else bases[c] + shared
+                rows[self.position(c)] = -INFINITY if self.has_impossible and totals[c] > 0 else bases[c] + shared
             for j in range(size):
-                rows[cells[j].label] = bases[cells[j].label] + shared + logs[j]
+                rows[self.position(cells[j].label)] = bases[cells[j].label] + shared + logs[j]
             rows += self.classes
         PyMem_RawFree(logs)
         return 0
@@ -188,43 +200,36 @@ cdef class Formula:
                 self.fill_rows(&wanted[0], wanted.shape[0], &rows[0, 0])
         return np.asarray(rows)
 
-
-cdef inline double total_of(const double* values, Py_ssize_t n) noexcept nogil:
-    """Return the sum of n values."""
-    cdef double total = 0
-    cdef Py_ssize_t i
-    for i in range(n):
-        total += values[i]
-    return total
-
-
-cdef inline void set_counts_of_others(const Cell* cells, Py_ssize_t size, double alpha, double* out) noexcept nogil:
-    """Set each cell's smoothed sum of its feature's other cells. It only adds, so that no digits are lost."""
-    cdef double running = alpha
-    cdef Py_ssize_t j
-    for j in range(size):
-        out[j] = running
-        running += cells[j].count
-    running = 0
-    for j in range(size - 1, -1, -1):
-        out[j] += running
-        running += cells[j].count
+    def cell_weights(self):
+        """Return the column, the class and the weight of each of a fixed store's cells. Elsewhere it is the base."""
+        require(not self.store.sizes and self.method != Method.COMPLEMENT)
+        cdef Py_ssize_t cell_count = self.store.starts[self.store.columns], column, i
+        cdef const int32_t[::1] columns = np.arange(self.store.columns + 1, dtype=np.int32)
+        cdef double[::1] weights = np.empty(padded(cell_count))
+        cdef int32_t[:, ::1] places = np.empty((2, cell_count), np.int32)
+        with nogil:
+            self.take_logs(&columns[0], self.store.columns, &weights[0])
+            for column in range(self.store.columns):
+                self.to_lifts(column, &weights[self.store.starts[column]])
+                for i in range(self.store.starts[column], self.store.starts[column + 1]):
+                    places[0, i] = <int32_t>column
+                    places[1, i] = self.store.cells[i].label
+                    weights[i] += doubles(self.bases)[self.store.cells[i].label]
+        return *np.asarray(places), np.asarray(weights)[:cell_count]
 
 
 cdef void set_all_absent(Formula formula, double* scores) noexcept nogil:
-    """Set each class's log-likelihood of a text without any feature. It is 0 in all but the Bernoulli model."""
+    """Set each class's log-likelihood of a text without any feature, in the Bernoulli model."""
     cdef const double* weights = doubles(formula.store.weights)
     cdef double alpha = formula.alpha, texts
     cdef const Cell* cells
     cdef Py_ssize_t c, column, j
     for c in range(formula.classes):
         scores[c] = 0
-    if formula.method != BERNOULLI:
-        return
     for column in range(formula.store.columns):
         cells = formula.store.cells + formula.store.starts[column]
         for j in range(size_of(formula.store, column)):
             texts = weights[cells[j].label]
-            scores[cells[j].label] += log((max(texts - cells[j].count, 0.0) + alpha) / (texts + alpha))
+            scores[cells[j].label] += log(absent_share(cells[j].count, texts, alpha) / absent_share(0, texts, alpha))
     for c in range(formula.classes):
-        scores[c] += formula.store.features * log((weights[c] + alpha) / (weights[c] + 2 * alpha))
+        scores[c] += formula.store.features * log(absent_share(0, weights[c], alpha))

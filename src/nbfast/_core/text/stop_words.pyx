@@ -7,8 +7,8 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memcpy, memmove
 
 from nbfast._core.text.tokenizer cimport LONGEST_NGRAM, Tokens
-from nbfast._core.views cimport require
 from nbfast._core.text.vocabulary cimport Vocabulary, token_key
+from nbfast._core.views cimport require
 
 
 @cython.final

@@ -31,6 +31,7 @@ cdef class TextScorer:
     cdef Py_ssize_t work_before_keeping
 
     cdef int expect(self, Py_ssize_t characters) except -1
+    cdef int add_terms(self, const Reading* reading, double* scores) except -1 nogil
     cdef int add_cells(self, const Reading* reading, double* scores) except -1 nogil
     cdef bint set_odds(self, const Reading* reading, int label, int against, double* odds) except -1 nogil
     cdef void weigh(self, Reading* reading, double scale) noexcept nogil

@@ -12,14 +12,15 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
 from contract cimport Mode, Output, Row, Tables
-from nbfast._core.text.analyzer cimport Analyzer, Reading, add_up, close_reading, open_reading
-from nbfast._core.text.cells cimport Cell, doubles, size_of
+from nbfast._core.arrays cimport doubles
 from nbfast._core.dispatch cimport kernels
-from nbfast._core.text.formula cimport Method
+from nbfast._core.families.word_weights cimport Method
 from nbfast._core.scratch cimport Scratch, allocate, close_scratch, lay_out_scratch, padded
+from nbfast._core.text.analyzer cimport Analyzer, Reading, add_up, close_reading, open_reading
+from nbfast._core.text.cells cimport Cell, size_of
 from nbfast._core.text.tokenizer cimport Text, view_text
-from nbfast._core.views cimport require
 from nbfast._core.text.vocabulary cimport Vocabulary
+from nbfast._core.views cimport require
 
 cnp.import_array()
 
@@ -133,7 +134,6 @@ cdef class TextScorer:
         cdef Py_ssize_t node
         prepared = self.analyzer.prepared(text)
         cdef Vocabulary own = Vocabulary(None, None, min(len(prepared), SHORT_TEXT) // 2)
-        own.keeps_gil = True
         open_reading(&reading)
         try:
             self.analyzer.read(view_text(prepared), own, True, False, &reading)
@@ -161,22 +161,35 @@ cdef class TextScorer:
         self.lifts = &lifts[0]  # last, as other threads go by it
         return 0
 
+    cdef int add_terms(self, const Reading* reading, double* scores) except -1 nogil:
+        """Add the terms of a text's entries."""
+        cdef Py_ssize_t classes = self.formula.classes, i, c
+        if not (self.formula.has_impossible or self.formula.is_reordered):
+            return self.add_cells(reading, scores)
+        cdef double* terms = <double*>allocate(classes * sizeof(double))
+        try:
+            if self.formula.has_impossible:  # without smoothing, a missing cell has a weight of -inf
+                for i in range(reading.count):
+                    self.formula.fill_rows(reading.index + i, 1, terms)
+                    for c in range(classes):
+                        scores[c] += reading.values[i] * terms[c] if reading.values[i] else 0
+            else:
+                memset(terms, 0, classes * sizeof(double))
+                self.add_cells(reading, terms)
+                for c in range(classes):
+                    scores[c] += terms[self.formula.own_number(c)]
+        finally:
+            PyMem_RawFree(terms)
+        return 0
+
     cdef int add_cells(self, const Reading* reading, double* scores) except -1 nogil:
-        """Add the terms of a text's entries. The result has the same bits whether or not the lifts are kept."""
+        """Add those terms by the store's numbers. They have the same bits whether or not the lifts are kept."""
         cdef const double* kept = self.lifts
         cdef double* memory = NULL
         cdef double* lifts
         cdef const Cell* cells
         cdef Py_ssize_t classes = self.formula.classes, cell_count = 0, column, size, i, j
         cdef double value, total = 0, shared = 0
-        if self.formula.has_impossible:  # without smoothing, a missing cell has a weight of -inf
-            memory = <double*>allocate(self.formula.classes * sizeof(double))
-            for i in range(reading.count):
-                self.formula.fill_rows(reading.index + i, 1, memory)
-                for j in range(self.formula.classes):
-                    scores[j] += reading.values[i] * memory[j] if reading.values[i] else 0
-            PyMem_RawFree(memory)
-            return 0
         for i in range(reading.count):
             prefetch(self.store.starts + reading.index[i])
         for i in range(reading.count):
@@ -268,7 +281,7 @@ cdef class TextScorer:
         try:
             self.analyzer.read(text, self.store.vocabulary, False, self.by_length, &reading)
             self.weigh(&reading, 1)
-            self.add_cells(&reading, terms)
+            self.add_terms(&reading, terms)
         finally:
             close_reading(&reading)
         return 0
@@ -287,7 +300,7 @@ cdef class TextScorer:
         try:
             if not self.has_table:  # the kernel then only turns the scores into the result
                 memcpy(scratch.work.start, row.start, tables.classes * sizeof(double))
-                self.add_cells(reading, scratch.work.start)
+                self.add_terms(reading, scratch.work.start)
                 row.start, row.length = scratch.work.start, 0
             kernels.score_entries(tables, &row, out, &scratch.work)
         finally:

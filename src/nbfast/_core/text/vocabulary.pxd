@@ -69,7 +69,6 @@ cdef class Vocabulary:
     cdef cnp.ndarray entry_memory, node_memory, count_memory, text_memory  # NumPy asks the system for huge pages
     cdef Py_ssize_t size, room, text_size, text_room
     cdef int shift
-    cdef bint keeps_gil
     cdef uint64_t last_slot
 
     cdef int grow(self, Py_ssize_t nodes, Py_ssize_t text_size) except -1

@@ -19,6 +19,9 @@ from nbfast._core.views cimport require
 cnp.import_array()
 
 
+cdef enum:
+    LONG_COPY = 1 << 20  # bytes that are worth releasing the GIL
+
 bytes_hash = PyHash_GetFuncDef()
 secret[:] = [int.from_bytes(os.urandom(8), "little") | 1 for _ in range(3)]
 for _size in range(SHORT + 1):
@@ -42,19 +45,23 @@ cdef class Vocabulary:
         require(parts.shape[1] == 2)
         self.grow(parts.shape[0], text.shape[0])
         padded_text = np.pad(text, (0, SLACK))
-        for node in range(parts.shape[0]):
-            prefix, second = parts[node, 0], parts[node, 1]
-            if prefix == -1 and 0 <= second <= text.shape[0] - at:
-                self.token(token_key(&padded_text[at], second), &padded_text[at], second, True)
-                at += second
-            elif 0 <= prefix < node and 0 <= second < node and self.token_counts[second] == 1:
-                self.pair(prefix, second, True)
-            if self.size != node + 1:
-                raise ValueError(f"Entry {node} of the vocabulary is repeated, or points outside it.")
+        with nogil:
+            for node in range(parts.shape[0]):
+                prefix = parts[node, 0]
+                second = parts[node, 1]
+                if prefix == -1 and 0 <= second <= text.shape[0] - at:
+                    self.token(token_key(&padded_text[at], second), &padded_text[at], second, True)
+                    at += second
+                elif 0 <= prefix < node and 0 <= second < node and self.token_counts[second] == 1:
+                    self.pair(prefix, second, True)
+                if self.size != node + 1:
+                    break
+        if self.size != parts.shape[0]:
+            raise ValueError(f"Entry {self.size} of the vocabulary is repeated, or points outside it.")
         require(at == text.shape[0])
 
     cdef int grow(self, Py_ssize_t nodes, Py_ssize_t text_size) except -1:
-        """Make room for so many nodes and bytes in all."""
+        """Make room for so many nodes and bytes in all. It stays whole if this fails, or is forked halfway."""
         cdef Py_ssize_t old_slots = self.last_slot + 1 if self.entries else 0
         cdef const Entry* old = self.entries
         if nodes >= INT32_MAX:
@@ -62,28 +69,32 @@ cdef class Vocabulary:
         if text_size >= UINT32_MAX:
             raise ValueError(f"The text's distinct tokens have more than {UINT32_MAX - 1:,} bytes.")
         if text_size + SLACK > self.text_room:
-            self.text_room = min(2 * text_size, <Py_ssize_t>UINT32_MAX - 1) + SLACK
-            self.text_memory = extended(self.text_memory, self.text_size, self.text_room)
+            text_room = min(2 * text_size, <Py_ssize_t>UINT32_MAX - 1) + SLACK
+            self.text_memory = extended(self.text_memory, self.text_size, text_room)
             self.text = <uint8_t*>cnp.PyArray_DATA(self.text_memory)
+            self.text_room = text_room
         if nodes <= self.room and old:
             return 0
         cdef int bits = 5
         while room_in(bits) <= nodes:
             bits += 1
-        cdef cnp.ndarray _kept = self.entry_memory
         cdef Py_ssize_t room = min(room_in(bits), INT32_MAX - 1)
         self.node_memory = extended(self.node_memory, self.size * sizeof(Node), room * sizeof(Node))
         self.nodes = <Node*>cnp.PyArray_DATA(self.node_memory)
         self.count_memory = extended(self.count_memory, self.size, room)
         self.token_counts = <uint8_t*>cnp.PyArray_DATA(self.count_memory)
-        self.entry_memory = np.full(sizeof(Entry) << bits, 0, np.uint8)  # written, or each page would fault twice
-        self.entries = <Entry*>cnp.PyArray_DATA(self.entry_memory)
-        self.shift, self.last_slot, self.room = 64 - bits, (1ULL << bits) - 1, room
-        if self.keeps_gil:
-            move_entries(self, old, old_slots)
+        cdef cnp.ndarray memory = np.full(sizeof(Entry) << bits, 0, np.uint8)  # written, or each page would fault twice
+        cdef Entry* entries = <Entry*>cnp.PyArray_DATA(memory)
+        if old_slots * sizeof(Entry) < LONG_COPY:
+            move_entries(old, old_slots, entries, bits)
         else:
             with nogil:
-                move_entries(self, old, old_slots)
+                move_entries(old, old_slots, entries, bits)
+        self.entry_memory = memory
+        self.entries = entries
+        self.shift = 64 - bits
+        self.last_slot = (1ULL << bits) - 1
+        self.room = room
         return 0
 
     cdef void erase(self, Py_ssize_t node) noexcept:
@@ -183,21 +194,24 @@ cdef inline Py_ssize_t room_in(int bits) noexcept:
     return (<Py_ssize_t>1 << (bits - 3)) * (4 if bits < 19 else 5)
 
 
-cdef void move_entries(Vocabulary vocabulary, const Entry* old, Py_ssize_t count) noexcept nogil:
-    """Put an old table's entries in the new one. Slots come from a hash's top bits, so this writes in order."""
+cdef void move_entries(const Entry* old, Py_ssize_t count, Entry* entries, int bits) noexcept nogil:
+    """Put an old table's entries in one of 2^bits. Slots come from a hash's top bits, so this writes in order."""
     cdef Py_ssize_t slot
     cdef uint64_t to
     for slot in range(count):
         if old[slot].node:
-            to = vocabulary.home_of(old[slot])
-            while vocabulary.entries[to].node:
-                to = (to + 1) & vocabulary.last_slot
-            vocabulary.entries[to] = old[slot]
+            to = hash_of(old[slot]) >> (64 - bits)
+            while entries[to].node:
+                to = (to + 1) & ((1ULL << bits) - 1)
+            entries[to] = old[slot]
 
 
 cdef cnp.ndarray extended(cnp.ndarray memory, Py_ssize_t used, Py_ssize_t size):
     """Return a larger block of memory that begins with the used bytes of the given one."""
     cdef cnp.ndarray larger = np.empty(size, np.uint8)
-    if used:
+    if used >= LONG_COPY:
+        with nogil:
+            memcpy(cnp.PyArray_DATA(larger), cnp.PyArray_DATA(memory), used)
+    elif used:
         memcpy(cnp.PyArray_DATA(larger), cnp.PyArray_DATA(memory), used)
     return larger

@@ -1,0 +1,250 @@
+# The families that keep moments: the features of `GaussianNB`, and a table's Gaussian and Poisson columns.
+
+import numpy as np
+
+cimport cython
+cimport numpy as cnp
+from libc.float cimport DBL_EPSILON
+from libc.math cimport INFINITY, NAN, fabs, isfinite, isnan, nextafter, sqrt
+
+from nbfast._core.arrays cimport doubles, zero_table, zeros
+from nbfast._core.families.arithmetic cimport check_finite
+from nbfast._core.families.family cimport ColumnFamily, Family, are_ordinary
+from nbfast._core.families.moments cimport Moment, MomentTable, variance_of
+from nbfast._core.families.rows cimport Rows
+from nbfast._core.views cimport require
+
+cnp.import_array()
+
+cdef double OUTSIZED = 1e9  # times the median variance
+
+
+@cython.final
+cdef class NormalFeatures(Family):
+    """Gives a `Normal` block's arrays. Every variance gains `epsilon`, a share of the largest over all classes."""
+
+    cdef readonly MomentTable moments
+    cdef readonly cnp.ndarray means, variances, centres
+    cdef readonly double epsilon
+    cdef readonly bint is_float32  # all the rows were
+    cdef cnp.ndarray overall_variances
+    cdef double var_smoothing
+
+    def __init__(self, weights, MomentTable moments not None, double var_smoothing, bint is_float32):
+        Family.__init__(self, weights, moments.features)
+        require(moments.classes == self.classes and moments.weights.ndim == 1)
+        self.moments = moments
+        self.var_smoothing = var_smoothing
+        self.is_float32 = is_float32
+        self.means = zero_table(self.features, self.classes)
+        self.variances = zero_table(self.features, self.classes)
+        self.centres = zeros(self.features)
+        self.overall_variances = zeros(self.features)
+
+    cdef bint reserve(self, Rows rows) except -1:
+        return are_ordinary(rows.values, rows.stored)
+
+    cdef void add(self, Rows rows) noexcept:
+        self.moments.add(rows, 0)
+        if self.is_float32 and not rows.is_float32:
+            self.is_float32 = False
+            self.is_reshaped = True
+
+    cdef bint holds(self, Rows row) except -1:
+        return self.reserve(row) and self.moments.holds(row, 0)
+
+    cdef void take_back(self, Rows row) noexcept:
+        self.moments.take_back(row, 0)
+
+    cdef int estimate_classes(self) except -1:
+        cdef double* variances = doubles(self.variances)
+        cdef double largest = 0
+        cdef Py_ssize_t j, c
+        self.epsilon = self.var_smoothing * self.widest_variance()
+        for j in range(self.features):
+            doubles(self.centres)[j] = set_means(self.moments, j, doubles(self.means) + j * self.classes)
+            for c in range(self.classes):
+                variances[c] = variance_of(self.moments.moment(j, c)) + self.epsilon
+                largest = max(largest, variances[c])
+            variances += self.classes
+        return check_finite(largest)
+
+    cdef double widest_variance(self) except -1:
+        """Return the largest variance of a feature, but for any that would smooth the others away, as a time would."""
+        cdef double widest = 0, narrowest = INFINITY, variance
+        cdef bint do_values_differ = False
+        cdef Moment everything
+        cdef Py_ssize_t j
+        for j in range(self.features):
+            everything = self.moments.overall(j)
+            check_finite(everything.squares)
+            variance = doubles(self.overall_variances)[j] = variance_of(everything)
+            widest = max(widest, variance)
+            narrowest = min(narrowest, variance or INFINITY)
+            do_values_differ |= everything.offset != 0
+        check_variance(widest, self.var_smoothing, do_values_differ)
+        if widest / OUTSIZED <= narrowest:
+            return widest
+        varying = np.sort(self.overall_variances[self.overall_variances > 0])
+        lower_median = varying[(len(varying) - 1) // 2]
+        return varying[varying / OUTSIZED <= lower_median].max()
+
+
+cdef class NumberColumns(ColumnFamily):
+    """Columns of numbers. The table has a weight for each class and column."""
+
+    cdef readonly MomentTable moments
+
+    def __init__(self, weights, MomentTable moments not None, smoothing):
+        ColumnFamily.__init__(self, weights, moments.weights, smoothing.alpha)
+        self.moments = moments
+
+    cdef bint reserve(self, Rows rows) except -1:
+        cdef const double* values
+        cdef Py_ssize_t i, j
+        for i in range(rows.count):
+            values = rows.values + i * rows.width + self.first
+            if not are_ordinary(values, self.features):  # which a gap is not
+                for j in range(self.features):
+                    if not (isnan(values[j]) or are_ordinary(values + j, 1)):
+                        return False
+        return True
+
+    cdef void add(self, Rows rows) noexcept:
+        self.moments.add(rows, self.first)
+
+    cdef bint holds(self, Rows row) except -1:
+        return self.reserve(row) and self.holds_gaps(row) and self.moments.holds(row, self.first)
+
+    cdef void take_back(self, Rows row) noexcept:
+        self.moments.take_back(row, self.first)
+
+    cdef double lone_value(self, Py_ssize_t column) noexcept:
+        cdef Moment everything = self.moments.overall(column)
+        return everything.origin + everything.offset if everything.weight and not everything.squares else NAN
+
+
+@cython.final
+cdef class NormalColumns(NumberColumns):
+    """Gives a `Normal` block's arrays. A class with too few values gets those of all classes together."""
+
+    cdef readonly cnp.ndarray means, variances, centres
+    cdef double var_smoothing, ddof
+
+    def __init__(self, weights, moments, smoothing):
+        NumberColumns.__init__(self, weights, moments, smoothing)
+        self.var_smoothing = smoothing.var_smoothing
+        self.ddof = smoothing.ddof
+
+    cdef int lay_out(self) except -1:
+        ColumnFamily.lay_out(self)
+        self.means = zero_table(len(self.scored), self.classes)
+        self.variances = zero_table(len(self.scored), self.classes)
+        self.centres = zeros(len(self.scored))
+        return 0
+
+    cdef int estimate_classes(self) except -1:
+        cdef const Py_ssize_t* scored = <const Py_ssize_t*>cnp.PyArray_DATA(self.scored)
+        cdef Py_ssize_t i
+        for i in range(cnp.PyArray_DIM(self.scored, 0)):
+            self.estimate_column(scored[i], i)
+        return ColumnFamily.estimate_classes(self)
+
+    cdef int estimate_column(self, Py_ssize_t column, Py_ssize_t place) except -1:
+        """Set a column's centre, means and variances, at its place in the block."""
+        cdef double* means = doubles(self.means) + place * self.classes
+        cdef double* variances = doubles(self.variances) + place * self.classes
+        cdef Moment own, everything = self.moments.overall(column)
+        cdef double centre = set_means(self.moments, column, means), overall_variance = variance_of(everything)
+        cdef Py_ssize_t c
+        check_finite(everything.squares)
+        check_variance(overall_variance, self.var_smoothing, everything.offset != 0)
+        doubles(self.centres)[place] = centre
+        for c in range(self.classes):
+            own = self.moments.moment(column, c)
+            if own.weight <= self.ddof:
+                own = everything
+                means[c] = everything.origin - centre + everything.offset
+            variances[c] = own.squares / (own.weight - self.ddof) if own.weight > self.ddof else 0
+            if is_flat(variances[c], own.origin + own.offset):  # or its one value would outvote every other column
+                variances[c] = max(variances[c], self.pooled_variance(column))
+            variances[c] += self.var_smoothing * overall_variance
+            check_finite(variances[c])
+        return 0
+
+    cdef double pooled_variance(self, Py_ssize_t column) noexcept:
+        """Return a column's variance within the classes."""
+        cdef double squares = 0, freedom = 0
+        cdef Moment own
+        cdef Py_ssize_t c
+        for c in range(self.classes):
+            own = self.moments.moment(column, c)
+            if own.weight > self.ddof:
+                squares += own.squares
+                freedom += own.weight - self.ddof
+        return squares / freedom if freedom else 0
+
+
+@cython.final
+cdef class PoissonColumns(NumberColumns):
+    """Gives each class's rate, as if it had `alpha` more rows at the overall mean. So none is zero by chance."""
+
+    cdef readonly cnp.ndarray rates
+
+    cdef int lay_out(self) except -1:
+        ColumnFamily.lay_out(self)
+        self.rates = zero_table(len(self.scored), self.classes)
+        return 0
+
+    cdef int estimate_classes(self) except -1:
+        cdef const Py_ssize_t* scored = <const Py_ssize_t*>cnp.PyArray_DATA(self.scored)
+        cdef double* rates = doubles(self.rates)
+        cdef double mean, own_share
+        cdef Moment own, everything
+        cdef Py_ssize_t i, c
+        for i in range(cnp.PyArray_DIM(self.scored, 0)):
+            everything = self.moments.overall(scored[i])
+            mean = everything.origin + everything.offset
+            for c in range(self.classes):
+                own = self.moments.moment(scored[i], c)
+                own_share = own.weight / (own.weight + self.alpha) if own.weight else 0
+                rates[i * self.classes + c] = max(mean + own_share * (own.origin + own.offset - mean), 0.0)
+        return ColumnFamily.estimate_classes(self)
+
+
+cdef inline bint is_flat(double variance, double mean) noexcept:
+    """Return whether a spread is no wider than the step between floats: 0.1 + 0.2 beside 0.3 is none."""
+    if variance > DBL_EPSILON * mean * DBL_EPSILON * mean and variance > 1e-300:
+        return False
+    return sqrt(variance) <= nextafter(fabs(mean), INFINITY) - fabs(mean)
+
+
+cdef inline int check_variance(double variance, double var_smoothing, bint do_values_differ) except -1:
+    """Raise unless float64 holds the largest variance, with its smoothing."""
+    check_finite(variance * (var_smoothing + 2))
+    if variance < 1e-290 and do_values_differ:
+        raise ValueError("The values differ too little: their variances underflow float64. Scale them up.")
+    return 0
+
+
+cdef inline double set_means(MomentTable moments, Py_ssize_t feature, double* means) noexcept:
+    """Set a feature's mean in each class, less a centre, and return that.
+
+    It is 0 unless the classes lie so close, and so far from 0, that their means would round away what parts them.
+    """
+    cdef Moment own, heaviest = moments.moment(feature, moments.heaviest(feature))
+    cdef double centre = heaviest.origin, widest_gap = 0
+    cdef bint has_offsets = False
+    cdef Py_ssize_t c
+    if fabs(heaviest.origin + heaviest.offset) > 1e4 * fabs(heaviest.offset):
+        for c in range(moments.classes):
+            own = moments.moment(feature, c)
+            means[c] = own.origin - centre + own.offset if own.weight else 0
+            widest_gap = max(widest_gap, fabs(means[c])) if isfinite(means[c]) else INFINITY
+            has_offsets |= own.offset != 0
+        if has_offsets and widest_gap < 1e-4 * fabs(centre):
+            return centre
+    for c in range(moments.classes):
+        own = moments.moment(feature, c)
+        means[c] = own.origin + own.offset
+    return 0
