@@ -6,7 +6,7 @@ from numbers import Integral
 
 from .._input import parameters as check
 from .._util.types import Key, Unchecked
-from . import categorical, dates, gaussian, poisson, text  # noqa: F401 (importing a kind is what lists it)
+from . import categorical, dates, gaussian, kernel, poisson, text  # noqa: F401 (importing a kind is what lists it)
 from .kind import ColumnKind
 
 KINDS = ColumnKind.by_name
