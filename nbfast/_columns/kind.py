@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from .. import _core
+from .._input.categories import UNKNOWN
 from .._input.column import Column
 from .._input.encoders import CellEncoder, Encoder
 from .._plan.block import Block
@@ -115,7 +116,7 @@ class ColumnKind(ABC):
         """Estimate the column's distribution. The `class_weights` include the rows without a value."""
 
     def terms(self, column: Column, class_weights: Floats, smoothing: Smoothing) -> Floats:
-        """Return each class's term for some values, (rows, classes), or NaN for a gap that has none.
+        """Return each class's term for some values, (rows, classes), or NaN for one that is left out.
 
         A kind may override this to estimate only what those values need.
         """
@@ -126,7 +127,7 @@ class ColumnKind(ABC):
         terms = scorer.new_result("joint", len(encoded), False)
         scorer.score_into(terms, "joint", encoded)
         terms += np.reshape(block.shared_terms(0, encoded[:, 0]), (-1, 1))
-        terms[np.isnan(encoded[:, 0])] = np.nan
+        terms[np.isnan(encoded[:, 0]) if encoder.codes is None else encoded[:, 0] == UNKNOWN] = np.nan
         return terms
 
     @property

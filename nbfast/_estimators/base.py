@@ -43,10 +43,18 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
 
     _reads_matrices: ClassVar[bool] = False
     _read_at_prediction: ClassVar[tuple[str, ...]] = ()  # the parameters that take effect on a fitted model
+    _own_class: ClassVar[type]  # the one of nbfast's estimators that a class is, or derives from
+    _parameter_names: ClassVar[tuple[str, ...]]  # of that class
 
     classes_ = Fitted[Array](lambda model: model.classes, other_labels, is_outlined=True)
     class_count_ = Fitted[Floats](lambda model: model.statistics.weights, is_outlined=True)
     feature_importances_: Fitted[Floats]
+
+    def __init_subclass__(cls, **options: Unchecked) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("nbfast."):
+            cls._own_class = cls
+            cls._parameter_names = tuple(defaults(cls))
 
     @staticmethod
     @abstractmethod
@@ -239,18 +247,18 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         """Return the content of the model's file, with the parameters of any `Decision` on top of it."""
         with self._state.writing():
             model, parameters = self._fitted_model(), self._parameters()
-        if type(self) is not own_class(type(self)):
+        if type(self) is not self._own_class:
             raise ValueError(f"{type(self).__name__} is a subclass, whose code a model file cannot hold. Use pickle.")
         return to_bytes(self._name(), model, parameters, self._store, rule)
 
     @classmethod
     def _name(cls) -> str:
         """Return the name of nbfast's own class, also for a user's subclass."""
-        return own_class(cls).__name__
+        return cls._own_class.__name__
 
     def _parameters(self) -> dict[str, Unchecked]:
         """Return the parameters of nbfast's own class, which a subclass need not take in its constructor."""
-        return {name: getattr(self, name) for name in defaults(own_class(type(self)))}
+        return {name: getattr(self, name) for name in self._parameter_names}
 
     @classmethod
     def _batch(
@@ -345,7 +353,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
 
     def __setattr__(self, name: str, value: Unchecked) -> None:
         """Drop any live model when a parameter is set, as it goes by the old ones. A bad one is refused at its use."""
-        if name not in defaults(own_class(type(self))):
+        if name not in self._parameter_names:
             super().__setattr__(name, value)
             return
         with self._state.writing():
@@ -379,18 +387,13 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         data, objects = vars(self).pop("_model_file")
         document, tensors = migrated(*unpack(data))
         with np.errstate(all="ignore"):  # each reader checks its results
-            model, _ = restored_model(own_class(type(self)), document, Reader(tensors, document["statistics"], objects))
+            model, _ = restored_model(self._own_class, document, Reader(tensors, document["statistics"], objects))
         self._state.swap(model, None)
         with suppress(ValueError):  # a bad parameter, which the first prediction will name
             self._install(model)
 
 
 AnyEstimator: TypeAlias = NaiveBayes[Any, Any]
-
-
-def own_class(estimator_type: type) -> type:
-    """Return the one of nbfast's estimators that a class is, or derives from."""
-    return next(base for base in estimator_type.__mro__ if base.__module__.partition(".")[0] == "nbfast")
 
 
 def accuracy(predicted: Array, classes: Array, X: TableLike, y: Labels, sample_weight: Weights) -> float:

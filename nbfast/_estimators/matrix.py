@@ -98,11 +98,7 @@ class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
         super()._add(batch, classes)
 
     def _rows_for(self, live: LiveMatrix, batch: Batch[Matrix]) -> Piece | None:
-        X, most_values = batch.X, live.most_values
-        if X.stored > most_values:
-            return None
-        rows, piece = next(X.pieces(0, len(X), most_values))
-        return piece if rows.stop == len(X) else None
+        return batch.X.one_piece(live.most_values)
 
     @staticmethod
     def _read(X: TableLike | Row, *, one_row: bool = False) -> Matrix:

@@ -21,6 +21,8 @@ def encode_labels(y: Labels, name: str = "y") -> tuple[Array, Codes]:
     """Return the sorted distinct labels, and each label's position among them. `name` is for errors."""
     labels = _as_sliceable(y, name)
     codes = np.empty(len(labels), np.int32)
+    if 0 < len(codes) <= LABELS_AT_ONCE and (k := _copy_if_codes(labels, codes)):
+        return np.arange(k, dtype=np.int64), codes
     chunks = slices(len(codes), LABELS_AT_ONCE)
     if not chunks:
         raise ValueError(f"{name} is empty.")
@@ -30,9 +32,8 @@ def encode_labels(y: Labels, name: str = "y") -> tuple[Array, Codes]:
         part = labels[chunk]
         # As objects, or NumPy would turn the NaN in ["a", nan] into a label.
         part = np.array(part, object) if isinstance(part, list | tuple) else np.asarray(part)
-        is_plain = part.dtype == np.int64 and part.ndim == 1 and part.flags.aligned
-        if is_plain and (k := _core.copy_small(part, codes[chunk])):
-            return range(k)  # the commonest labels of all are their own codes
+        if k := _copy_if_codes(part, codes[chunk]):
+            return range(k)
         try:
             return _core.number_labels(part, codes[chunk])
         except TypeError as error:
@@ -55,6 +56,12 @@ def encode_labels(y: Labels, name: str = "y") -> tuple[Array, Codes]:
         if (new_codes := positions[end - len(known) : end]).tolist() != list(range(len(known))):
             _core.renumber(codes[part], new_codes.astype(np.int32))
     return classes, codes
+
+
+def _copy_if_codes(labels: Foreign, codes: Codes) -> int:
+    """Fill `codes` and return their number if the labels are 0, 1, 2 and so on, as the commonest are. Else return 0."""
+    is_plain = type(labels) is np.ndarray and labels.dtype == np.int64 and labels.ndim == 1 and labels.flags.aligned
+    return _core.copy_small(labels, codes) if is_plain else 0
 
 
 def _as_sliceable(y: Foreign, name: str) -> Foreign:

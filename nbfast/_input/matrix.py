@@ -29,6 +29,13 @@ class Matrix(ABC):
     def pieces(self, start: int, stop: int, most_values: int) -> Iterator[tuple[slice, Piece]]:
         """Yield some rows in pieces that the kernels read, each of the fewest rows or of at most so many values."""
 
+    def one_piece(self, most_values: int) -> Piece | None:
+        """Return all the rows as the kernels read them, or None if they are more than one piece of this size."""
+        if self.stored > most_values:
+            return None
+        rows, piece = next(self.pieces(0, len(self), most_values))
+        return piece if rows.stop == len(self) else None
+
     @abstractmethod
     def cells(self, start: int) -> Iterator[tuple[Array, Array, Floats]]:
         """Yield blocks of (rows, columns, values) from a row on. It is slow, and serves errors."""
@@ -87,8 +94,14 @@ class Dense(ConvertedRows):
 
     def __init__(self, array: Array) -> None:
         super().__init__((array.shape[0], array.shape[1]), array.__getitem__, array.dtype.type is np.float32)
-        if _core.is_readable(array):
+        self.readable = array if _core.is_readable(array) else None
+        if self.readable is not None:
             self.most_values = np.inf
+
+    def one_piece(self, most_values: int) -> Piece | None:
+        if self.readable is None:
+            return super().one_piece(most_values)
+        return self.readable if self.stored <= most_values else None
 
 
 class StackedColumns(ConvertedRows):

@@ -29,7 +29,7 @@ SettingsT = TypeVar("SettingsT", bound=Settings)
 Value = TypeVar("Value")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Model(Generic[StatisticsT, SettingsT]):
     """All that is saved of a fit. Unless it is live, it is never changed once made, so threads can share it."""
 
@@ -43,9 +43,8 @@ class Model(Generic[StatisticsT, SettingsT]):
 
     def derived(self, function: Callable[[Self], Value]) -> Value:
         """Return `function(self)`, working it out only once."""
-        if function not in self._derived:
-            self._derived.setdefault(function, function(self))
-        value: Value = self._derived[function]
+        derived = self._derived
+        value: Value = derived[function] if function in derived else derived.setdefault(function, function(self))
         return value
 
     @property

@@ -1,7 +1,7 @@
 """A fitted model as plain data. It pickles, and `_serving` runs it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from .block import Block
 from .schema import Schema
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(NamedTuple):
     """score[class] = bias[class] + the terms of each block."""
 
     classes: Array

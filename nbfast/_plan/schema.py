@@ -8,11 +8,8 @@ from .._input.rules import ENCODED, Rule
 from .._util.types import Array, Key
 
 
-@dataclass(frozen=True, eq=False)
-class MatrixSchema:
+class MatrixSchema(NamedTuple):
     """Each column of a dense or sparse matrix is a feature. No value may be missing."""
-
-    kind: ClassVar = "matrix"
 
     rule: Rule  # the values that the kernels accept
     width: int
@@ -20,6 +17,7 @@ class MatrixSchema:
     estimator_name: str  # for error messages
     keeps_float32: bool = False  # float32 rows get float32 results
     zeros: Literal["listed", "left out", "in baseline if sparse"] = "listed"  # in an explanation
+    kind: str = "matrix"
 
 
 class TableFeature(NamedTuple):

@@ -12,7 +12,7 @@ Rows = TypeVar("Rows", covariant=True)
 OtherRows = TypeVar("OtherRows")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Batch(Generic[Rows]):
     """The rows of one call to `fit`, `partial_fit` or their kin, or of one of Dask's partitions."""
 

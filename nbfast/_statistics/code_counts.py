@@ -102,7 +102,7 @@ class CodeCounts:
 
     def widened(self, sizes: Array) -> Floats:
         """Return the counts, with zeros for each feature's further codes up to the given sizes."""
-        if np.array_equal(sizes, self.sizes):
+        if sizes is self.sizes or np.array_equal(sizes, self.sizes):
             return self.counts
         added = sizes - self.sizes
         counts = np.zeros((len(self.weights), sizes.sum()))

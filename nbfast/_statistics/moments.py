@@ -125,9 +125,8 @@ class Moments:
 
     def table(self, *, has_gaps: bool = False) -> _core.MomentTable:
         """Return the compiled form, which shares these arrays but for the weights. A column's has gaps."""
-        weights = np.array(self.weights[:, None] if has_gaps else self.weights)
-        origins, offsets, squares = map(np.ascontiguousarray, (self.origins, self.offsets, self.squares))
-        return _core.MomentTable(weights, origins, offsets, squares, self.doubts)
+        weights = self.weights[:, None] if has_gaps else self.weights
+        return _core.MomentTable(weights.copy(), self.origins, self.offsets, self.squares, self.doubts)
 
     @classmethod
     def of_table(cls, table: _core.MomentTable, is_float32: bool) -> Self:

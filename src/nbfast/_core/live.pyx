@@ -97,12 +97,20 @@ cdef class LiveModel:
         if rows is None:
             return None
         require(labels.shape[0] == rows.count and (weights is None or weights.shape[0] == rows.count))
+        cdef Py_ssize_t classes = len(self.labels)
+        cdef bint are_in_range = True, are_ordinary = True
         for i in range(rows.count):
             rows.labels[i] = labels[i]
-            rows.weights[i] = 1 if weights is None else weights[i]
-            require(0 <= rows.labels[i] < len(self.labels) and rows.weights[i] >= 0)
-            if self.texts is None and not is_ordinary(rows.weights[i]):  # a text's family checks its own sums
-                return None
+            rows.weights[i] = 1
+            are_in_range &= 0 <= labels[i] < classes
+        if weights is not None:
+            for i in range(rows.count):
+                rows.weights[i] = weights[i]
+                are_in_range &= weights[i] >= 0
+                are_ordinary &= is_ordinary(weights[i])
+        require(are_in_range)
+        if not are_ordinary and self.texts is None:  # a text's family checks its own sums
+            return None
         return rows
 
     cdef int tidy(self) except -1:
@@ -128,7 +136,7 @@ cdef class LiveModel:
         return self.kept_scorer
 
     cdef bint is_worth_fixing(self, Py_ssize_t rows) noexcept:
-        """Note that so many rows are to be answered. Return whether those since the last change pay for a fixed model."""
+        """Count so many more rows to answer. Return whether those since the last change pay for a fixed model."""
         self.rows_served += rows * self.row_cost
         return self.rows_served > FEW_ROWS and self.rows_served > FEW_ROWS + self.counts.size() // NUMBERS_PER_ROW
 

@@ -75,7 +75,8 @@ cdef class Booster:
         self.job.shares = <const float*>hold(self.owners, 1 / rows.counts, cnp.NPY_FLOAT32, (count,))
         self.job.state = <float*>hold(self.owners, rows.state, cnp.NPY_FLOAT32, (count, pitch))
         self.job.cells = <uint8_t*>hold(self.owners, np.zeros(count, np.uint8), cnp.NPY_UINT8, (count,))
-        self.job.one_hot = <const float*>hold(self.owners, np.arange(2 * pitch) == pitch, cnp.NPY_FLOAT32, (2 * pitch,)) + pitch
+        one_hot = np.arange(2 * pitch) == pitch
+        self.job.one_hot = <const float*>hold(self.owners, one_hot, cnp.NPY_FLOAT32, (2 * pitch,)) + pitch
 
         self.search.codes, self.search.all_rows, self.search.features = self.job.codes, count, features
         self.search.classes, self.search.depth, self.search.pitch = self.classes, depth, max(2, pitch)
@@ -85,8 +86,10 @@ cdef class Booster:
         self.search.is_ordered = <const uint8_t*>hold(self.owners, rows.is_ordered, cnp.NPY_UINT8, (features,))
         self.search.has_gap = <const uint8_t*>hold(self.owners, rows.has_gap, cnp.NPY_UINT8, (features,))
         lengths = np.where(rows.is_ordered, 0, rows.sizes.astype(np.int64) * self.classes)
-        self.search.order_starts = <const int64_t*>hold(self.owners, lengths.cumsum() - lengths, cnp.NPY_INT64, (features,))
-        self.search.orders = <const uint8_t*>hold(self.owners, np.pad(rows.orders, (0, 1)), cnp.NPY_UINT8, (lengths.sum() + 1,))
+        starts = lengths.cumsum() - lengths
+        orders = np.pad(rows.orders, (0, 1))
+        self.search.order_starts = <const int64_t*>hold(self.owners, starts, cnp.NPY_INT64, (features,))
+        self.search.orders = <const uint8_t*>hold(self.owners, orders, cnp.NPY_UINT8, (lengths.sum() + 1,))
 
     def choose(self, Py_ssize_t table, const int32_t[::1] rows not None, const float[:, ::1] slopes not None, pair):
         """Choose a table's tests on a sample. With a `pair` of features, its first test must have been set."""

@@ -1,7 +1,7 @@
 # Arithmetic that the families share.
 
 cimport numpy as cnp
-from libc.math cimport isfinite, log
+from libc.math cimport fabs, isfinite, log
 
 from nbfast._core.dispatch cimport kernels
 
@@ -52,7 +52,7 @@ cdef inline void take_logs(double* values, Py_ssize_t n) noexcept nogil:
             logs[i] = values[i]
         kernels.take_logs(logs, count)
         for i in range(count):
-            values[i] = logs[i] if 1e-307 <= values[i] <= 1e307 else log(values[i])  # the kernel clips the others
+            values[i] = logs[i] if fabs(logs[i]) < 700 else log(values[i])  # the kernel clips what lies further out
         values += count
         n -= count
 

@@ -6,10 +6,11 @@ cimport cython
 cimport numpy as cnp
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
+from libc.string cimport memset
 
 from contract cimport Matrix
 from nbfast._core.arrays cimport copy_of_integers, doubles, integers, zero_table, zeros
-from nbfast._core.families.arithmetic cimport check_finite, smoothed_share, take_logs
+from nbfast._core.families.arithmetic cimport at, check_finite, smoothed_share, take_logs
 from nbfast._core.families.code_table cimport MOST_CELLS, CodeTable
 from nbfast._core.families.family cimport Family, are_within
 from nbfast._core.families.rows cimport Rows
@@ -29,7 +30,8 @@ cdef class CodeFeatures(Family):
 
     cdef readonly CodeTable codes
     cdef readonly cnp.ndarray counted, met, table, sizes, limits, no_limits
-    cdef cnp.ndarray least, wanted
+    cdef cnp.ndarray least
+    cdef cnp.ndarray wanted, largest_codes  # of the present change: in its rows with weight, and in those without
     cdef double alpha
 
     def __init__(self, weights, CodeTable codes not None, counted, met, least, double alpha):
@@ -44,6 +46,7 @@ cdef class CodeFeatures(Family):
         require(least is None or len(self.least) == self.features)
         self.sizes = copy_of_integers(counted)
         self.wanted = copy_of_integers(counted)
+        self.largest_codes = zero_table(2, self.features)
         self.limits = zeros(self.features)
         self.no_limits = zeros(self.features)
         self.size = codes.slots * self.classes
@@ -58,18 +61,20 @@ cdef class CodeFeatures(Family):
 
     cdef bint reserve(self, Rows rows) except -1:
         cdef int64_t* wanted = integers(self.wanted)
+        cdef double* largest = doubles(self.largest_codes)
+        cdef Py_ssize_t features = self.features, slots = 0, i, j
+        cdef double* own
         cdef const double* values
-        cdef Py_ssize_t slots = 0, i, j
         if not are_within(rows.values, rows.stored, MOST_CELLS, True):
             return False
-        for j in range(self.features):
-            wanted[j] = self.size_of(j)
+        memset(largest, 0, 2 * features * sizeof(double))
         for i in range(rows.count):
-            values = rows.values + i * rows.width
-            if rows.weights[i]:
-                for j in range(self.features):
-                    wanted[j] = max(wanted[j], <int64_t>values[j] + 1)
-        for j in range(self.features):
+            values = rows.values + i * features
+            own = largest if rows.weights[i] else largest + features
+            for j in range(features):
+                own[j] = max(own[j], values[j])
+        for j in range(features):
+            wanted[j] = max(self.size_of(j), <Py_ssize_t>largest[j] + 1)
             slots += wanted[j]
         if <double>slots * self.classes > MOST_CELLS:
             return False
@@ -78,19 +83,22 @@ cdef class CodeFeatures(Family):
         return True
 
     cdef void add(self, Rows rows) noexcept:
-        cdef CodeTable codes = self.codes
-        cdef int64_t* counted = integers(self.counted)
-        cdef double* met = doubles(self.met)
+        cdef const double* largest = doubles(self.largest_codes)
+        cdef const int64_t* starts = integers(self.codes.starts)
+        cdef Py_ssize_t features = self.features, step = self.codes.grid.feature_step, i, j
         cdef const double* values
-        cdef Py_ssize_t i, j
+        cdef double* counts
+        cdef double weight
+        for j in range(features):
+            integers(self.counted)[j] = max(integers(self.counted)[j], <int64_t>largest[j] + 1)
+            doubles(self.met)[j] = max(doubles(self.met)[j], largest[j] + 1, largest[features + j] + 1)
         for i in range(rows.count):
-            values = rows.values + i * rows.width
-            for j in range(self.features):
-                met[j] = max(met[j], values[j] + 1)
-            if rows.weights[i]:
-                for j in range(self.features):
-                    counted[j] = max(counted[j], <int64_t>values[j] + 1)
-                    codes.count(j, <Py_ssize_t>values[j], rows.labels[i])[0] += rows.weights[i]
+            values = rows.values + i * features
+            counts = at(self.codes.grid, 0, rows.labels[i])
+            weight = rows.weights[i]
+            if weight:
+                for j in range(features):
+                    counts[(starts[j] + <Py_ssize_t>values[j]) * step] += weight
 
     cdef bint holds(self, Rows row) except -1:
         cdef Py_ssize_t j

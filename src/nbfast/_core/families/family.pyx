@@ -117,13 +117,16 @@ cdef class ColumnFamily(Family):
         cdef double* lone_values = doubles(self.lone_values)
         cdef const double* weights = doubles(self.weights)
         cdef const double* present = doubles(self.present)
-        cdef Py_ssize_t j, c
+        cdef Py_ssize_t classes = self.classes, features = self.features, j, c
         cdef bint has_gaps
         cdef double value
-        for j in range(self.features):
+        for j in range(features):
             has_gaps = False
-            for c in range(self.classes):
-                has_gaps |= gap_between(weights[c], present[c * self.features + j]) > 0
+            for c in range(classes):
+                if weights[c] != present[c * features + j]:
+                    has_gaps |= gap_between(weights[c], present[c * features + j]) > 0
+            if not (has_gaps or had_gaps[j]):
+                continue
             value = self.lone_value(j) if has_gaps else NAN
             if has_gaps != had_gaps[j] or not (value == lone_values[j] or (isnan(value) and isnan(lone_values[j]))):
                 had_gaps[j] = has_gaps

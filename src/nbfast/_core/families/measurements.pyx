@@ -10,7 +10,7 @@ from libc.math cimport INFINITY, NAN, fabs, isfinite, isnan, nextafter, sqrt
 from nbfast._core.arrays cimport doubles, zero_table, zeros
 from nbfast._core.families.arithmetic cimport check_finite
 from nbfast._core.families.family cimport ColumnFamily, Family, are_ordinary
-from nbfast._core.families.moments cimport Moment, MomentTable, variance_of
+from nbfast._core.families.moments cimport Moment, Moments, MomentTable, heaviest_class, moment_at, overall, variance_of
 from nbfast._core.families.rows cimport Rows
 from nbfast._core.views cimport require
 
@@ -31,8 +31,8 @@ cdef class NormalFeatures(Family):
     cdef double var_smoothing
 
     def __init__(self, weights, MomentTable moments not None, double var_smoothing, bint is_float32):
-        Family.__init__(self, weights, moments.features)
-        require(moments.classes == self.classes and moments.weights.ndim == 1)
+        Family.__init__(self, weights, moments.view.features)
+        require(moments.view.classes == self.classes and moments.weights.ndim == 1)
         self.moments = moments
         self.var_smoothing = var_smoothing
         self.is_float32 = is_float32
@@ -57,16 +57,19 @@ cdef class NormalFeatures(Family):
         self.moments.take_back(row, 0)
 
     cdef int estimate_classes(self) except -1:
+        cdef Moments moments = self.moments.view
+        cdef double* means = doubles(self.means)
         cdef double* variances = doubles(self.variances)
-        cdef double largest = 0
-        cdef Py_ssize_t j, c
-        self.epsilon = self.var_smoothing * self.widest_variance()
-        for j in range(self.features):
-            doubles(self.centres)[j] = set_means(self.moments, j, doubles(self.means) + j * self.classes)
-            for c in range(self.classes):
-                variances[c] = variance_of(self.moments.moment(j, c)) + self.epsilon
+        cdef double* centres = doubles(self.centres)
+        cdef double epsilon = self.var_smoothing * self.widest_variance(), largest = 0
+        cdef Py_ssize_t heaviest = heaviest_class(moments, 0), j, c
+        for j in range(moments.features):
+            centres[j] = set_means(moments, j, heaviest, means + j * moments.classes)
+            for c in range(moments.classes):
+                variances[c] = variance_of(moment_at(moments, j, c)) + epsilon
                 largest = max(largest, variances[c])
-            variances += self.classes
+            variances += moments.classes
+        self.epsilon = epsilon
         return check_finite(largest)
 
     cdef double widest_variance(self) except -1:
@@ -74,9 +77,10 @@ cdef class NormalFeatures(Family):
         cdef double widest = 0, narrowest = INFINITY, variance
         cdef bint do_values_differ = False
         cdef Moment everything
-        cdef Py_ssize_t j
-        for j in range(self.features):
-            everything = self.moments.overall(j)
+        cdef Moments moments = self.moments.view
+        cdef Py_ssize_t heaviest = heaviest_class(moments, 0), j
+        for j in range(moments.features):
+            everything = overall(moments, j, heaviest)
             check_finite(everything.squares)
             variance = doubles(self.overall_variances)[j] = variance_of(everything)
             widest = max(widest, variance)
@@ -120,7 +124,7 @@ cdef class NumberColumns(ColumnFamily):
         self.moments.take_back(row, self.first)
 
     cdef double lone_value(self, Py_ssize_t column) noexcept:
-        cdef Moment everything = self.moments.overall(column)
+        cdef Moment everything = overall(self.moments.view, column, heaviest_class(self.moments.view, column))
         return everything.origin + everything.offset if everything.weight and not everything.squares else NAN
 
 
@@ -150,27 +154,30 @@ cdef class NormalColumns(NumberColumns):
             self.estimate_column(scored[i], i)
         return ColumnFamily.estimate_classes(self)
 
-    cdef int estimate_column(self, Py_ssize_t column, Py_ssize_t place) except -1:
+    cdef inline int estimate_column(self, Py_ssize_t column, Py_ssize_t place) except -1:
         """Set a column's centre, means and variances, at its place in the block."""
         cdef double* means = doubles(self.means) + place * self.classes
         cdef double* variances = doubles(self.variances) + place * self.classes
-        cdef Moment own, everything = self.moments.overall(column)
-        cdef double centre = set_means(self.moments, column, means), overall_variance = variance_of(everything)
-        cdef Py_ssize_t c
+        cdef Moments moments = self.moments.view
+        cdef Py_ssize_t heaviest = heaviest_class(moments, column), c
+        cdef Moment own, everything = overall(moments, column, heaviest)
+        cdef double centre = set_means(moments, column, heaviest, means), overall_variance = variance_of(everything)
+        cdef double ddof = self.ddof, added = self.var_smoothing * overall_variance, pooled = -1, largest = 0, variance
         check_finite(everything.squares)
         check_variance(overall_variance, self.var_smoothing, everything.offset != 0)
         doubles(self.centres)[place] = centre
-        for c in range(self.classes):
-            own = self.moments.moment(column, c)
-            if own.weight <= self.ddof:
+        for c in range(moments.classes):
+            own = moment_at(moments, column, c)
+            if own.weight <= ddof:
                 own = everything
                 means[c] = everything.origin - centre + everything.offset
-            variances[c] = own.squares / (own.weight - self.ddof) if own.weight > self.ddof else 0
-            if is_flat(variances[c], own.origin + own.offset):  # or its one value would outvote every other column
-                variances[c] = max(variances[c], self.pooled_variance(column))
-            variances[c] += self.var_smoothing * overall_variance
-            check_finite(variances[c])
-        return 0
+            variance = own.squares / (own.weight - ddof) if own.weight > ddof else 0
+            if is_flat(variance, own.origin + own.offset):  # or its one value would outvote every other column
+                pooled = self.pooled_variance(column) if pooled < 0 else pooled
+                variance = max(variance, pooled)
+            variances[c] = variance + added
+            largest = max(largest, variance + added)
+        return check_finite(largest)
 
     cdef double pooled_variance(self, Py_ssize_t column) noexcept:
         """Return a column's variance within the classes."""
@@ -178,7 +185,7 @@ cdef class NormalColumns(NumberColumns):
         cdef Moment own
         cdef Py_ssize_t c
         for c in range(self.classes):
-            own = self.moments.moment(column, c)
+            own = moment_at(self.moments.view, column, c)
             if own.weight > self.ddof:
                 squares += own.squares
                 freedom += own.weight - self.ddof
@@ -203,10 +210,10 @@ cdef class PoissonColumns(NumberColumns):
         cdef Moment own, everything
         cdef Py_ssize_t i, c
         for i in range(cnp.PyArray_DIM(self.scored, 0)):
-            everything = self.moments.overall(scored[i])
+            everything = overall(self.moments.view, scored[i], heaviest_class(self.moments.view, scored[i]))
             mean = everything.origin + everything.offset
             for c in range(self.classes):
-                own = self.moments.moment(scored[i], c)
+                own = moment_at(self.moments.view, scored[i], c)
                 own_share = own.weight / (own.weight + self.alpha) if own.weight else 0
                 rates[i * self.classes + c] = max(mean + own_share * (own.origin + own.offset - mean), 0.0)
         return ColumnFamily.estimate_classes(self)
@@ -214,9 +221,9 @@ cdef class PoissonColumns(NumberColumns):
 
 cdef inline bint is_flat(double variance, double mean) noexcept:
     """Return whether a spread is no wider than the step between floats: 0.1 + 0.2 beside 0.3 is none."""
-    if variance > DBL_EPSILON * mean * DBL_EPSILON * mean and variance > 1e-300:
+    if variance > DBL_EPSILON * DBL_EPSILON * mean * mean + 1e-300:
         return False
-    return sqrt(variance) <= nextafter(fabs(mean), INFINITY) - fabs(mean)
+    return variance == 0 or sqrt(variance) <= nextafter(fabs(mean), INFINITY) - fabs(mean)
 
 
 cdef inline int check_variance(double variance, double var_smoothing, bint do_values_differ) except -1:
@@ -227,24 +234,24 @@ cdef inline int check_variance(double variance, double var_smoothing, bint do_va
     return 0
 
 
-cdef inline double set_means(MomentTable moments, Py_ssize_t feature, double* means) noexcept:
-    """Set a feature's mean in each class, less a centre, and return that.
+cdef inline double set_means(Moments moments, Py_ssize_t feature, Py_ssize_t label, double* means) noexcept:
+    """Set a feature's mean in each class, less a centre, and return that. `label` is the heaviest class.
 
     It is 0 unless the classes lie so close, and so far from 0, that their means would round away what parts them.
     """
-    cdef Moment own, heaviest = moments.moment(feature, moments.heaviest(feature))
+    cdef Moment own, heaviest = moment_at(moments, feature, label)
     cdef double centre = heaviest.origin, widest_gap = 0
     cdef bint has_offsets = False
     cdef Py_ssize_t c
     if fabs(heaviest.origin + heaviest.offset) > 1e4 * fabs(heaviest.offset):
         for c in range(moments.classes):
-            own = moments.moment(feature, c)
+            own = moment_at(moments, feature, c)
             means[c] = own.origin - centre + own.offset if own.weight else 0
             widest_gap = max(widest_gap, fabs(means[c])) if isfinite(means[c]) else INFINITY
             has_offsets |= own.offset != 0
         if has_offsets and widest_gap < 1e-4 * fabs(centre):
             return centre
     for c in range(moments.classes):
-        own = moments.moment(feature, c)
+        own = moment_at(moments, feature, c)
         means[c] = own.origin + own.offset
     return 0

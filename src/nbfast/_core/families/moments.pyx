@@ -12,7 +12,7 @@ from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs, floor, hypot, isnan, rint, sqrt
 from libc.stdint cimport int32_t
 
-from nbfast._core.arrays cimport doubles, is_table
+from nbfast._core.arrays cimport as_table, doubles, is_table
 from nbfast._core.families.arithmetic cimport at, grid_of
 from nbfast._core.families.rows cimport Rows
 from nbfast._core.families.subtraction cimport covers, less, residue
@@ -41,50 +41,50 @@ cdef struct Remainder:
 
 @cython.final
 cdef class MomentTable:
-    """Works in place on arrays of (classes, features). `weights` has that shape too if there may be gaps."""
+    """Works in place on contiguous arrays of (classes, features). `weights` has that shape if there may be gaps."""
 
-    def __cinit__(
-        self, cnp.ndarray weights not None, cnp.ndarray origins not None, cnp.ndarray offsets not None,
-        cnp.ndarray squares not None, cnp.ndarray doubts,
-    ):
+    def __cinit__(self, cnp.ndarray weights not None, origins, offsets, squares, doubts):
         cdef cnp.ndarray table
-        require(origins.ndim == 2 and is_table(weights))
-        self.classes = origins.shape[0]
-        self.features = origins.shape[1]
-        for table in (origins, offsets, squares, origins if doubts is None else doubts):
-            require(is_table(table) and cnp.PyArray_SAMESHAPE(table, origins))
         self.weights = weights
-        self.origins = origins
-        self.offsets = offsets
-        self.squares = squares
-        self.doubts = doubts
-        self.origin_data = doubles(origins)
-        self.offset_data = doubles(offsets)
-        self.square_data = doubles(squares)
+        self.origins = as_table(origins)
+        self.offsets = as_table(offsets)
+        self.squares = as_table(squares)
+        self.doubts = None if doubts is None else as_table(doubts)
+        require(self.origins.ndim == 2 and is_table(weights))
+        for table in (self.offsets, self.squares, self.doubts):
+            require(table is None or cnp.PyArray_SAMESHAPE(table, self.origins))
+        self.view.classes = self.origins.shape[0]
+        self.view.features = self.origins.shape[1]
+        self.view.origins = doubles(self.origins)
+        self.view.offsets = doubles(self.offsets)
+        self.view.squares = doubles(self.squares)
         if weights.ndim == 1:
-            require(len(weights) == self.classes)
-            self.weight_grid.data = doubles(weights)
-            self.weight_grid.class_step = 1
+            require(len(weights) == self.view.classes)
+            self.view.weights.data = doubles(weights)
+            self.view.weights.class_step = 1
         else:
-            require(cnp.PyArray_SAMESHAPE(weights, origins))
-            self.weight_grid = grid_of(weights.T)
+            require(cnp.PyArray_SAMESHAPE(weights, self.origins))
+            self.view.weights = grid_of(weights.T)
 
     cdef void add(self, Rows rows, Py_ssize_t first) noexcept:
         """Add dense rows, whose values begin at a given feature."""
-        cdef Py_ssize_t i
+        cdef Moments moments = self.view
+        cdef const double* values = rows.values + first
+        cdef const double* weights = rows.weights
+        cdef const int32_t* labels = rows.labels
+        cdef Py_ssize_t width = rows.width, i
+        cdef bint has_gaps = self.weights.ndim == 2
         for i in range(rows.count):
-            if not rows.weights[i]:
-                continue
-            if self.weights.ndim == 1:
-                add_whole_row(self, rows.values + i * rows.width + first, rows.labels[i], rows.weights[i])
-            else:
-                add_row_with_gaps(self, rows.values + i * rows.width + first, rows.labels[i], rows.weights[i])
+            if weights[i] and has_gaps:
+                add_row_with_gaps(moments, values + i * width, labels[i], weights[i])
+            elif weights[i]:
+                add_whole_row(moments, values + i * width, labels[i], weights[i])
 
     cdef bint holds(self, Rows row, Py_ssize_t first) except -1:
         """Return whether one row's values can be taken back."""
         cdef Py_ssize_t j
         add_doubts(self)
-        for j in range(self.features):
+        for j in range(self.view.features):
             if not isnan(row.values[first + j]):
                 if without(self, j, row.labels[0], one_value(row, first + j)).verdict != TAKEN:
                     return False
@@ -93,7 +93,7 @@ cdef class MomentTable:
     cdef void take_back(self, Rows row, Py_ssize_t first) noexcept:
         """Subtract a row that `holds` has accepted."""
         cdef Py_ssize_t label = row.labels[0], j
-        for j in range(self.features):
+        for j in range(self.view.features):
             if not isnan(row.values[first + j]):
                 keep(self, j, label, without(self, j, label, one_value(row, first + j)))
         if self.weights.ndim == 1:
@@ -104,24 +104,24 @@ cdef class MomentTable:
     ):
         """Add the values of a table's one column, with NaN for a missing one. Without `weights`, each counts once."""
         cdef Py_ssize_t i
-        require(self.features == 1 and labels.shape[0] == values.shape[0])
+        require(self.view.features == 1 and labels.shape[0] == values.shape[0])
         require(weights is None or weights.shape[0] == values.shape[0])
         for i in range(values.shape[0]):
-            require(0 <= labels[i] < self.classes)
+            require(0 <= labels[i] < self.view.classes)
             if weights is None or weights[i]:
-                add_row_with_gaps(self, &values[i], labels[i], 1 if weights is None else weights[i])
+                add_row_with_gaps(self.view, &values[i], labels[i], 1 if weights is None else weights[i])
 
     def subtract(self, MomentTable other not None):
         """Take back the other's rows, in place. Return None, or give up halfway with "not learnt" or "spread lost"."""
         cdef Py_ssize_t j, c
         cdef Remainder rest
-        require(other.classes == self.classes and other.features == self.features and self.weights.ndim == 1)
+        require(cnp.PyArray_SAMESHAPE(self.origins, other.origins) and self.weights.ndim == 1)
         add_doubts(self)
-        for c in range(self.classes):
-            if not other.moment(0, c).weight:
+        for c in range(self.view.classes):
+            if not moment_at(other.view, 0, c).weight:
                 continue
-            for j in range(self.features):
-                rest = without(self, j, c, other.moment(j, c))
+            for j in range(self.view.features):
+                rest = without(self, j, c, moment_at(other.view, j, c))
                 if rest.verdict != TAKEN:
                     return "not learnt" if rest.verdict == NOT_LEARNT else "spread lost"
                 keep(self, j, c, rest)
@@ -152,29 +152,29 @@ cdef inline void add_value(
         offset[0] += gap * step.new_share
 
 
-cdef inline void add_whole_row(MomentTable table, const double* values, Py_ssize_t label, double weight) noexcept:
+cdef inline void add_whole_row(Moments moments, const double* values, Py_ssize_t label, double weight) noexcept:
     """Add a row of a matrix, whose features all have their class's weight."""
-    cdef Py_ssize_t features = table.features, j
-    cdef double* origins = table.origin_data + label * features
-    cdef double* offsets = table.offset_data + label * features
-    cdef double* squares = table.square_data + label * features
-    cdef Step step = step_for(doubles(table.weights)[label], weight)
+    cdef Py_ssize_t features = moments.features, j
+    cdef double* origins = moments.origins + label * features
+    cdef double* offsets = moments.offsets + label * features
+    cdef double* squares = moments.squares + label * features
+    cdef Step step = step_for(moments.weights.data[label], weight)
     if step.outweighs:  # outside the loops, so that they compile to vectors
         for j in range(features):
             add_value(origins + j, offsets + j, squares + j, values[j], step, True)
     else:
         for j in range(features):
             add_value(origins + j, offsets + j, squares + j, values[j], step, False)
-    doubles(table.weights)[label] += weight
+    moments.weights.data[label] += weight
 
 
-cdef inline void add_row_with_gaps(MomentTable table, const double* values, Py_ssize_t label, double weight) noexcept:
+cdef inline void add_row_with_gaps(Moments moments, const double* values, Py_ssize_t label, double weight) noexcept:
     """Add a row of a table, in which NaN is a missing value."""
-    cdef Py_ssize_t features = table.features, j
-    cdef double* weights = doubles(table.weights) + label * features
-    cdef double* origins = table.origin_data + label * features
-    cdef double* offsets = table.offset_data + label * features
-    cdef double* squares = table.square_data + label * features
+    cdef Py_ssize_t features = moments.features, j
+    cdef double* weights = moments.weights.data + label * features
+    cdef double* origins = moments.origins + label * features
+    cdef double* offsets = moments.offsets + label * features
+    cdef double* squares = moments.squares + label * features
     cdef double before = weights[0]
     cdef Step step = step_for(before, weight)
     for j in range(features):
@@ -189,7 +189,7 @@ cdef inline void add_row_with_gaps(MomentTable table, const double* values, Py_s
 cdef int add_doubts(MomentTable table) except -1:
     """Make the table of doubts, which only a model that has unlearnt needs."""
     if table.doubts is None:
-        table.doubts = np.zeros((table.classes, table.features))
+        table.doubts = np.zeros((table.view.classes, table.view.features))
     return 0
 
 
@@ -200,20 +200,20 @@ cdef inline Moment one_value(Rows row, Py_ssize_t feature) noexcept:
 
 cdef inline void keep(MomentTable table, Py_ssize_t feature, Py_ssize_t label, Remainder rest) noexcept:
     """Write a cell's remainder. A weight that all features share is left to the caller."""
-    cdef Py_ssize_t cell = label * table.features + feature
-    table.origin_data[cell] = rest.moment.origin
-    table.offset_data[cell] = rest.moment.offset
-    table.square_data[cell] = rest.moment.squares
+    cdef Py_ssize_t cell = label * table.view.features + feature
+    table.view.origins[cell] = rest.moment.origin
+    table.view.offsets[cell] = rest.moment.offset
+    table.view.squares[cell] = rest.moment.squares
     doubles(table.doubts)[cell] = rest.doubt
     if table.weights.ndim == 2:
-        at(table.weight_grid, feature, label)[0] = rest.moment.weight
+        at(table.view.weights, feature, label)[0] = rest.moment.weight
 
 
 cdef Remainder without(MomentTable table, Py_ssize_t feature, Py_ssize_t label, Moment taken) noexcept:
     """Return what a cell has left without some of its values."""
-    cdef Moment whole = table.moment(feature, label)
+    cdef Moment whole = moment_at(table.view, feature, label)
     cdef double left = less(whole.weight, taken.weight)
-    cdef double earlier_doubt = doubles(table.doubts)[label * table.features + feature]
+    cdef double earlier_doubt = doubles(table.doubts)[label * table.view.features + feature]
     cdef Remainder rest = Remainder(verdict=NOT_LEARNT, moment=whole, doubt=0)
     if not covers(whole.weight, taken.weight):
         return rest
@@ -265,8 +265,8 @@ cdef double widest_elsewhere(MomentTable table, Py_ssize_t feature, Py_ssize_t l
     cdef double widest = 0, variance
     cdef Moment other
     cdef Py_ssize_t c
-    for c in range(table.classes):
-        other = table.moment(feature, c)
+    for c in range(table.view.classes):
+        other = moment_at(table.view, feature, c)
         variance = variance_of(other)
         if c != label and sqrt(variance) > 1e3 * DBL_EPSILON * fabs(other.origin + other.offset):
             widest = max(widest, variance)
@@ -282,8 +282,8 @@ cdef double exact_value(MomentTable table, Py_ssize_t feature, Py_ssize_t label,
     cdef double mean = rest.origin + rest.offset, decimal = rint(mean * 1e6) / 1e6
     cdef Moment other
     cdef Py_ssize_t c
-    for c in range(table.classes):
-        other = table.moment(feature, c)
+    for c in range(table.view.classes):
+        other = moment_at(table.view, feature, c)
         if c != label and other.weight and not other.squares and fabs(other.origin + other.offset - mean) <= nearness:
             return other.origin + other.offset
     if fabs(rest.offset) <= nearness:

@@ -31,7 +31,9 @@ cdef class MatrixFrames(FrameReader):
 
     cdef bint has_names(self, given) except -1:
         """Return whether some names are the model's."""
-        return len(given) == len(self.names) and list(given) == (self.names if type(self.names) is list else list(self.names))
+        if len(given) != len(self.names):
+            return False
+        return list(given) == (self.names if type(self.names) is list else list(self.names))
 
     cdef Filling filling(self, Py_ssize_t rows):
         cdef MatrixFilling filling = MatrixFilling.__new__(MatrixFilling)

@@ -11,7 +11,9 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcmp, memcpy, strlen
 
 from contract cimport Dtype
-from nbfast._core.reading.arrow cimport ArrowArray, ArrowSchema, ArrowStream, Cell, StringLayout, cell_at, has_bit, is_null
+from nbfast._core.reading.arrow cimport (
+    ArrowArray, ArrowSchema, ArrowStream, Cell, StringLayout, cell_at, has_bit, is_null,
+)
 from nbfast._core.views cimport find_dtype, require, value_at
 
 cnp.import_array()

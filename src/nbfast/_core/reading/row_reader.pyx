@@ -102,7 +102,9 @@ cdef class RowReader:
                 value = None
             else:
                 return False
-            if not self.read_cell(j, value, out + self.allowed[j].first):
+            if type(value) is float and is_allowed(self.allowed + j, PyFloat_AS_DOUBLE(value)):  # the commonest cell
+                out[self.allowed[j].first] = PyFloat_AS_DOUBLE(value)
+            elif not self.read_cell(j, value, out + self.allowed[j].first):
                 return False
         if self.other_keys is None or found == len(row):
             return True

@@ -30,6 +30,7 @@ cdef class Scorer:
 
     cdef int refresh(self) except -1
     cpdef int complete(self) except -1
+    cpdef double work(self, double stored, double rows) noexcept
     cdef object answer_batch(self, const Matrix* X, text, Mode mode, Ending ending)
     cdef object answer_texts(self, source, Mode mode, Ending ending)
     cdef object answer_row(self, const Matrix* X, text, Mode mode, Ending ending)

@@ -51,7 +51,7 @@ cdef inline int add_screen(Scorer scorer) except -1:
 
 cdef inline int estimate_for(Scorer scorer, const Matrix* X) except -1:
     """Bring a live plan's tables up to date, as far as some rows need them."""
-    cdef bint needs_zeros = X.indptr != NULL and scorer.tables.family == Family.LOOKUP
+    cdef bint needs_zeros = X.indptr != NULL and scorer.tables.always_scored != NULL
     if needs_zeros or (X.rows > 1 and X.stored * scorer.tables.classes >= scorer.counts.size()):
         return scorer.complete()
     return scorer.counts.estimate(X)
@@ -176,6 +176,7 @@ cdef class Scorer:
 
     def __cinit__(self, plan, source, Counts counts=None):
         schema = plan.schema
+        require(cnp.PyArray_Check(plan.classes))
         self.plan = plan
         self.source = source
         self.counts = counts
@@ -183,9 +184,10 @@ cdef class Scorer:
         self.whole = tables_for(plan, counts is not None)
         self.tables = self.whole.tables
         self.owners = []
-        self.classes, self.labels = np.array(plan.classes), tuple(plan.labels)
+        self.classes = cnp.PyArray_NewCopy(plan.classes, cnp.NPY_CORDER)
+        self.labels = tuple(plan.labels)
         require(self.classes.ndim == 1 and not self.classes.dtype.hasobject)
-        require(len(self.labels) == self.classes.size == self.tables.classes)
+        require(len(self.labels) == len(self.classes) == self.tables.classes)
         if schema.kind == "matrix":
             self.keeps_float32, self.has_names = schema.keeps_float32, schema.names is not None
             self.frames = MatrixFrames(source.openers, schema.names, self.tables.features)
@@ -195,7 +197,8 @@ cdef class Scorer:
         else:
             require(plan.blocks == (source.block,) and source.text_scorer is not None)
             self.text = <TextScorer?>source.text_scorer
-        self.small_values, self.small_rows = int(SMALL_JOB / self.work(1, 0)), int(SMALL_JOB / self.work(0, 1))
+        self.small_values = <Py_ssize_t>(SMALL_JOB / self.work(1, 0))
+        self.small_rows = <Py_ssize_t>(SMALL_JOB / self.work(0, 1))
 
     cdef int refresh(self) except -1:
         """Catch up with counts that have changed, and have been refreshed."""
@@ -209,7 +212,7 @@ cdef class Scorer:
         """Estimate all of a live plan's tables, so that several threads may score with it until the next change."""
         if not self.is_complete:
             self.counts.estimate(NULL)
-            self.whole.refresh()
+            self.whole.set_zero_bias()
             self.tables = self.whole.tables
             self.is_complete = True
         return 0
@@ -281,7 +284,7 @@ cdef class Scorer:
                 self.kept_explainer = explainer
             return self.kept_explainer
 
-    def work(self, double stored, double rows):
+    cpdef double work(self, double stored, double rows) noexcept:
         """Return a measure of the work on so many values and rows."""
         cdef Py_ssize_t groups = self.tables.network.groups
         if self.tables.family in (Family.MIXED, Family.NETWORK):  # these take a row's values one by one

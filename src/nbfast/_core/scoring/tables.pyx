@@ -17,11 +17,14 @@ from nbfast._core.arrays cimport doubles, hold, zero_table
 from nbfast._core.boosting.network cimport TermLayout
 from nbfast._core.families.arithmetic cimport take_logs
 from nbfast._core.scoring.correction_lookup cimport CorrectionLookup
-from nbfast._core.scoring.normals cimport set_biases, set_heights, set_scales
+from nbfast._core.scoring.normals cimport set_bias, set_heights, set_scales
 from nbfast._core.scoring.slots cimport CodeLayout
 from nbfast._core.views cimport require, view_rule
 
 cnp.import_array()
+
+cdef enum:
+    LARGEST_TERM_AT_ZERO = 1024
 
 SHORT_LIST_LENGTH = SHORT_LIST
 
@@ -34,10 +37,10 @@ cdef class BlockTables:
         self.owners = []
         self.tables.classes = len(bias)
         self.tables.features = features
-        self.plan_bias = self.tables.bias = self.tables.zero_bias = self.hold(bias, (len(bias),))
-        self.tables.prior = self.hold(prior, (len(bias),))
+        self.plan_bias = self.tables.bias = self.tables.zero_bias = self.numbers(bias, (len(bias),))
+        self.tables.prior = self.numbers(prior, (len(bias),))
 
-    cdef const double* hold(self, table, tuple shape) except NULL:
+    cdef const double* numbers(self, table, tuple shape) except NULL:
         """Return a pointer to a table of the given shape, and keep the table alive."""
         return <const double*>hold(self.owners, table, cnp.NPY_DOUBLE, shape)
 
@@ -51,13 +54,48 @@ cdef class BlockTables:
         """Work out what the kernels need beyond the plan's arrays."""
         return 0
 
+    cdef int make_room_for_zeros(self) except -1:
+        """Prepare for `set_zero_bias`, in a block whose zeros have terms."""
+        self.tables.zero_bias = <double*>self.scratch(3, self.tables.classes)
+        self.tables.always_scored = <int32_t*>self.scratch(1, self.tables.features)
+        return 0
+
+    cdef bint set_terms_at_zero(self, Py_ssize_t feature, double* terms) noexcept:
+        """Set a feature's terms at 0. Return whether they are small enough to be taken back with an error of 1e-13."""
+        return False
+
+    cdef void set_zero_bias(self) noexcept:
+        """Set the `zero_bias` and `always_scored` that sparse rows need, after `refresh`."""
+        if not self.tables.always_scored:
+            return
+        cdef Py_ssize_t classes = self.tables.classes, j, c
+        cdef double* sums = <double*>self.tables.zero_bias
+        cdef double* rounding = sums + classes
+        cdef double* terms = rounding + classes
+        cdef double term, total
+        self.tables.always_scored_count = 0
+        for c in range(classes):
+            sums[c] = rounding[c] = 0
+        for j in range(self.tables.features):
+            if not self.set_terms_at_zero(j, terms):
+                (<int32_t*>self.tables.always_scored)[self.tables.always_scored_count] = <int32_t>j
+                self.tables.always_scored_count += 1
+                continue
+            for c in range(classes):  # Kahan's sum, as a sparse row may have a million features
+                term = terms[c] - rounding[c]
+                total = sums[c] + term
+                rounding[c] = total - sums[c] - term
+                sums[c] = total
+        for c in range(classes):
+            sums[c] += self.tables.bias[c]
+
     cdef int set_given(self, firsts, weights) except -1:
         """Name the features from which on a row brings a term for each class, and the factor on those."""
         cdef cnp.ndarray array = np.array(firsts, np.int32)
         require(array.size == 0 or 0 <= array.min() <= array.max() <= self.tables.features - self.tables.classes)
         self.owners.append(array)
         self.tables.given.count, self.tables.given.firsts = array.size, <const int32_t*>cnp.PyArray_DATA(array)
-        self.tables.given.weights = self.hold(weights, (array.size,))
+        self.tables.given.weights = self.numbers(weights, (array.size,))
         return 0
 
 
@@ -72,15 +110,14 @@ cdef class NormalTables(BlockTables):
         cdef Py_ssize_t features = block.features, classes = len(bias)
         BlockTables.__init__(self, features, bias, prior)
         self.tables.family = Family.GAUSSIAN
-        self.tables.weights = self.hold(block.means, (features, classes))
-        self.variances = self.hold(block.variances, (features, classes))
-        self.centres = self.hold(block.centres, (features,))
+        self.tables.weights = self.numbers(block.means, (features, classes))
+        self.variances = self.numbers(block.variances, (features, classes))
+        self.centres = self.numbers(block.centres, (features,))
         self.has_density = <const uint8_t*>hold(self.owners, block.has_density, cnp.NPY_BOOL, (classes,))
         self.tables.scales = <double*>self.scratch(features, classes)
         if is_alone:
-            self.tables.bias = <double*>self.scratch(4, classes)
-            self.tables.zero_bias = self.tables.bias + classes
-            self.tables.always_scored = <int32_t*>self.scratch(1, features)
+            self.tables.bias = <double*>self.scratch(2, classes)
+            self.make_room_for_zeros()
         else:
             self.tables.constants = <double*>self.scratch(features, classes)
 
@@ -95,10 +132,18 @@ cdef class NormalTables(BlockTables):
         if tables.constants:
             set_heights(tables, <double*>tables.constants)
         else:
-            tables.always_scored_count = set_biases(
-                tables, self.plan_bias, <double*>tables.bias, <int32_t*>tables.always_scored
-            )
+            set_bias(tables, self.plan_bias, <double*>tables.bias, <double*>tables.bias + tables.classes)
         return 0
+
+    cdef bint set_terms_at_zero(self, Py_ssize_t feature, double* terms) noexcept:
+        cdef Py_ssize_t first = feature * self.tables.classes, c
+        cdef bint is_small = not self.centres[feature]
+        cdef double distance
+        for c in range(self.tables.classes):
+            distance = self.tables.weights[first + c] * self.tables.scales[first + c]
+            terms[c] = -distance * distance
+            is_small &= terms[c] >= -LARGEST_TERM_AT_ZERO
+        return is_small
 
 
 cdef class LinearTables(BlockTables):
@@ -113,12 +158,12 @@ cdef class LinearTables(BlockTables):
         BlockTables.__init__(self, block.features, bias, prior)
         self.tables.family = Family.LINEAR
         self.tables.has_impossible = block.has_impossible
-        self.tables.weights = self.hold(block.weights, shape)
+        self.tables.weights = self.numbers(block.weights, shape)
         if not is_alone:
-            self.tables.constants = self.hold(np.zeros(shape) if block.constants is None else block.constants, shape)
+            self.tables.constants = self.numbers(np.zeros(shape) if block.constants is None else block.constants, shape)
         if block.offset is not None:
             require(is_alone)
-            self.offset = self.hold(block.offset, (len(bias),))
+            self.offset = self.numbers(block.offset, (len(bias),))
             self.tables.bias = self.tables.zero_bias = <double*>self.scratch(1, len(bias))
 
     cdef int refresh(self) except -1:
@@ -138,7 +183,7 @@ cdef class PoissonTables(BlockTables):
         require(not is_alone)
         BlockTables.__init__(self, block.features, bias, prior)
         self.tables.family = Family.LINEAR
-        self.rates = self.hold(block.rates, (block.features, len(bias)))
+        self.rates = self.numbers(block.rates, (block.features, len(bias)))
         self.tables.weights = <double*>self.scratch(block.features, len(bias))
         self.tables.constants = <double*>self.scratch(block.features, len(bias))
 
@@ -170,43 +215,20 @@ cdef class LookupTables(BlockTables):
         BlockTables.__init__(self, self.layout.features, bias, prior)
         self.tables.family = Family.LOOKUP
         self.tables.slots = self.layout.slots
-        self.tables.weights = self.hold(block.table, (self.layout.width + 1, len(bias)))
+        self.tables.weights = self.numbers(block.table, (self.layout.width + 1, len(bias)))
         if is_alone:
-            self.tables.zero_bias = <double*>self.scratch(2, len(bias))
-            self.tables.always_scored = <int32_t*>self.scratch(1, self.layout.features)
+            self.make_room_for_zeros()
 
     cdef int refresh(self) except -1:
-        self.layout.refresh()
-        if self.tables.always_scored:
-            self.set_zero_bias()
-        return 0
+        return self.layout.refresh()
 
-    cdef void set_zero_bias(self) noexcept:
-        """Sum the terms of a row of zeros, but for the features whose term is too large to take back."""
-        cdef Py_ssize_t classes = self.tables.classes, j, c
-        cdef double* sums = <double*>self.tables.zero_bias
-        cdef double* rounding = sums + classes
-        cdef const double* terms
-        cdef double largest, term, total
-        self.tables.always_scored_count = 0
-        for c in range(classes):
-            sums[c] = rounding[c] = 0
-        for j in range(self.tables.features):
-            terms = self.tables.weights + self.layout.starts[j] * classes
-            largest = 0
-            for c in range(classes):
-                largest = max(largest, fabs(terms[c]))
-            if largest > 1000:
-                (<int32_t*>self.tables.always_scored)[self.tables.always_scored_count] = <int32_t>j
-                self.tables.always_scored_count += 1
-                continue
-            for c in range(classes):  # Kahan's sum, as a sparse row may have a million features
-                term = terms[c] - rounding[c]
-                total = sums[c] + term
-                rounding[c] = total - sums[c] - term
-                sums[c] = total
-        for c in range(classes):
-            sums[c] += self.plan_bias[c]
+    cdef bint set_terms_at_zero(self, Py_ssize_t feature, double* terms) noexcept:
+        cdef bint is_small = True
+        cdef Py_ssize_t c
+        for c in range(self.tables.classes):
+            terms[c] = self.tables.weights[self.layout.starts[feature] * self.tables.classes + c]
+            is_small &= fabs(terms[c]) <= LARGEST_TERM_AT_ZERO
+        return is_small
 
 
 cdef class NetworkTables(BlockTables):
@@ -219,9 +241,9 @@ cdef class NetworkTables(BlockTables):
         require([len(cuts) + 1 for cuts in block.edges] == list(layout.sizes[:min(binned, layout.features)]))
         self.tables.family, self.tables.network = Family.NETWORK, layout.network
         self.tables.network.binned, self.tables.network.temperature = binned, block.temperature
-        self.tables.network.edges = self.hold(edges, edges.shape)
-        self.tables.weights = self.hold(block.table, (layout.slots, len(bias)))
-        self.tables.zero_bias = self.hold(np.zeros(len(bias)), (len(bias),))
+        self.tables.network.edges = self.numbers(edges, edges.shape)
+        self.tables.weights = self.numbers(block.table, (layout.slots, len(bias)))
+        self.tables.zero_bias = self.numbers(np.zeros(len(bias)), (len(bias),))
         self.owners.append(layout)
 
 
@@ -256,7 +278,7 @@ cdef class TokenTables(BlockTables):
         BlockTables.__init__(self, 1 if block.table is None else len(block.table), bias, prior)
         self.tables.family = Family.LINEAR
         if block.table is not None:
-            self.tables.weights = self.hold(block.table, (len(block.table), len(bias)))
+            self.tables.weights = self.numbers(block.table, (len(block.table), len(bias)))
 
 
 cdef dict TABLES_BY_KERNEL = {
@@ -309,10 +331,12 @@ cdef BlockTables tables_for(plan, bint is_live):
     else:
         whole = MixedTables(blocks, plan.bias, plan.fallback)
     whole.refresh()
+    if not is_live:
+        whole.set_zero_bias()
     whole.tables.rule = view_rule(plan.schema.rule)
     if whole.tables.family == Family.LOOKUP:
         # A look-up of its own trusts the rule to keep its codes from being negative.
         require(whole.tables.rule.checked and (whole.tables.rule.low >= 0 or whole.tables.rule.binarize))
         if not is_live and (lists := blocks[0].short_lists()) is not None:
-            whole.tables.short_lists = whole.hold(lists, (whole.tables.features, whole.tables.classes, SHORT_LIST))
+            whole.tables.short_lists = whole.numbers(lists, (whole.tables.features, whole.tables.classes, SHORT_LIST))
     return whole

@@ -7,7 +7,6 @@ from nbfast._core.families.word_weights cimport Method
 from nbfast._core.text.cells cimport Cell, CellStore
 
 
-
 @cython.final
 cdef class Formula:
     cdef readonly CellStore store

@@ -225,8 +225,10 @@ cdef class TextLearner(CellStore):
         cdef double* class_total = doubles(self.totals) + example.label
         cdef Py_ssize_t column, after, i
         cdef Cell* cell
+        cdef double later
         if self.corrector is not None:
-            self.take_errors_back(example, self.corrector.take_back(formula, example.label, example.weight, example.key))
+            later = self.corrector.take_back(formula, example.label, example.weight, example.key)
+            self.take_errors_back(example, later)
         for i in range(example.count):
             column = example.columns[i]
             cell = self.find_cell(column, example.label)

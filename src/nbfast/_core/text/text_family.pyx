@@ -26,7 +26,7 @@ cdef enum:
 
 @cython.final
 cdef class TextFamily(ColumnFamily):
-    """Keeps a learner's formula up to date. The learner may be shared with a family of fewer classes, which it replaces.
+    """Keeps a learner's formula up to date. It may share the learner with the family that it replaces.
 
     In a table, a blank text is a missing value.
     """
@@ -49,6 +49,10 @@ cdef class TextFamily(ColumnFamily):
         """Return the texts of the present change."""
         return <Example*>cnp.PyArray_DATA(self.example_memory)
 
+    cdef inline int32_t* columns(self) noexcept:
+        """Return the features of those texts."""
+        return <int32_t*>cnp.PyArray_DATA(self.column_memory)
+
     cdef int read(self, Rows rows) except -1:
         """Turn the rows' texts into examples. Their new nodes are no features until they are counted."""
         cdef Py_ssize_t i, first = 0
@@ -60,7 +64,7 @@ cdef class TextFamily(ColumnFamily):
             if text is not None and rows.weights[i]:
                 self.read_text(text, rows.labels[i], rows.weights[i])
         for i in range(self.example_count):  # only now have the entries stopped moving
-            self.examples()[i].columns = <int32_t*>cnp.PyArray_DATA(self.column_memory) + first
+            self.examples()[i].columns = self.columns() + first
             self.examples()[i].values = NULL if self.learner.is_binary else doubles(self.value_memory) + first
             first += self.examples()[i].count
         return 0
@@ -78,7 +82,7 @@ cdef class TextFamily(ColumnFamily):
                 room = 2 * (used + reading.count)
                 self.column_memory = extended(self.column_memory, used * sizeof(int32_t), room * sizeof(int32_t))
                 self.value_memory = extended(self.value_memory, used * sizeof(double), room * sizeof(double))
-            memcpy(<int32_t*>cnp.PyArray_DATA(self.column_memory) + used, reading.index, reading.count * sizeof(int32_t))
+            memcpy(self.columns() + used, reading.index, reading.count * sizeof(int32_t))
             memcpy(doubles(self.value_memory) + used, reading.values, reading.count * sizeof(double))
         finally:
             close_reading(&reading)
@@ -114,9 +118,10 @@ cdef class TextFamily(ColumnFamily):
 
     cdef inline void follow_weights(self, Rows rows) noexcept:
         """Copy the learner's weights of the rows' classes."""
+        cdef const double* weights = doubles(self.learner.weights)
         cdef Py_ssize_t i
         for i in range(rows.count):
-            doubles(self.present)[rows.labels[i]] = doubles(self.learner.weights)[self.formula.own_number(rows.labels[i])]
+            doubles(self.present)[rows.labels[i]] = weights[self.formula.own_number(rows.labels[i])]
 
     cdef int tidy(self) except -1:
         self.keeper.forget()
