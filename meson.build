@@ -64,7 +64,9 @@ core_modules = {
     'moments', 'other_kinds', 'prior', 'rows', 'sums',
   ],
   'reading': ['arrow', 'cell_readers', 'fillings', 'frame_reader', 'labels', 'object_columns', 'row_reader'],
-  'scoring': ['correction_lookup', 'endings', 'explainers', 'scorer', 'screen', 'slots', 'tables', 'term_odds'],
+  'scoring': [
+    'correction_lookup', 'endings', 'explainers', 'ranking', 'scorer', 'screen', 'slots', 'tables', 'term_odds',
+  ],
   'text': [
     'analyzer', 'cells', 'corrections', 'formula', 'learner', 'stop_words', 'text_family', 'texts', 'tokenizer',
     'vocabulary',

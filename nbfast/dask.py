@@ -119,7 +119,9 @@ class _Counter:
     """What each partition is counted with. It is an object because Dask would look inside a dict for tasks."""
 
     def __init__(self, kind: type[AnyEstimator], parameters: Parameters, first_part: Statistics | None = None) -> None:
-        self.kind, self.parameters, self.first_part = kind, parameters, first_part
+        self.kind = kind
+        self.parameters = parameters
+        self.first_part = first_part
 
     def delayed_models(self, parts: list[tuple[Foreign, ...]]) -> list[Foreign]:
         """Return the delayed model of each partition."""
@@ -178,7 +180,9 @@ def _lazily(estimator: AnyEstimator, X: Foreign, method: str) -> Foreign:
     meta = _predict(X._meta[:0], frozen, method)
     if not isinstance(X, da.Array):
         return X.map_partitions(_predict, shared, method, meta=meta)
-    inputs, outputs, classes = "ij"[: X.ndim], "ik"[: meta.ndim], {"k": len(frozen.classes_)} if meta.ndim == 2 else {}
+    inputs = "ij"[: X.ndim]
+    outputs = "ik"[: meta.ndim]
+    classes = {"k": len(frozen.classes_)} if meta.ndim == 2 else {}
     return da.blockwise(
         _predict, outputs, X, inputs, shared, None, method, None, new_axes=classes, concatenate=True, meta=meta
     )

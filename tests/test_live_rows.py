@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
@@ -136,3 +137,40 @@ def test_numbers_in_a_guessed_column_are_still_noticed():
     with pytest.raises(ValueError, match="began as categories"):
         for number in range(30):
             model.learn_one({"a": f"{number}.25"}, 0)
+
+
+def test_untidy_columns_stay_in_place():
+    """Each column here once sent every row through a new model."""
+    rows = [
+        {"constant": 1.0, "flat": x[0] * (label > 0), "doors": str(int(x[1])), "sex": ["m", "M", "f"][int(x[2]) % 3]}
+        | {"typed": f"{x[3]}", "flag": True if x[4] else None, "empty": None, "note": ["", "so it goes"][label % 2]}
+        for x, label in zip(X.tolist(), Y, strict=True)
+    ]
+    make = partial(MixedNB, columns={"typed": "gaussian", "note": "text"})
+    model = make().fit(rows[:100], Y[:100]).learn_one(rows[100], Y[100])
+    live = model._state.live
+    for row in range(101, 300):
+        model.learn_one(pd.Series(rows[row]) if row % 2 else rows[row], Y[row])
+        assert list(model.predict_proba_one(rows[0]).values()) == model.predict_proba(rows[:1])[0].tolist()
+    model.partial_fit(pd.DataFrame(rows[:9]), Y[:9], sample_weight=np.arange(9))
+    assert model._state.live is live
+    assert_same_model(model, make().fit(rows + rows[:9], [*Y, *Y[:9]], np.r_[np.ones(300), :9]), rows)
+
+
+def test_a_spelling_that_is_joined_keeps_its_category_beside_one_that_is_not():
+    rows, labels = [["us"]] * 20 + [["US"]] * 15 + [["Us"]], [0] * 20 + [1] * 15 + [0]
+    for model in (
+        MixedNB().fit(rows, labels),
+        MixedNB().fit(rows[:-2], labels[:-2]).learn_one(["US"], 1).learn_one(["Us"], 0),
+    ):
+        assert (model.explain(["Us"]).values, model.explain(["uS"]).skipped) == ({0: "us"}, [0])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, "interval"])
+def test_a_frame_with_a_gap_adds_no_other_spelling_of_its_categories(dtype):
+    column = pd.cut(X[:, 2], [-1, 0, 2, 99]) if dtype == "interval" else (X[:, 2] % 3 / 10).astype(dtype)
+    frame = pd.DataFrame({"a": column}).mask(np.arange(300)[:, None] % 7 == 0)
+    make = partial(MixedNB, columns={"a": "categorical"})
+    model = make().partial_fit(frame[:100], Y[:100], Y).partial_fit(frame[100:], Y[100:])
+    assert model.tables_ == make().fit(frame, Y).tables_
+    assert_array_equal(model.predict_proba(frame[:20]), model.predict_proba(pd.concat([frame] * 9))[:20])

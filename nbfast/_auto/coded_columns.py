@@ -95,7 +95,8 @@ class CodedColumns:
     @classmethod
     def read(cls, reader: Reader, classes: int) -> Self:
         """Take back what `write` saved."""
-        keys, described = read_keys(reader), enumerate(reader.details["columns"])
+        keys = read_keys(reader)
+        described = enumerate(reader.details["columns"])
         columns = [_read_column(reader, j, classes) for j, details in described if details["kind"] != IGNORE]
         columns.sort(key=lambda column: column.categories is not None)
         sizes = reader.whole_numbers("sizes", max(1, sum(column.width for column in columns)), 1, 1 << 30)

@@ -128,10 +128,12 @@ def _as_categories(
     described: CodedColumn, column: Column, kept: Array | slice, rows: Batch[None], *, is_declared: bool
 ) -> Coded | None:
     """Return a column of categories, or None for an undeclared identifier."""
-    found, values = column.factors.codes[kept], column.categories
+    found = column.factors.codes[kept]
+    values = column.categories
     rows_with = np.bincount(found + 1)[1:]
     occurring = [code for code in np.flatnonzero(rows_with).tolist() if values[code] is not None]
-    distinct, present = len({values[code] for code in occurring}), rows_with[occurring].sum()
+    distinct = len({values[code] for code in occurring})
+    present = rows_with[occurring].sum()
     if not is_declared and distinct >= max(FEWEST_IDENTIFIERS, IDENTIFIER_SHARE * present):
         return None
     categories = Categories.of(values[code] for code in occurring)

@@ -34,9 +34,11 @@ def binned(numbers: Array, ordered: Array | None = None) -> Feature:
     is_unique = len(steps) + 1 >= UNIQUE_SHARE * len(numbers)
     if len(steps) >= MOST_BINS:
         steps = steps[_even_cuts(np.diff(steps, prepend=-1, append=len(ordered) - 1))]
-    low, high = ordered[steps], ordered[steps + 1]
+    low = ordered[steps]
+    high = ordered[steps + 1]
     middles = low / 2 + high / 2
-    edges, codes = np.where((low <= middles) & (middles < high), middles, low), np.empty(len(numbers), np.uint8)
+    edges = np.where((low <= middles) & (middles < high), middles, low)
+    codes = np.empty(len(numbers), np.uint8)
     _core.bin_into(np.ascontiguousarray(numbers, np.float64), edges, codes)
     return Feature(codes, len(edges) + 1, edges, is_ordered=True, is_unique=is_unique)
 
@@ -44,7 +46,8 @@ def binned(numbers: Array, ordered: Array | None = None) -> Feature:
 def _even_cuts(runs: Array) -> Array:
     """Return the values after which to cut, given the rows of each. A frequent value gets a bin to itself."""
     frequent = np.flatnonzero(runs * MOST_BINS > 3 * runs.sum())
-    runs[frequent], bins = 0, MOST_BINS - 2 * len(frequent)
+    runs[frequent] = 0
+    bins = MOST_BINS - 2 * len(frequent)
     running = runs.cumsum()
     even = np.searchsorted(running, np.arange(1, bins) * (running[-1] / bins))
     return np.unique(np.concatenate([even, frequent - 1, frequent]).clip(0, len(runs) - 2))

@@ -125,7 +125,8 @@ def _is_key(feature: Feature, batch: Batch[None]) -> bool:
     if feature.size < FEWEST_KEYS:
         return False
     rows = np.flatnonzero(feature.codes < feature.size)
-    codes, labels = feature.codes[rows], batch.labels[rows]
+    codes = feature.codes[rows]
+    labels = batch.labels[rows]
     repeats = len(rows) - np.count_nonzero(np.bincount(codes))
     further_labels = len(distinct_rows(codes.astype(np.int64) * batch.classes + labels)[1]) - (len(rows) - repeats)
     by_chance = min(repeats, feature.size) * (1 - np.square(np.bincount(labels) / len(rows)).sum())

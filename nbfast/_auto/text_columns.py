@@ -32,7 +32,8 @@ def fit_text(column: Column, kept: Array | slice, rows: Batch[None], groups: Arr
     texts = [distinct[code] for code in codes[firsts].tolist()]
     weights = np.bincount(examples, rows.row_weights()) / np.bincount(examples)
     weights = np.maximum(weights / weights.max(), 1e-15) * [bool(text) for text in texts]
-    corpus, terms = Corpus.of(texts, WORDS_AND_PAIRS), np.full((len(texts), rows.classes), np.nan)
+    corpus = Corpus.of(texts, WORDS_AND_PAIRS)
+    terms = np.full((len(texts), rows.classes), np.nan)
     batch = replace(rows.with_rows(texts), labels=rows.labels[firsts], weights=weights)
     stream = TextStream(corpus, np.diff(corpus.bounds), batch, WORDS_AND_PAIRS)
     reader = _core.TextReader(Tokens(WORDS_AND_PAIRS, stream.counted.weighting, stream.formula, None), True)

@@ -79,7 +79,8 @@ class Categorical(ColumnKind):
         return replace(total, is_guessed=other.is_guessed)
 
     def __sub__(self, other: Self) -> Self:
-        known, taken = self.categories.codes, np.zeros_like(self.counts)
+        known = self.categories.codes
+        taken = np.zeros_like(self.counts)
         if not all(value in known for value in other.categories.values):
             raise not_learnt()
         taken[:, [known[value] for value in other.categories.values]] = other.counts
@@ -161,7 +162,9 @@ class CategoryCounter(Counter):
         return [NewCategories(self.family, at, book, self.are_guessed[at]) for at, book in enumerate(self.books)]
 
     def parts(self) -> list[Part]:
-        family, codes, scored = self.family, self.family.codes, self.family.scored
+        family = self.family
+        codes = self.family.codes
+        scored = self.family.scored
         lone_values = [self.books[at].value(int(family.lone_values[at])) for at in family.flagged]
         flags = flag_parts(family, self.keys, [flag_encoder(value) for value in lone_values])
         if not len(scored):
@@ -171,7 +174,8 @@ class CategoryCounter(Counter):
         return [Part(block, encoders), *flags]
 
     def statistics(self) -> list[ColumnKind]:
-        table, columns = self.family.codes, []
+        table = self.family.codes
+        columns = []
         for book, start, is_guessed in zip(self.books, table.starts, self.are_guessed, strict=True):
             counts = table.counts[start + np.array(list(book.codes.values()), np.intp)]
             is_counted = counts.any(axis=1)  # all are, unless the process was forked during a change

@@ -92,7 +92,8 @@ def _is_free_text(column: Column, sample: list[int]) -> bool:
     if words < 2:
         return False
     is_present = np.array([*(value is not None for value in column.distinct), False])
-    distinct, rows = np.count_nonzero(is_present), np.count_nonzero(is_present[column.factors.codes])
+    distinct = np.count_nonzero(is_present)
+    rows = np.count_nonzero(is_present[column.factors.codes])
     if words >= SENTENCE_WORDS:
         return bool(2 * distinct > rows or distinct >= MANY_SENTENCES)
     return bool(2 * distinct > rows and distinct >= MANY_PHRASES)

@@ -71,10 +71,12 @@ class Kernel(Gaussian):
         return cls(normal.moments, normal.decimal_mark, buckets=buckets, counts=counts.reshape(batch.classes, -1))
 
     def __add__(self, other: Self) -> Self:
-        buckets, counts = self.buckets, self.counts
+        buckets = self.buckets
+        counts = self.counts
         if (new := other.buckets[~self._knows(other.buckets)]).size:
             places = buckets.searchsorted(new)
-            buckets, counts = np.insert(buckets, places, new), np.insert(counts, places, 0, axis=1)
+            buckets = np.insert(buckets, places, new)
+            counts = np.insert(counts, places, 0, axis=1)
         else:
             counts = counts.copy()
         counts[:, buckets.searchsorted(other.buckets)] += other.counts
@@ -83,7 +85,8 @@ class Kernel(Gaussian):
     def __sub__(self, other: Self) -> Self:
         if not self._knows(other.buckets).all():
             raise not_learnt()
-        counts, places = self.counts.copy(), self.buckets.searchsorted(other.buckets)
+        counts = self.counts.copy()
+        places = self.buckets.searchsorted(other.buckets)
         counts[:, places] = subtracted(counts[:, places], other.counts)
         return super().__sub__(other)._with_counts(counts, least=0)
 
@@ -108,7 +111,8 @@ class Kernel(Gaussian):
     def _shape(self) -> Shape | None:
         """The grid and the bandwidth, or None unless the buckets are fine enough to show more than the moments do."""
         everything = self.moments.of_all_classes()
-        mean, weight = everything.means.item(), everything.weights.item()
+        mean = everything.means.item()
+        weight = everything.weights.item()
         deviation = (everything.squares.item() / (weight or 1)) ** 0.5
         if len(self.buckets) < 2 or not max(1e-100, FEWEST_BUCKETS * abs(mean) * 2.0 ** (1 - BITS)) < deviation < 1e100:
             return None
@@ -152,7 +156,8 @@ class Kernel(Gaussian):
 
     @classmethod
     def restored(cls, reader: Reader, table: Floats) -> Self:
-        normal, counts = Gaussian.restored(reader, table[:, :4]), table[:, 4:].copy()
+        normal = Gaussian.restored(reader, table[:, :4])
+        counts = table[:, 4:].copy()
         buckets = reader.table("buckets", counts.shape[1], low=-LARGEST_BUCKET, high=LARGEST_BUCKET)
         check((np.diff(buckets) > 0).all(), "the buckets are not in order")
         check((counts >= 0).all() and np.isfinite(counts.sum()), "a bucket's count is out of range")

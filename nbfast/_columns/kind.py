@@ -121,7 +121,8 @@ class ColumnKind(ABC):
         A kind may override this to estimate only what those values need.
         """
         encoder, block, *_ = self.distribution(class_weights, smoothing)
-        encoded, zeros = np.atleast_2d(encoder.column(column)).T.astype(np.float64), np.zeros(len(class_weights))
+        encoded = np.atleast_2d(encoder.column(column)).T.astype(np.float64)
+        zeros = np.zeros(len(class_weights))
         schema = TableSchema((column.name,), (TableFeature(0, encoder, had_gaps=True),), self.name)
         scorer = scorer_for(Plan(np.arange(len(zeros)), zeros, (block,), schema, fallback=zeros))
         terms = scorer.new_result("joint", len(encoded), False)

@@ -39,7 +39,8 @@ class TableStatistics:
     @classmethod
     def of(cls, batch: Batch[Table], declaration: Unchecked, earlier: Self | None) -> Self:
         """Count the batch alone. Columns keep the kinds that they had `earlier`, and `declaration` is `columns`."""
-        table, before = batch.X, {} if earlier is None else earlier.columns
+        table = batch.X
+        before = {} if earlier is None else earlier.columns
         keys = tuple(table.keys) if earlier is None else keys_after(earlier.keys, table)
         declared = declared_kinds(declaration, keys, may_come_later=isinstance(table, DictTable) and not batch.is_whole)
         was_ignored = {key for key, column in before.items() if column is None}
@@ -66,7 +67,8 @@ class TableStatistics:
         return type(self)(self.weights + other.weights, columns)
 
     def __sub__(self, other: Self) -> Self:
-        weights, columns = subtracted(self.weights, other.weights), dict(self.columns)
+        weights = subtracted(self.weights, other.weights)
+        columns = dict(self.columns)
         for key, theirs in other.columns.items():
             if theirs is not None and theirs.weights.any():
                 if (ours := columns.get(key)) is None or type(ours) is not type(theirs):
@@ -92,7 +94,8 @@ class TableStatistics:
 
     def write(self, writer: Writer) -> None:
         """Hand over each column's details, and all their tables side by side as one, to be saved."""
-        described, tables = [], [np.zeros((len(self.weights), 0))]
+        described = []
+        tables = [np.zeros((len(self.weights), 0))]
         for position, column in enumerate(self.columns.values()):
             part = Writer()
             table = tables[0] if column is None else column.stored(part)
@@ -105,7 +108,8 @@ class TableStatistics:
     @classmethod
     def read(cls, reader: Reader, weights: Floats) -> Self:
         """Take back what `write` saved."""
-        keys, described = read_keys(reader), reader.details["columns"]
+        keys = read_keys(reader)
+        described = reader.details["columns"]
         widths = [details["width"] for details in described]
         check(all(type(width) is int and width >= 0 for width in widths), "a column's width is no size")
         whole = reader.table("columns", len(weights), sum(widths), low=-LARGEST)
@@ -119,7 +123,8 @@ class TableStatistics:
 
 def read_keys(reader: Reader) -> tuple[Key, ...]:
     """Return the names of a stored table's columns, after checking that each has a known kind."""
-    keys, described = tuple(reader.value(reader.details["keys"])), reader.details["columns"]
+    keys = tuple(reader.value(reader.details["keys"]))
+    described = reader.details["columns"]
     check(len(set(keys)) == len(keys) == len(described), "the columns repeat, or lack kinds")
     check(all(details["kind"] in (*KINDS, IGNORE) for details in described), "a column's kind is unknown")
     return keys

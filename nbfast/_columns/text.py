@@ -39,7 +39,8 @@ class Text(ColumnKind):
 
     @classmethod
     def count(cls, batch: Batch[Column], earlier: Self | None, *, is_declared: bool) -> Self:
-        distinct, codes = texts_of(batch.X), batch.X.factors.codes
+        distinct = texts_of(batch.X)
+        codes = batch.X.factors.codes
         weights = batch.row_weights() * np.array([bool(text) for text in distinct])[codes]
         texts = [distinct[code] for code in np.where(weights > 0, codes, -1).tolist()]
         corpus = Corpus.of(texts, WORDS)

@@ -37,7 +37,8 @@ from .reading.labels import copy_small, number_labels, renumber
 from .reading.object_columns import keys_of, plain_matrix, plain_numbers, values_under
 from .reading.row_reader import RowReader, csr_types
 from .scoring.endings import DecisionRule, Ending, Shortlist
-from .scoring.explainers import CONTEST, ColumnExplainer, Contests, largest_first, largest_in_rows, text_entries
+from .scoring.explainers import CONTEST, ColumnExplainer, Contests, text_entries
+from .scoring.ranking import largest_first, largest_in_rows
 from .scoring.scorer import Scorer
 from .scoring.slots import CodeLayout
 from .scoring.tables import SHORT_LIST_LENGTH

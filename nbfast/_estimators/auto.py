@@ -49,14 +49,16 @@ def _block(model: AutoModel) -> PairLookup:
 
 def _by_column(model: AutoModel, by_feature: Array, combine: np.ufunc) -> Floats:
     """Combine a number for each feature into one for each of the table's columns, with 0 for an ignored one."""
-    positions, by_column = model.statistics.coded.positions, np.zeros(model.statistics.features)
+    positions = model.statistics.coded.positions
+    by_column = np.zeros(model.statistics.features)
     combine.at(by_column, positions, by_feature[: len(positions)])
     return by_column
 
 
 def _kinds(model: AutoModel) -> dict[Key, str]:
     """Return the kind of each column."""
-    keys, columns = model.statistics.keys, model.statistics.coded.columns
+    keys = model.statistics.keys
+    columns = model.statistics.coded.columns
     return dict.fromkeys(keys, IGNORE) | {keys[column.position]: column.kind for column in columns}
 
 
@@ -68,7 +70,8 @@ def _column_weights(model: AutoModel) -> dict[Key, float]:
 
 def _parents(model: AutoModel) -> dict[Key, Key]:
     """Return each column's parent in the tree, or None."""
-    keys, positions = model.statistics.keys, model.statistics.coded.positions
+    keys = model.statistics.keys
+    positions = model.statistics.coded.positions
     links = [(positions[child], positions[parent]) for child, parent in model.derived(_block).network.links().items()]
     return dict.fromkeys(keys) | {keys[child]: keys[parent] for child, parent in links if child != parent}
 
@@ -95,7 +98,8 @@ def _table_count(model: AutoModel) -> int:
 
 def _log_prior(model: AutoModel) -> Floats:
     """Return the log of the given prior, or else of the learnt one. A class without rows stays impossible."""
-    weights, given = model.statistics.weights, model.settings.class_prior
+    weights = model.statistics.weights
+    given = model.settings.class_prior
     if given is None:
         return log(shares(weights))
     return log(shares(given / given.max()) * (weights > 0))
@@ -184,7 +188,8 @@ class AutoNB(TableNB[Tuned, AutoSettings]):
     ) -> AutoModel:
         structure = check.choice("structure", parameters["structure"], ["auto", "corrected", *NETWORKS])
         refuse_blank_labels(classes)
-        keys, settings = tuple(batch.X.keys), cls._settings(parameters, classes, range(0))
+        keys = tuple(batch.X.keys)
+        settings = cls._settings(parameters, classes, range(0))
         check_finite(batch.class_weights().sum())
         with Progress("AutoNB", is_shown=bool(parameters["verbose"])) as progress:
             coded, rows = coded_table(batch, declared_kinds(parameters["columns"], keys), progress)

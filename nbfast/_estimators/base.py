@@ -246,7 +246,8 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
     def _to_bytes(self, rule: Parameters | None = None) -> bytes:
         """Return the content of the model's file, with the parameters of any `Decision` on top of it."""
         with self._state.writing():
-            model, parameters = self._fitted_model(), self._parameters()
+            model = self._fitted_model()
+            parameters = self._parameters()
         if type(self) is not self._own_class:
             raise ValueError(f"{type(self).__name__} is a subclass, whose code a model file cannot hold. Use pickle.")
         return to_bytes(self._name(), model, parameters, self._store, rule)
@@ -334,7 +335,8 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         if not self.__sklearn_is_fitted__():
             return None
         model = self._fitted_model()
-        labels, statistics = plain(model.current_classes), model.statistics
+        labels = plain(model.current_classes)
+        statistics = model.statistics
         return summary_html(repr(self), labels, statistics.weights, statistics.features, self._strongest_html(model))
 
     def _predict_batch(self, X: TableLike, mode: Mode) -> Array:
@@ -374,7 +376,8 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
     def __getstate__(self) -> dict[str, Unchecked]:
         """Return the parameters and the model file's bytes, with any of the file's values that are not plain data."""
         with self._state.writing():
-            state, model = self._plain_attributes(), self._state.model()
+            state = self._plain_attributes()
+            model = self._state.model()
         if model is not None:
             objects: list[object] = []
             state["_model_file"] = to_bytes(self._name(), model, {}, self._store, None, objects), objects

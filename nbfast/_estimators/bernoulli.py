@@ -117,7 +117,8 @@ class BernoulliNB(DiscreteNB[Sums]):
         model = super()._learn(batch, classes, parameters, earlier)
         if not batch.is_unlearnt:
             return model
-        weights, flags = model.statistics.weights, model.statistics.sums
+        weights = model.statistics.weights
+        flags = model.statistics.sums
         if (flags > (weights + _core.RESIDUE * batch.class_weights())[:, None]).any():  # the absences are counts too
             raise not_learnt()
         return replace(model, statistics=Sums(weights, np.minimum(flags, weights[:, None])))
@@ -132,6 +133,8 @@ class BernoulliNB(DiscreteNB[Sums]):
 
     @classmethod
     def _plan(cls, model: BernoulliModel, parameters: Parameters) -> Plan:
-        rule, prior, block = _rule(_check_binarize(parameters["binarize"])), cls._prior(model), model.derived(_block)
+        rule = _rule(_check_binarize(parameters["binarize"]))
+        prior = cls._prior(model)
+        block = model.derived(_block)
         schema = MatrixSchema(rule, block.features, model.current_names, cls._name(), zeros="in baseline if sparse")
         return Plan(model.current_classes, prior.bias, (block,), schema, prior.fallback)

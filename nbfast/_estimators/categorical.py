@@ -47,7 +47,8 @@ def _check_min_categories(value: Unchecked, classes: int, features: int) -> Arra
 
 def _sizes(model: CategoricalModel) -> Array:
     """Return the number of categories of each feature."""
-    counted, least = model.statistics.sizes, model.settings.min_categories
+    counted = model.statistics.sizes
+    least = model.settings.min_categories
     sizes = counted if least is None else np.maximum(counted, least)
     check_sizes(sizes, len(model.classes), "The codes and min_categories are too large together")
     return sizes
@@ -55,7 +56,8 @@ def _sizes(model: CategoricalModel) -> Array:
 
 def _family(model: CategoricalModel) -> _core.CodeFeatures:
     """Return the family whose table is the log-probability of each code."""
-    counted, least = model.statistics, model.settings.min_categories
+    counted = model.statistics
+    least = model.settings.min_categories
     sizes = counted.sizes if least is None else model.derived(_sizes)
     table = _core.CodeTable(counted.widened(sizes).T, sizes)
     least = None if least is None else np.broadcast_to(least, len(sizes))
@@ -70,7 +72,8 @@ def _family(model: CategoricalModel) -> _core.CodeFeatures:
 
 def _block(model: CategoricalModel, *, ignores_unknown: bool = False) -> Lookup:
     """Return the model's one block."""
-    family, assigned = model.derived(_family), model.assigned.get("feature_log_prob_")
+    family = model.derived(_family)
+    assigned = model.assigned.get("feature_log_prob_")
     table = family.table
     if assigned is not None:
         table = np.vstack([*(logs.T for logs in assigned), np.zeros(len(model.classes))])
@@ -168,6 +171,7 @@ class CategoricalNB(DiscreteNB[CodeCounts]):
 
     @classmethod
     def _plan(cls, model: CategoricalModel, parameters: Parameters) -> Plan:
-        block, prior = _block(model, ignores_unknown=_ignores_unknown(parameters)), cls._prior(model)
+        block = _block(model, ignores_unknown=_ignores_unknown(parameters))
+        prior = cls._prior(model)
         schema = MatrixSchema(CODES, block.features, model.current_names, cls._name())
         return Plan(model.current_classes, prior.bias, (block,), schema, prior.fallback)

@@ -56,9 +56,15 @@ class Decision(_core.Decider, SklearnProtocol):
     ['ask', 'spam']
     """
 
-    classes_, n_features_in_, feature_names_in_ = Shared(), Shared(), Shared()
-    predict_proba, predict_log_proba, predict_proba_one = Shared(), Shared(), Shared()
-    predict_top, explain, explain_many = Shared(), Shared(), Shared()
+    classes_ = Shared()
+    n_features_in_ = Shared()
+    feature_names_in_ = Shared()
+    predict_proba = Shared()
+    predict_log_proba = Shared()
+    predict_proba_one = Shared()
+    predict_top = Shared()
+    explain = Shared()
+    explain_many = Shared()
 
     def __init__(
         self,

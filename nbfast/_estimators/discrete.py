@@ -41,7 +41,8 @@ class DiscreteSettings:
 
 def _prior(model: AnyModel, *, is_ignored: bool = False) -> _core.Prior:
     """Return the prior that was assigned or given, or else the learnt one or an even one."""
-    settings, weights = model.settings, model.statistics.weights
+    settings = model.settings
+    weights = model.statistics.weights
     logs = model.assigned.get("class_log_prior_")
     if logs is None and settings.class_prior is not None:
         logs = log(settings.class_prior)
@@ -57,7 +58,8 @@ def ignored_prior(model: AnyModel) -> _core.Prior:
 
 def estimated_sums(model: AnyModel, method: str) -> _core.SumFeatures:
     """Return the family of a model's sums under a method. A fixed model's is estimated on threads."""
-    sums, shape = model.statistics.sums.T, model.statistics.sums.shape[::-1]
+    sums = model.statistics.sums.T
+    shape = model.statistics.sums.shape[::-1]
     if model.is_live:
         return _core.SumFeatures(model.statistics.weights, sums, np.zeros(shape), method, model.settings)
     family = _core.SumFeatures(model.statistics.weights, sums, aligned_empty(shape), method, model.settings)

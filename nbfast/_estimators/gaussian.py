@@ -72,7 +72,8 @@ def _prior(model: GaussianModel) -> _core.Prior:
 
 def _importances(model: GaussianModel) -> Floats:
     """Return how much each feature tells the classes apart."""
-    means, variances = GaussianNB.theta_.of(model), GaussianNB.var_.of(model)
+    means = GaussianNB.theta_.of(model)
+    variances = GaussianNB.var_.of(model)
     return importance.normalized(importance.of_gaussians(shares(model.statistics.weights), means, variances))
 
 
@@ -143,10 +144,14 @@ class GaussianNB(MatrixNB[Moments, GaussianSettings]):
 
     @classmethod
     def _plan(cls, model: GaussianModel, parameters: Parameters) -> Plan:
-        family, prior, assigned = cls._family(model), cls._prior(model), model.assigned
-        means, centres = family.means, family.centres
+        family = cls._family(model)
+        prior = cls._prior(model)
+        assigned = model.assigned
+        means = family.means
+        centres = family.centres
         if "theta_" in assigned:
-            means, centres = assigned["theta_"].T, np.zeros(family.features)
+            means = assigned["theta_"].T
+            centres = np.zeros(family.features)
         variances = assigned["var_"].T if "var_" in assigned else family.variances
         block = Normal(means, variances, centres, has_density=prior.is_possible)
         schema = MatrixSchema(FINITE, family.features, model.current_names, cls._name(), family.is_float32)

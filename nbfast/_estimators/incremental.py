@@ -195,7 +195,8 @@ class IncrementalNB(_core.Learner, NaiveBayes[StatisticsT, SettingsT]):
         with self._state.writing():
             if self._state.change_row(x, y, weight, False):  # another thread was only at some long work
                 return
-            row, label = self._read(x, one_row=True), encode_labels([y])[0]
+            row = self._read(x, one_row=True)
+            label = encode_labels([y])[0]
             classes = with_more_classes(self._known_classes(), label)
             batch = self._batch(row, positions_in(classes, label), weight, len(classes), is_whole=False)
             self._add(replace(batch, is_one_row=True), classes)

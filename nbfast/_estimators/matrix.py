@@ -116,7 +116,8 @@ class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
 
     @staticmethod
     def _check_can_merge(first: Model[AdditiveT, SettingsT], other: Model[AdditiveT, SettingsT]) -> None:
-        ours, theirs = list(first.feature_keys), list(other.feature_keys)
+        ours = list(first.feature_keys)
+        theirs = list(other.feature_keys)
         if ours != theirs:
             raise ValueError(
                 f"Cannot merge models with different columns: {reprlib.repr(ours)} and {reprlib.repr(theirs)}."
@@ -139,7 +140,8 @@ class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
         from sklearn import naive_bayes
 
         with self._state.writing():
-            model, parameters = self._fitted_model(), self._parameters()
+            model = self._fitted_model()
+            parameters = self._parameters()
         if parameters.pop("handle_unknown", "error") != "error":
             raise ValueError("scikit-learn cannot reproduce handle_unknown='ignore'. Set it to 'error' first.")
         for name, value in parameters.items():  # scikit-learn goes by position alone

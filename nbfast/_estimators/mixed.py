@@ -55,7 +55,8 @@ class _Estimated(NamedTuple):
 
 def _estimated_columns(model: MixedModel) -> list[_Estimated]:
     """Estimate the distribution of each column that is not ignored, in the table's order."""
-    statistics, estimated = model.statistics, []
+    statistics = model.statistics
+    estimated = []
     categorical = [column for column in statistics.columns.values() if isinstance(column, Categorical)]
     check_cells(sum(len(column.categories) for column in categorical), len(model.classes), "The columns have")
     with np.errstate(over="ignore", invalid="ignore"):  # each kind refuses what has overflowed
@@ -73,7 +74,8 @@ def _estimated_columns(model: MixedModel) -> list[_Estimated]:
 
 def _prior(model: MixedModel, weights: Floats) -> _core.Prior:
     """Return the prior that was assigned or given, or else the smoothed one that follows the classes' weights."""
-    logs, given = model.assigned.get("class_log_prior_"), model.settings.class_prior
+    logs = model.assigned.get("class_log_prior_")
+    given = model.settings.class_prior
     if logs is None and given is not None:
         check_finite(given.sum())
         logs = log(shares(given))
@@ -87,7 +89,8 @@ def _kinds(model: MixedModel) -> dict[Key, str]:
 
 def _tables(model: MixedModel) -> dict[Key, dict[Label, dict[Unchecked, float]]]:
     """Return each column's table for people, by class."""
-    labels, tables = plain(model.current_classes), {}
+    labels = plain(model.current_classes)
+    tables = {}
     for key, _, distribution in model.derived(_estimated_columns):
         rows = [dict(zip(distribution.headings, row, strict=True)) for row in distribution.table.tolist()]
         tables[key] = dict(zip(labels, rows, strict=True))
@@ -96,7 +99,8 @@ def _tables(model: MixedModel) -> dict[Key, dict[Label, dict[Unchecked, float]]]
 
 def _importances(model: MixedModel) -> Floats:
     """Return how much each column tells the classes apart, and 0 for an ignored one."""
-    distances, class_shares = np.zeros(model.statistics.features), shares(model.statistics.weights)
+    distances = np.zeros(model.statistics.features)
+    class_shares = shares(model.statistics.weights)
     for _, feature, distribution in model.derived(_estimated_columns):
         distances[feature.position] = distribution.block.distances(class_shares).sum()
     return importance.normalized(distances)
@@ -180,7 +184,8 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
 
     @staticmethod
     def _check_can_merge(first: MixedModel, other: MixedModel) -> None:
-        ours, theirs = first.statistics.keys, other.statistics.keys
+        ours = first.statistics.keys
+        theirs = other.statistics.keys
         if ours and theirs and set(ours) != set(theirs) and (is_unnamed(ours) or is_unnamed(theirs)):
             raise ValueError("Cannot merge models with different columns, unless both have names for them.")
 
@@ -192,7 +197,8 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
         return LiveTable(model, weights, _prior(model, weights), self.columns, self._name())
 
     def _rows_for(self, live: LiveTable, batch: Batch[Table]) -> list[Row] | None:
-        table, keys = batch.X, live.keys
+        table = batch.X
+        keys = live.keys
         if len(table) * len(keys) > live.most_values or not keys or keys_after(keys, table) != keys:
             return None
         cells: list[Iterable[object]] = [repeat(None, len(table)) for _ in keys]
@@ -211,7 +217,8 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
         by_type: defaultdict[type[Block], list[_Estimated]] = defaultdict(list)
         for column in model.derived(_estimated_columns):
             by_type[type(column.distribution.block)].append(column)
-        blocks, features = [], []
+        blocks = []
+        features = []
         for block_type, columns in by_type.items():
             blocks += block_type.joined([column.distribution.block for column in columns])
             features += [column.feature for column in columns]
@@ -221,7 +228,8 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
 
     def _strongest_html(self, model: MixedModel) -> str:
         """Add each column's distribution."""
-        kinds, columns = _kinds(model), model.derived(_estimated_columns)
+        kinds = _kinds(model)
+        columns = model.derived(_estimated_columns)
         by_caption = {f"{key} ({kinds[key]})": distribution for key, _, distribution in columns}
         prior = np.exp(MixedNB.class_log_prior_.of(model))
         return super()._strongest_html(model) + distributions_html(plain(model.current_classes), prior, by_caption)

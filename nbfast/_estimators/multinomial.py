@@ -70,7 +70,9 @@ class CountsNB(DiscreteNB[Sums]):
 
     @classmethod
     def _plan(cls, model: CountsModel, parameters: Parameters) -> Plan:
-        family, prior, assigned = cls._family(model), cls._prior(model), model.assigned.get("feature_log_prob_")
+        family = cls._family(model)
+        prior = cls._prior(model)
+        assigned = model.assigned.get("feature_log_prob_")
         weights = family.table if assigned is None else assigned.T
         may_hold_log_0 = family.lacks_smoothing or assigned is not None
         block = Linear(weights, has_impossible=may_hold_log_0 and (model.is_live or bool(weights.min() == -np.inf)))

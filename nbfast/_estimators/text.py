@@ -56,7 +56,8 @@ def _feature_logs(model: TextModel) -> Floats | None:
 
 def _importances(model: TextModel) -> Floats:
     """Return how much each feature tells the classes apart, by its counts."""
-    counted, class_shares = model.statistics, shares(model.statistics.weights)
+    counted = model.statistics
+    class_shares = shares(model.statistics.weights)
     if model.settings.model != "bernoulli":
         formula = counted.formula(model.derived(_formula).store, "multinomial")
         return importance.normalized(word_distances(formula, class_shares, np.exp))
@@ -175,8 +176,10 @@ class TextNB(UpdatableTextNB):
         model = self._fitted_model()
         if not isinstance(n, Integral) or n < 0:
             raise ValueError(f"n must be a whole number, 0 or more, not {n!r}.")
-        counts, formula = model.statistics.counts, model.derived(_formula)
-        position, columns = position_of(label, plain(model.current_classes)), np.arange(counts.features)
+        counts = model.statistics.counts
+        formula = model.derived(_formula)
+        position = position_of(label, plain(model.current_classes))
+        columns = np.arange(counts.features)
         if model.settings.model == "corrected":  # a feature has no weight in a class that never had it
             columns = counts.columns()[counts.cells["label"] == position]
         is_rival = np.isfinite(formula.bias) & (np.arange(len(formula.bias)) != position)

@@ -46,7 +46,8 @@ class UpdatableTextNB(IncrementalNB[TokenCounts, TextSettings]):
         """Return a live model over the given classes. Unless it is a copy, it may share the state's cells."""
         live: LiveText | None = self._state.live
         if live is None or live.counts.is_wasteful:
-            model, settings = over_classes(self._fitted_model(), classes), TextSettings.of(self._parameters(), classes)
+            model = over_classes(self._fitted_model(), classes)
+            settings = TextSettings.of(self._parameters(), classes)
             return LiveText.of(Model(classes, ready_to_learn(model.statistics, model.settings, settings), settings))
         live = live.copy() if is_copy else live
         if len(classes) > len(live.labels):

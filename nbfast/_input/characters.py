@@ -67,7 +67,8 @@ def _flags(character: str) -> int:
 
 def _role(character: str) -> int:
     """Return what a character does to the token that it stands in."""
-    code, category = ord(character), unicodedata.category(character)
+    code = ord(character)
+    category = unicodedata.category(character)
     if category[0] == "M" or code in SKIN_TONES:
         return ATTACHES
     if category[0] == "Z" or category in ("Cc", "Cs"):
@@ -97,7 +98,8 @@ def compose(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
         return unicodedata.normalize(form, text)
     if unicodedata.is_normalized(form, text):
         return text
-    pieces, start = [], 0
+    pieces = []
+    start = 0
     while start < len(text):
         end = start + PIECE
         # No language stacks 30 marks, so only a run longer than that is cut.

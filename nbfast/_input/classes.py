@@ -59,7 +59,8 @@ def has_twins(classes: Array) -> bool:
 
 def without_twins(classes: Array, rows: Array) -> Array:
     """Return the classes with each set of twins as one, under the spelling that has the most rows."""
-    labels, chosen = classes.tolist(), {}
+    labels = classes.tolist()
+    chosen = {}
     for label, _ in sorted(zip(labels, rows, strict=True), key=lambda pair: (pair[1], pair[0] == _tidy(pair[0]))):
         chosen[_tidy(label)] = label
     return np.array(sorted(chosen.values()))

@@ -129,7 +129,9 @@ class ArrayColumn(Column):
     """A NumPy vector of any type, perhaps masked."""
 
     def __init__(self, name: Hashable, values: Array) -> None:
-        self.name, self.values, self.mask = name, np.asarray(values), None
+        self.name = name
+        self.values = np.asarray(values)
+        self.mask = None
         kind = values.dtype.kind
         if type(values) is not np.ndarray and has_masked_values(values):
             self.mask = np.ma.getmaskarray(values)
@@ -176,7 +178,8 @@ class PandasColumn(Column):
     """An extension array of pandas' own, which it can factorize without making Python objects."""
 
     def __init__(self, name: Hashable, array: Foreign) -> None:
-        self.name, self.array = name, array
+        self.name = name
+        self.array = array
         is_category = array.dtype.kind == "b" or array.dtype.name == "category"
         self.type = "category" if is_category else "number" if array.dtype.kind in "iuf" else "other"
 
@@ -190,7 +193,8 @@ class PandasColumn(Column):
 
     def factorize(self) -> Factors:
         if self.array.dtype.name == "category" and 4 * len(self.array.categories) < len(self.array):
-            codes, distinct = self.array.codes.astype(np.int32), self.array.categories
+            codes = self.array.codes.astype(np.int32)
+            distinct = self.array.categories
             is_used = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:] > 0
             if is_used.all() and distinct.dtype.kind != "f":  # the column is factorized already
                 return Factors(codes, distinct.tolist())
@@ -208,7 +212,8 @@ class ArrowColumn(Column):
         from pyarrow import types
 
         try:
-            self.name, self.array = name, without_dictionary(array)
+            self.name = name
+            self.array = without_dictionary(array)
         except NotImplementedError:
             raise ValueError(f"Column {name!r} has the type {array.type}. Convert it to strings.") from None
         self.is_float = types.is_floating(self.array.type)
@@ -241,7 +246,9 @@ class PolarsColumn(Column):
     def __init__(self, name: Hashable, series: Foreign) -> None:
         import polars as pl
 
-        self.name, self.series, dtype = name, series, series.dtype
+        self.name = name
+        self.series = series
+        dtype = series.dtype
         is_category = dtype in (pl.Boolean, pl.Categorical, pl.Enum)
         self.type = "category" if is_category else "number" if dtype.is_numeric() else "other"
         self.is_in_numpy = (dtype.is_float() or dtype.is_integer()) and not str(dtype).endswith("128")
@@ -260,7 +267,8 @@ class PolarsColumn(Column):
     def factorize(self) -> Factors:
         import polars as pl
 
-        series, dtype = self.series, self.series.dtype
+        series = self.series
+        dtype = self.series.dtype
         # With nulls, NumPy would get integers as floats, which merge long identifiers.
         if (self.is_in_numpy or dtype == pl.Boolean) and (not series.null_count() or dtype.is_float()):
             return ArrayColumn(self.name, series.to_numpy()).factors

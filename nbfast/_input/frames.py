@@ -55,7 +55,8 @@ class PandasFrame(Frame):
 
     def __init__(self, frame: Foreign) -> None:
         super().__init__(len(frame), index_keys(frame.columns))
-        self.frame, self.has_unique_names = frame, frame.columns.is_unique
+        self.frame = frame
+        self.has_unique_names = frame.columns.is_unique
 
     def native_column(self, position: int) -> Foreign:
         key = self.keys[position]

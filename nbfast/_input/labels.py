@@ -99,7 +99,8 @@ class _BadLabelError(Exception):
     """One of the distinct labels is bad. `encode_labels` finds its row and fills in the argument's name."""
 
     def __init__(self, position: int, complaint: str) -> None:
-        self.position, self.complaint = position, complaint
+        self.position = position
+        self.complaint = complaint
 
 
 def _typed(labels: Array) -> Array:

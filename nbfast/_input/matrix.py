@@ -71,7 +71,10 @@ class ConvertedRows(Matrix):
     fewest_rows = 1  # of a block that is not the last, whatever its values
 
     def __init__(self, shape: tuple[int, int], block: Callable[[slice], Array], is_float32: bool) -> None:
-        self.shape, self.stored, self.block, self.is_float32 = shape, shape[0] * shape[1], block, is_float32
+        self.shape = shape
+        self.stored = shape[0] * shape[1]
+        self.block = block
+        self.is_float32 = is_float32
 
     def pieces(self, start: int, stop: int, most_values: int) -> Iterator[tuple[slice, Array]]:
         step = max(self.fewest_rows, int(min(most_values, self.most_values)) // self.shape[1])
@@ -123,8 +126,11 @@ class Sparse(Matrix):
     def __init__(self, data: Array, indices: Array, indptr: Array, width: int) -> None:
         index_type = np.int32 if indices.dtype == indptr.dtype == np.int32 else np.int64
         self.data = data if _core.is_readable(data) else data.astype(np.float64)
-        self.indices, self.indptr = np.require(indices, index_type, "A"), np.require(indptr, index_type, "A")
-        self.shape, self.stored, self.is_float32 = (len(indptr) - 1, width), len(data), data.dtype == np.float32
+        self.indices = np.require(indices, index_type, "A")
+        self.indptr = np.require(indptr, index_type, "A")
+        self.shape = (len(indptr) - 1, width)
+        self.stored = len(data)
+        self.is_float32 = data.dtype == np.float32
 
     @classmethod
     def of(cls, matrix: Foreign) -> "Sparse":
@@ -154,7 +160,8 @@ class Sparse(Matrix):
     def cells(self, start: int) -> Iterator[tuple[Array, Array, Floats]]:
         width = self.shape[1]
         for block, _ in self.pieces(start, self.shape[0], CONVERTED_CELLS // 8):
-            first, bounds = block.start, self.indptr[block.start : block.stop + 1].astype(np.int64)
+            first = block.start
+            bounds = self.indptr[block.start : block.stop + 1].astype(np.int64)
             are_damaged = (bounds[:-1] < 0) | (bounds[:-1] > bounds[1:]) | (bounds[1:] > self.stored)
             if are_damaged.any():
                 row = are_damaged.argmax()
@@ -163,7 +170,8 @@ class Sparse(Matrix):
                     f"{bounds[row + 1]}, of {self.stored} stored values."
                 )
             rows = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
-            columns, values = self.indices[bounds[0] : bounds[-1]], self.data[bounds[0] : bounds[-1]]
+            columns = self.indices[bounds[0] : bounds[-1]]
+            values = self.data[bounds[0] : bounds[-1]]
             if (are_outside := (columns < 0) | (columns >= width)).any():
                 at = are_outside.argmax()
                 raise ValueError(

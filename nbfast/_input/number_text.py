@@ -83,7 +83,8 @@ def _read_decorated(text: str) -> TypedNumber | None:
     digits = DIGITS.search(text)
     if digits is None:
         return TypedNumber(0.0, 0.0, True) if ACCOUNTING_ZERO.fullmatch(text) else None
-    before, after = text[: digits.start()], text[digits.end() :]
+    before = text[: digits.start()]
+    after = text[digits.end() :]
     frame, symbols = SYMBOL.subn("", f"{before}0{after}", count=1)
     sign = SIGNS.get("".join(frame.split()))
     if sign is None:

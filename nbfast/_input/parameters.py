@@ -81,7 +81,8 @@ def in_order_of(keys: Array | range, name: str, value: Unchecked) -> Unchecked:
     """
     if not is_labelled(value):
         return value
-    labels, numbers = [label for label, _ in value.items()], [number for _, number in value.items()]
+    labels = [label for label, _ in value.items()]
+    numbers = [number for _, number in value.items()]
     keys = np.asarray(keys)
     positions = positions_in(keys, labels)
     if sorted(positions.tolist()) == list(range(len(keys))):
@@ -99,7 +100,8 @@ def priors(name: str, value: Unchecked, labels: Array) -> Floats | None:
     """Check a prior, which may be None, and return it in the order of the classes' labels."""
     if value is None:
         return None
-    numbers, classes = vector(name, in_order_of(labels, name, value)), len(labels)
+    numbers = vector(name, in_order_of(labels, name, value))
+    classes = len(labels)
     if len(numbers) != classes:
         raise ValueError(f"Number of priors must match number of classes: {name} has {len(numbers)}, for {classes}.")
     if numbers.min() < 0 or not numbers.any():

@@ -48,6 +48,11 @@ def _readable(values: Foreign) -> Foreign:
         return values
     if getattr(values.dtype, "storage", None) == "pyarrow":
         return values.__arrow_array__().__arrow_c_stream__()
+    if (values.dtype.name == "category" or values.dtype.kind in "iu") and (is_gap := values.isna()).any():
+        # To make room for a gap, pandas would turn whole numbers, even those of an interval, into floats.
+        cells = np.full(len(values), None)
+        cells[~is_gap] = objects(list(np.asarray(values[~is_gap])))
+        return cells[None]
     return np.atleast_2d(np.asarray(values))
 
 

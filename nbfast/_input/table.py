@@ -159,7 +159,8 @@ class DictTable(Table):
     def select(
         self, keys: Sequence[Hashable], wanted: Iterable[int], estimator_name: str, optional: Collection[int] = ()
     ) -> Iterator[Column]:
-        wanted, present = list(wanted), set(self.keys)
+        wanted = list(wanted)
+        present = set(self.keys)
         # To a model without names, a dict with names is a mistake, and not a row in which everything is missing.
         is_foreign = is_unnamed(keys) and present and present.isdisjoint(keys)
         required = [keys[j] for j in wanted if j not in optional or is_foreign]

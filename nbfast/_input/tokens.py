@@ -27,7 +27,9 @@ class Tokenization:
     @classmethod
     def of(cls, parameters: Parameters) -> Self:
         """Check the parameters."""
-        tokens, ngrams, stop_words = parameters["tokens"], parameters["ngram_range"], parameters["stop_words"]
+        tokens = parameters["tokens"]
+        ngrams = parameters["ngram_range"]
+        stop_words = parameters["stop_words"]
         if not callable(tokens):
             check.choice("tokens", tokens, ["unicode", "sklearn", "char"])
         is_pair = isinstance(ngrams, tuple | list) and len(ngrams) == 2 and all(isinstance(n, Integral) for n in ngrams)

@@ -80,7 +80,8 @@ def _from_estimator(theirs: Foreign) -> AnyEstimator:
     check_is_fitted(theirs)
     # scikit-learn reads a series by position.
     parameters = {name: np.array(value) if is_labelled(value) else value for name, value in theirs.get_params().items()}
-    ours, statistics = kind(**parameters), _statistics(theirs, kind)
+    ours = kind(**parameters)
+    statistics = _statistics(theirs, kind)
     classes, positions = encode_labels(theirs.classes_, "classes_")
     if positions.tolist() != list(range(len(statistics.weights))):
         raise ValueError("The model's classes_ are not sorted and distinct, as a fit leaves them.")
@@ -98,7 +99,8 @@ def _statistics(theirs: Foreign, kind: type) -> Statistics:
     """Return the statistics behind a model's fitted attributes."""
     weights = np.array(theirs.class_count_, float)
     if kind is GaussianNB:
-        means, squares = np.array(theirs.theta_, float), np.maximum(theirs.var_ - theirs.epsilon_, 0) * weights[:, None]
+        means = np.array(theirs.theta_, float)
+        squares = np.maximum(theirs.var_ - theirs.epsilon_, 0) * weights[:, None]
         return Moments(weights, means, np.zeros_like(means), squares, theirs.theta_.dtype == np.float32)
     if kind is CategoricalNB:
         sizes = np.array([counts.shape[1] for counts in theirs.category_count_])
@@ -124,7 +126,8 @@ def _from_pipeline(steps: list[Foreign]) -> AnyEstimator:
     if [type(step) for step in steps[:-1]] not in known_openings:
         names = ", ".join(type(step).__name__ for step in steps)
         raise ValueError(f"A pipeline must be a text vectorizer and a naive Bayes model, not {names}.")
-    vectorizer, counting = steps[0], _from_estimator(steps[-1])
+    vectorizer = steps[0]
+    counting = _from_estimator(steps[-1])
     # A TfidfVectorizer hands its options to an inner transformer at the fit, and ignores later changes.
     scaler = None if type(steps[-2]) is CountVectorizer else getattr(steps[-2], "_tfidf", steps[-2])
     gives_flags = bool(vectorizer.binary) or np.dtype(vectorizer.dtype).kind == "b"
@@ -177,10 +180,12 @@ def _check_model(counting: AnyEstimator, *, gets_flags: bool) -> None:
 
 def _text_estimator(vectorizer: Foreign, counting: Foreign, weighting: Literal["binary", "count", "tfidf"]) -> TextNB:
     """Return the unfitted `TextNB` with a pipeline's parameters."""
-    fitted, stop_words = counting._fitted_model(), []
+    fitted = counting._fitted_model()
+    stop_words = []
     if vectorizer.analyzer == "word":
         # There, a stop word that is not itself a token never matches. Here it would be cut into tokens.
-        cut, prepare = vectorizer.build_tokenizer(), vectorizer.build_preprocessor()
+        cut = vectorizer.build_tokenizer()
+        prepare = vectorizer.build_preprocessor()
         words = sorted(vectorizer.get_stop_words() or ())
         stop_words = [word for word in words if prepare(word) == word and cut(word) in ([word], [])]
     is_given = "class_log_prior_" in fitted.assigned or fitted.settings.class_prior is not None
@@ -206,7 +211,8 @@ def _was_edited(counting: Foreign) -> bool:
     fitted = counting._fitted_model()
     if "feature_log_prob_" not in fitted.assigned:
         return False
-    counts, rounding = fitted.statistics.sums, 0
+    counts = fitted.statistics.sums
+    rounding = 0
     if isinstance(counting, ComplementNB):
         totals = counts.sum(axis=0)
         lost = 4 * np.spacing(totals) / np.maximum(totals - counts + fitted.settings.alpha, 1e-300)

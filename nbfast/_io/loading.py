@@ -66,8 +66,10 @@ def from_bytes(data: bytes) -> AnyEstimator | Decision:
 def _estimator(document: Unchecked, tensors: dict[str, Array]) -> AnyEstimator | Decision:
     """Rebuild the estimator that a file's JSON and tensors describe."""
     check(document["kind"] in ESTIMATORS, f"its kind, {document['kind']!r}, is unknown")
-    kind, reader = ESTIMATORS[document["kind"]], Reader(tensors, document["statistics"])
-    parameters, rule = values_in(document["parameters"], reader), values_in(document.get("decision", {}), reader)
+    kind = ESTIMATORS[document["kind"]]
+    reader = Reader(tensors, document["statistics"])
+    parameters = values_in(document["parameters"], reader)
+    rule = values_in(document.get("decision", {}), reader)
     estimator = kind(**parameters)
     model, at_fit = restored_model(kind, document, reader)
     # A bad `binarize` or `handle_unknown` is for the first prediction to name, as it was before the save.

@@ -41,7 +41,8 @@ def merge(models: Iterable[Estimator]) -> Estimator:
     estimators = list(models) if isinstance(models, Iterable) else []
     if not estimators or not all(isinstance(estimator, NaiveBayes) for estimator in estimators):
         raise ValueError("merge takes a list of one or more of nbfast's fitted estimators.")
-    first, fitted = estimators[0], [estimator._fitted_model() for estimator in estimators]
+    first = estimators[0]
+    fitted = [estimator._fitted_model() for estimator in estimators]
     if not isinstance(first, IncrementalNB):
         raise ValueError(f"{first._name()} models cannot be merged: each was chosen and tuned for its own rows.")
     for number, (estimator, model) in enumerate(zip(estimators, fitted, strict=True)):

@@ -84,7 +84,8 @@ def other_labels(attribute: Fitted[Array], model: AnyModel, value: Unchecked) ->
 
 def same_numbers(attribute: Fitted[Value], model: AnyModel, value: Unchecked) -> Value:
     """Accept only the value that the attribute has already, as code that copies every attribute assigns it."""
-    numbers, now = number_array(value), attribute.of(model)
+    numbers = number_array(value)
+    now = attribute.of(model)
     if numbers is None or not np.array_equal(numbers, np.asarray(now)):
         raise ValueError(f"{attribute.name} follows from the rest of the model, and cannot be assigned.")
     return now
@@ -98,7 +99,8 @@ class NumbersWithin:
     high: float
 
     def __call__(self, attribute: Fitted[Value], model: AnyModel, value: Unchecked) -> object:
-        name, now = attribute.name, attribute.of(model)
+        name = attribute.name
+        now = attribute.of(model)
         if name.startswith("class_"):  # one number for each class, which a dict or a series may label
             value = in_order_of(model.current_classes, name, value)
         if not isinstance(now, list):

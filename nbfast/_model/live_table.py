@@ -59,7 +59,9 @@ class LiveTable(_core.LiveModel):
 
     def new_scorer(self) -> _core.Scorer:
         """Return a scorer for the families' arrays as they are laid out now."""
-        blocks, features, width = [], [], 0
+        blocks = []
+        features = []
+        width = 0
         for counter in self.counters:
             counter.family.first_scored = width
             had_gaps = dict(zip(counter.keys, counter.family.has_gaps.tolist(), strict=False))  # a date has three

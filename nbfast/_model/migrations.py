@@ -36,7 +36,9 @@ def _describe_columns_one_by_one(statistics: Unchecked) -> None:
 
 def _join_column_tables(document: Unchecked, tensors: dict[str, Array]) -> dict[str, Array]:
     """Version 1 had four tables for all numeric columns and one for all categorical ones. Now there is one in all."""
-    columns, reader, writer = document["statistics"]["columns"], Reader(tensors, None), Writer()
+    columns = document["statistics"]["columns"]
+    reader = Reader(tensors, None)
+    writer = Writer()
     classes = len(Reader(tensors, None).value(document["classes"]))
     numeric = [column for column in columns if column["kind"] in ("gaussian", "poisson")]
     moments = [
@@ -68,7 +70,8 @@ def _drop_idle_stop_words(document: Unchecked, tensors: dict[str, Array]) -> dic
 
 def _split_counts_into_cells(document: Unchecked, tensors: dict[str, Array]) -> dict[str, Array]:
     """Version 1 had a table of classes by features. It is read by its mask, so that it is never dense in memory."""
-    reader, writer = Reader(tensors, None), Writer()
+    reader = Reader(tensors, None)
+    writer = Writer()
     classes = len(Reader(tensors, None).value(document["classes"]))
     features = int(np.unpackbits(tensors["is_feature"]).sum())
     labels, columns = np.nonzero(reader.bits("counts.mask", classes * features).reshape(classes, features))

@@ -18,7 +18,8 @@ def values_in(stored: Unchecked, reader: Reader) -> dict[str, Unchecked]:
 
 def restored_model(kind: Any, document: Unchecked, reader: Reader) -> tuple[AnyModel, Parameters]:
     """Return the model of an estimator's class, and the parameters of its fit. It must be the last thing to be read."""
-    at_fit, assigned = values_in(document["parameters_at_fit"], reader), values_in(document["assigned"], reader)
+    at_fit = values_in(document["parameters_at_fit"], reader)
+    assigned = values_in(document["assigned"], reader)
     model = _as_fitted(kind, document, reader, at_fit)
     check(not reader.tensors, f"it has tensors that are no part of the model: {sorted(reader.tensors)[:5]}")
     check(isinstance(assigned.get("classes_", model.classes), np.ndarray), "its assigned classes are no array")

@@ -36,7 +36,8 @@ class CorrectionTables:
     def none(cls, all_bytes: Array, classes: int) -> Self:
         """Return no tables at all."""
         cells = np.zeros((0, 2, _outputs(classes)), np.int16)
-        features, answers = np.zeros((0, 1), np.int32), np.zeros((0, 1, 256), bool)
+        features = np.zeros((0, 1), np.int32)
+        answers = np.zeros((0, 1, 256), bool)
         return cls(Discriminants.none(), all_bytes, features, answers, cells, np.zeros((0, 2)))
 
     def write(self, writer: Writer) -> None:
@@ -52,7 +53,8 @@ class CorrectionTables:
     @classmethod
     def read(cls, reader: Reader, sizes: Codes, binned: int, classes: int) -> Self:
         """Take back what `write` saved, for features with so many codes of which the first few are binned."""
-        count, tests = reader.size("tables"), reader.size("tests")
+        count = reader.size("tables")
+        tests = reader.size("tests")
         check(count <= _core.MOST_CORRECTION_TABLES, "it has too many tables")
         check(0 < tests <= _core.MOST_CORRECTION_DEPTH, "its tables have too many tests")
         discriminants = Discriminants.read(reader, binned)

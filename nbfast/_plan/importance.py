@@ -23,7 +23,8 @@ def of_sparse_outcomes(shares: Floats, usual: Floats, cells: tuple[Array, Array,
     """
     columns, labels, probabilities = cells
     overall = shares @ usual + np.bincount(columns, shares[labels] * (probabilities - usual[labels]), outcomes)
-    roots, usual_roots = np.sqrt(np.maximum(overall, 0)), np.sqrt(usual)
+    roots = np.sqrt(np.maximum(overall, 0))
+    usual_roots = np.sqrt(usual)
     centre = shares @ usual_roots
     if_all_usual = shares @ (usual_roots - centre) ** 2 + (centre - roots) ** 2
     changes = (np.sqrt(probabilities) - roots[columns]) ** 2 - (usual_roots[labels] - roots[columns]) ** 2

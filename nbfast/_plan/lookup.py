@@ -49,7 +49,8 @@ class Lookup(Block):
         shape = self.features, self.table.shape[1], _core.SHORT_LIST_LENGTH
         if self.sizes.max() >= shape[2] or math.prod(shape) > MOST_SHORT_LIST_CELLS:
             return None
-        lists, codes = aligned_empty(shape), np.arange(shape[2])
+        lists = aligned_empty(shape)
+        codes = np.arange(shape[2])
         slots = np.where(codes < self.sizes[:, None], self.starts[:, None] + codes, -1)  # (features, codes)
         by_code = lists.transpose(0, 2, 1)
         by_code[:] = self.table[slots]

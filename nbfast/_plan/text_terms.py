@@ -48,7 +48,8 @@ class TextEncoder(Encoder):
 
     def column(self, column: Column) -> Floats:
         """Return the terms, (classes, rows)."""
-        texts, reader = texts_of(column), self.reader
+        texts = texts_of(column)
+        reader = self.reader
         terms = np.empty((len(texts), reader.width))
 
         def task(steps: list[slice]) -> Iterator[None]:

@@ -178,7 +178,8 @@ class Explanations(Sequence[Explanation]):
         group_of_row, captions = self._label_groups()
         names, means = self._strongest(check.at_least_one("top", top), group_of_row, len(captions))
         ax = bar_axes(ax, names)
-        starts, legend = means.cumsum(axis=1) - means, []
+        starts = means.cumsum(axis=1) - means
+        legend = []
         for group, colour in enumerate([*COLOURS, GREY][: len(captions)]):
             for side in 0, 1:
                 bars = ax.barh(range(len(names)), means[side, group], left=starts[side, group], color=colour)

@@ -79,13 +79,15 @@ class MatrixSource(Source):
 
     def _explain_matrix(self, scorer: _core.Scorer, X: Matrix, against: int) -> Explanations:
         """Explain a matrix that has been read. Sparse counts keep only their entries."""
-        explainer, classes = scorer.explainer, scorer.plan.classes
+        explainer = scorer.explainer
+        classes = scorer.plan.classes
         if not (X.is_sparse and explainer.takes_entries):
             return self._of_records(scorer, self._score(scorer, X, explainer.ending(against), one_row=False))
         contests = self._score(scorer, X, _core.Contests(len(classes), against), one_row=False)
         pieces = list(X.pieces(0, len(X), ENTRIES_PER_STEP))
         parts = map_tasks(lambda step: explainer.entries(step[1], contests[step[0]]), pieces, threads_for(5 * X.stored))
-        entries, values = Entries.joined(parts), np.concatenate([part[3] for part in parts])
+        entries = Entries.joined(parts)
+        values = np.concatenate([part[3] for part in parts])
 
         def explain(row: int) -> Explanation:
             """Describe one row."""

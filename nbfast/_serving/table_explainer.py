@@ -23,7 +23,8 @@ class TableExplainer:
     def __init__(self, plan: Plan, keys: Sequence[Key], read: Sequence[tuple[int, Encoder]]) -> None:
         columns = [at for at, encoder in read for _ in range(encoder.reader.width if encoder.reader else 1)]
         self.compiled = _core.ColumnExplainer(plan, columns, keys, "listed")
-        self.labels, self.keys = plan.labels, objects(keys)
+        self.labels = plan.labels
+        self.keys = objects(keys)
         self.encoders = {keys[position]: encoder for position, encoder in read}
         self.shown_as_given = [name for name, encoder in self.encoders.items() if encoder.is_shown_as_given]
         self.texts = {

@@ -85,7 +85,8 @@ class HeldOut:
 
         def evaluate(point: Floats) -> tuple[float, Floats, Floats]:
             """Return the penalized loss at a point, its gradient, and its Hessian's diagonal."""
-            weights, offsets = point[:units], point[units:]
+            weights = point[:units]
+            offsets = point[units:]
             parameters = np.concatenate([weights, self.prior + offsets])
 
             def part(groups: slice) -> Floats:
@@ -123,7 +124,8 @@ class HeldOut:
 def _direction(gradient: Floats, scale: Floats, history: list[tuple[Floats, Floats]]) -> Floats:
     """Return the next direction of L-BFGS, by its two loops over the recent steps and their changes of gradient."""
     pairs = [(step, change, product) for step, change in history if (product := _dot(step, change)) > 0]
-    direction, shares = -gradient, []
+    direction = -gradient
+    shares = []
     for step, change, product in reversed(pairs):
         shares.append(_dot(step, direction) / product)
         direction = direction - shares[-1] * change

@@ -36,7 +36,8 @@ def count(
 
     Return the classes' weights, (tables, classes), and the planes, (tables, classes, planes, width).
     """
-    X, classes = batch.X, batch.classes
+    X = batch.X
+    classes = batch.classes
     width = X.shape[1] if layout is None else layout.width + 1
     if classes * width > MOST_CELLS:
         raise ValueError(f"{classes:,} classes by {width:,} features is past the limit of {MOST_CELLS:,} cells.")

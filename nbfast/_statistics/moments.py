@@ -72,7 +72,8 @@ class Moments:
     @classmethod
     def of_column(cls, batch: Batch[Array]) -> Self:
         """Count a column of finite numbers, with NaN for a missing one."""
-        values, weights = batch.X, batch.weights
+        values = batch.X
+        weights = batch.weights
         if len(values) <= FEW_VALUES:
             table = cls.empty(batch.classes, 1).table()
             table.add_column(values.astype(np.float64, copy=False), batch.labels, weights)
@@ -83,7 +84,8 @@ class Moments:
         return replace(cls.of(replace(batch.with_rows(Dense(values[:, None])), weights=weights)), is_float32=False)
 
     def __add__(self, other: Self) -> Self:
-        weights, tables = np.array([self.weights, other.weights]), np.empty((3, *self.origins.shape))
+        weights = np.array([self.weights, other.weights])
+        tables = np.empty((3, *self.origins.shape))
         pairs = (self.origins, other.origins), (self.offsets, other.offsets), (self.squares, other.squares)
         for block in feature_blocks(len(self.weights), self.features):
             both = np.array([[ours[:, block], theirs[:, block]] for ours, theirs in pairs])  # (3, 2, classes, features)
@@ -102,7 +104,8 @@ class Moments:
     def decayed(self, factor: float) -> Self:
         """Return the moments with the weight of every row multiplied by a factor."""
         factors = fading(self.weights, factor)[:, None]
-        means, squares = self.means, self.squares * factors
+        means = self.means
+        squares = self.squares * factors
         # Once the origin's row has faded, the values may lie far closer to each other than to it.
         is_left_behind = np.sqrt(self.variances()) < 1e-9 * np.abs(self.offsets)
         origins = np.where(is_left_behind, means, self.origins)
@@ -161,7 +164,8 @@ class Moments:
         shape = len(weights), reader.size("features")
         origins, offsets = (reader.table(name, *shape, low=-LARGEST) for name in ("origins", "offsets"))
         check(np.isfinite(origins + offsets).all(), "a mean overflows")
-        squares, is_float32 = reader.table("squares", *shape), bool(reader.details["float32"])
+        squares = reader.table("squares", *shape)
+        is_float32 = bool(reader.details["float32"])
         return cls(weights, origins, offsets, squares, is_float32, read_doubts(reader, *shape))
 
 
@@ -181,6 +185,8 @@ def pool(weights: Floats, origins: Floats, offsets: Floats, squares: Floats) -> 
 def _include_zeros(weight: float, present: Floats, origins: Floats, offsets: Floats, squares: Floats) -> None:
     """Turn the moments of a class's non-zeros into those of all its rows, in place."""
     mixed = np.flatnonzero((present > 0) & (present < weight))
-    means, share = origins[mixed] + offsets[mixed], present[mixed] / weight
-    origins[mixed], offsets[mixed] = 0, means * share
+    means = origins[mixed] + offsets[mixed]
+    share = present[mixed] / weight
+    origins[mixed] = 0
+    offsets[mixed] = means * share
     squares[mixed] += means * (share * (weight - present[mixed])) * means

@@ -93,7 +93,8 @@ class Network:
 
     def count(self, rows: Rows) -> Floats:
         """Return the weight in each slot, (slots, classes). Threads take different terms, so sums stay in order."""
-        layout, terms = self.layout, len(self.children)
+        layout = self.layout
+        terms = len(self.children)
         counts = np.zeros((layout.slots, rows.classes))
         threads = threads_for(terms * len(rows.labels))
         step = max(256, min(CODES_AT_ONCE // len(self.sizes), TERMS_PER_STEP // terms))
@@ -186,7 +187,9 @@ class Marginals:
         def fill(blocks: slice) -> None:
             """Work out the terms of some groups of rows."""
             at = slice(blocks.start * GROUP, blocks.stop * GROUP)
-            codes, labels, weights = sample.codes(at), sample.labels[at], sample.weights[at]
+            codes = sample.codes(at)
+            labels = sample.labels[at]
+            weights = sample.weights[at]
             out = np.zeros((blocks.stop - blocks.start, len(ends), sample.classes, GROUP)) if groups else terms[blocks]
             own = self.without_own(codes, labels, weights)
             layout.held_out(out, codes, labels, weights, own, logs, counts, totals, BACK_OFF, ends.astype(np.int32))

@@ -35,7 +35,8 @@ class Sums:
         return replace(self, weights=self.weights + other.weights, sums=self.sums + other.sums)
 
     def __sub__(self, other: Self) -> Self:
-        weights, sums = subtracted(self.weights, other.weights), subtracted(self.sums, other.sums)
+        weights = subtracted(self.weights, other.weights)
+        sums = subtracted(self.sums, other.sums)
         if sums[weights == 0].any():
             raise not_learnt()
         return replace(self, weights=weights, sums=sums)

@@ -77,7 +77,8 @@ class Writer:
         array = np.asarray(value)
         if array.dtype.hasobject:
             return {"objects": self.value(array.tolist(), subject)}
-        name, array = f"array.{len(self.tensors)}", array.astype(array.dtype.newbyteorder("<"))
+        name = f"array.{len(self.tensors)}"
+        array = array.astype(array.dtype.newbyteorder("<"))
         self.tensor(name, np.ascontiguousarray(array).reshape(-1).view(np.uint8))
         return {"array": [name, array.dtype.str, list(array.shape)]}
 

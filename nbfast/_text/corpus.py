@@ -54,7 +54,8 @@ class Features:
     def compacted(self) -> Self:
         """Return the same features in a vocabulary without the nodes that none of them needs."""
         (text, parts), kept = self.vocabulary.export(), self.is_feature.copy()
-        is_token, orders = parts[:, 0] < 0, self.vocabulary.orders()
+        is_token = parts[:, 0] < 0
+        orders = self.vocabulary.orders()
         for order in range(orders.max(initial=1), 1, -1):
             kept[parts[kept & (orders == order)]] = True
         text = text[np.repeat(kept[is_token], parts[is_token, 1])]
@@ -81,7 +82,8 @@ class Corpus:
         Each thread builds a vocabulary of its own. Joined in order, they number the features as one thread would.
         """
         shares, threads = share_out(texts, 1, in_python=callable(tokenization.tokens))
-        analyzer, parts = tokenization.analyzer, {}
+        analyzer = tokenization.analyzer
+        parts = {}
 
         def index(number: int) -> Iterator[None]:
             """Count one thread's share of the texts, a step at a time."""

@@ -33,7 +33,8 @@ class Corrections:
     @classmethod
     def first(cls, classes: int, unit: float) -> Self:
         """Return the state before any text."""
-        keys, lessons = np.zeros(0, np.uint64), np.zeros(0, _core.LESSON)
+        keys = np.zeros(0, np.uint64)
+        lessons = np.zeros(0, _core.LESSON)
         return cls(np.array(FIRST_THETA), np.zeros((4, 4)), unit, 0.0, 0.0, 0.0, np.zeros(classes), keys, lessons)
 
     def merged(self, other: Self, other_share: float) -> Self:
@@ -50,7 +51,8 @@ class Corrections:
 
     def by_class(self, change: ClassChange) -> Self:
         """Return the state after a change that moves the classes."""
-        lessons, positions = self.lessons.copy(), new_positions(change, len(self.recent))
+        lessons = self.lessons.copy()
+        positions = new_positions(change, len(self.recent))
         for field in "label", "error_labels":
             lessons[field] = positions[lessons[field]]
         return replace(self, recent=change(self.recent), lessons=lessons)
@@ -79,7 +81,8 @@ class Corrections:
             check(((lessons[field] >= 0) & (lessons[field] < classes)).all(), "a lesson names no class")
         for field in "miss", "gradient", "errors":
             check(np.isfinite(lessons[field]).all(), "a lesson is not finite")
-        theta, curvature = reader.table("theta", 4, high=1e6), reader.table("curvature", 4, 4, low=-LARGEST)
+        theta = reader.table("theta", 4, high=1e6)
+        curvature = reader.table("curvature", 4, 4, low=-LARGEST)
         unit = reader.number("unit", 1 / MODERATE, MODERATE)
         missed, recent_misses, prior_misses = (reader.number(name, 0, LARGEST) for name in MISSES)
         recent = reader.table("recent", classes)

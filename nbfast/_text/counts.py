@@ -57,7 +57,9 @@ class TokenCounts:
         is_feature = np.pad(self.known.is_feature, (0, len(vocabulary) - len(self.known.vocabulary)))
         is_feature[other_nodes] = True
         known = Features(vocabulary, is_feature)
-        theirs, corrections, weights = other.counts.cells, self.corrections, self.weights + other.weights
+        theirs = other.counts.cells
+        corrections = self.corrections
+        weights = self.weights + other.weights
         if corrections is not None and other.corrections is not None:
             theirs = theirs.copy()
             theirs["error"] *= min(other.corrections.unit / corrections.unit, 1e6)  # they must stay inside float32
@@ -72,8 +74,10 @@ class TokenCounts:
         """Take back the other's counts, and drop the features that only it had. Neither may have corrections."""
         nodes = self.known.vocabulary.find(other.known.vocabulary)[other.known.nodes]
         columns = self.known.columns_of(nodes)[other.counts.columns()].astype(np.int64)
-        cells, classes = self.counts.cells.copy(), len(self.weights)
-        ours, theirs = self.counts.columns() * classes + cells["label"], columns * classes + other.counts.cells["label"]
+        cells = self.counts.cells.copy()
+        classes = len(self.weights)
+        ours = self.counts.columns() * classes + cells["label"]
+        theirs = columns * classes + other.counts.cells["label"]
         if not np.isin(theirs, ours).all():
             raise not_learnt()
         places = np.searchsorted(ours, theirs)
@@ -127,7 +131,8 @@ class TokenCounts:
         """Return the statistics without what only unlearning needs."""
         if self.corrections is None:
             return self
-        keys, lessons = self.corrections.keys[:0].copy(), self.corrections.lessons[:0].copy()
+        keys = self.corrections.keys[:0].copy()
+        lessons = self.corrections.lessons[:0].copy()
         return replace(self, corrections=replace(self.corrections, keys=keys, lessons=lessons))
 
     def by_class(self, change: ClassChange) -> Self:
@@ -138,7 +143,9 @@ class TokenCounts:
 
     def decayed(self, factor: float) -> Self:
         """Multiply the weight of every text by a factor, and drop the features that lose their last cell."""
-        counts, known, weighting = self.counts.decayed(factor), self.known, self.weighting
+        counts = self.counts.decayed(factor)
+        known = self.known
+        weighting = self.weighting
         is_kept = (np.diff(counts.starts) > 0) | (np.diff(self.counts.starts) == 0)
         if not is_kept.all():
             counts = counts.selected(np.flatnonzero(is_kept))
@@ -166,7 +173,8 @@ class TokenCounts:
     @classmethod
     def read(cls, reader: Reader, weights: Floats, *, is_corrected: bool) -> Self:
         """Take back what `write` saved."""
-        known, details = _read_features(reader), reader.details
+        known = _read_features(reader)
+        details = reader.details
         counts = Cells.read(reader, weights, len(known))
         check(details["frequency"] in ("binary", "count", "sublinear"), "the weighting is unknown")
         check(reader.size("norm") <= 2, "the norm is unknown")
@@ -184,7 +192,8 @@ class TokenCounts:
 
 def _read_features(reader: Reader) -> Features:
     """Read a vocabulary, and check that each of its tokens is whole UTF-8."""
-    text, parts = reader.tensor("tokens", np.uint8), reader.tensor("nodes", np.int32)
+    text = reader.tensor("tokens", np.uint8)
+    parts = reader.tensor("nodes", np.int32)
     vocabulary = _core.Vocabulary(text, parts)
     text.tobytes().decode("utf-8", "surrogatepass")
     starts = np.cumsum(parts[parts[:, 0] < 0, 1], dtype=np.int64)

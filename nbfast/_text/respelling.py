@@ -18,8 +18,10 @@ from .counts import TokenCounts
 
 def respelt(counts: TokenCounts, tokenization: Tokenization) -> TokenCounts:
     """Return the counts under today's tokens."""
-    known, analyzer = counts.known, tokenization.analyzer
-    parts, orders = known.vocabulary.export()[1], known.vocabulary.orders()
+    known = counts.known
+    analyzer = tokenization.analyzer
+    parts = known.vocabulary.export()[1]
+    orders = known.vocabulary.orders()
     token_nodes = np.flatnonzero(orders == 1)
     is_changed = np.zeros(len(orders), bool)
     is_changed[token_nodes] = [
@@ -32,7 +34,8 @@ def respelt(counts: TokenCounts, tokenization: Tokenization) -> TokenCounts:
     if not changed_columns.size:
         return counts
 
-    sources, ngrams = [], []
+    sources = []
+    ngrams = []
     names = known.names(changed_columns, tokenization)
     for column, name in zip(changed_columns, names, strict=True):
         heirs = list(_heirs([analyzer.tokens(token) for token in name.split(" ")], *tokenization.ngram_range))
@@ -59,7 +62,8 @@ def _heirs(pieces: list[list[str]], least: int, most: int) -> Iterator[tuple[str
 
 def _moved(counts: TokenCounts, features: Features, old_columns: Array, new_columns: Array) -> TokenCounts:
     """Add the counts of each old column to its new one."""
-    old, weighting = counts.counts.selected(old_columns), counts.weighting
+    old = counts.counts.selected(old_columns)
+    weighting = counts.weighting
     new = Cells.gathered(old.weights, new_columns[old.columns()], old.cells, len(features))
     if weighting.frequency == "binary":  # a text with two spellings was counted twice
         new.cells["count"] = np.minimum(new.cells["count"], new.weights[new.cells["label"]])

@@ -21,9 +21,13 @@ class TextStream:
     """A new model, which learns some of a batch's rows. `lengths` are the texts' before any pruning."""
 
     def __init__(self, corpus: Corpus, lengths: Array, batch: Batch[list[str]], tokenization: Tokenization) -> None:
-        self.batch, self.lengths, self.weights, known = batch, lengths, batch.row_weights(), corpus.features
+        self.batch = batch
+        self.lengths = lengths
+        self.weights = batch.row_weights()
+        known = corpus.features
         unit = float(np.clip(np.median(self.weights[self.weights > 0]) if self.weights.any() else 1, 1e-50, 1e50))
-        first, nothing = Corrections.first(batch.classes, unit), Cells.empty(batch.classes, len(known))
+        first = Corrections.first(batch.classes, unit)
+        nothing = Cells.empty(batch.classes, len(known))
         self.counted = TokenCounts(nothing, known, Weighting("binary", by_length=True), Tuning(1.0), corrections=first)
         self.learner = self.counted.learner(tokenization)
         self.formula = self.counted.formula(self.learner, "corrected")

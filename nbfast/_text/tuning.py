@@ -29,7 +29,8 @@ ENTRIES_PER_TASK, TERMS_PER_TASK = 1 << 18, 1 << 23  # the terms bound the size 
 
 def tune(corpus: Corpus, sums: Cells, batch: Batch[list[str]], model: str, alpha: float | None) -> Tuning:
     """Return the tuning with the least leave-one-out log loss. An alpha that is given stays."""
-    texts, classes = len(batch.labels), batch.classes
+    texts = len(batch.labels)
+    classes = batch.classes
     if np.count_nonzero(sums.weights) < 2:
         return Tuning(1.0 if alpha is None else alpha)
     most = min(MOST_TEXTS, MOST_SCORES / classes, MOST_TERMS / classes * texts / len(corpus.columns))
@@ -83,8 +84,12 @@ class _LeaveOneOut:
     """Scores texts without their own counts. Counts are in units of the mean weight, to keep products in range."""
 
     def __init__(self, corpus: Corpus, sums: Cells, labels: Codes, weights: Floats, alphas: Floats) -> None:
-        self.corpus, self.counts, self.labels, self.scale = corpus, sums, labels, weights[weights > 0].mean()
-        self.weights, self.class_weights = weights / self.scale, sums.weights / self.scale
+        self.corpus = corpus
+        self.counts = sums
+        self.labels = labels
+        self.scale = weights[weights > 0].mean()
+        self.weights = weights / self.scale
+        self.class_weights = sums.weights / self.scale
         self.alphas = np.clip(alphas / self.scale, 1e-18, 1e18)
         self.is_shared = corpus.frequencies(weights > 0) > 1
 
@@ -94,10 +99,12 @@ class _LeaveOneOut:
         lengths = self.corpus.bounds[rows + 1] - starts
         all_bounds = np.append(0, lengths.cumsum())
         entries = np.arange(all_bounds[-1]) + np.repeat(starts - all_bounds[:-1], lengths)
-        columns, values = self.corpus.columns[entries], self.corpus.values[entries].astype(np.float64)
+        columns = self.corpus.columns[entries]
+        values = self.corpus.values[entries].astype(np.float64)
         kept = np.flatnonzero(self.is_shared[columns])
         bounds = np.searchsorted(kept, all_bounds)
-        dropped, totals = (lengths - np.diff(bounds))[:, None, None], _row_sums(values, all_bounds)
+        dropped = (lengths - np.diff(bounds))[:, None, None]
+        totals = _row_sums(values, all_bounds)
         is_used = np.zeros(self.counts.features, bool)
         is_used[columns[kept]] = True
         positions = is_used.cumsum(dtype=np.int32)[columns[kept]] - 1
@@ -130,8 +137,10 @@ class _LeaveOneOut:
 
         The absent features are summed once for each class, so in that sum a held-out text has the mean weight.
         """
-        alphas, classes = self.alphas, len(self.class_weights)
-        labels, counts = self.counts.cells["label"], self.counts.cells["count"] / self.scale
+        alphas = self.alphas
+        classes = len(self.class_weights)
+        labels = self.counts.cells["label"]
+        counts = self.counts.cells["count"] / self.scale
         unseen = self.counts.features - np.bincount(labels, minlength=classes)
         all_absent = np.empty((2, classes, len(alphas)))  # with all texts, and with one fewer
         for fewer, (column, alpha) in product(range(2), enumerate(alphas)):
@@ -140,7 +149,8 @@ class _LeaveOneOut:
             all_absent[fewer, :, column] = seen + unseen * np.log(left.clip(0) + alpha)
 
         def score(texts: _Texts) -> Floats:
-            present, absent = texts.counts, self.class_weights - texts.counts
+            present = texts.counts
+            absent = self.class_weights - texts.counts
             is_own = self.is_own(texts)[..., None]
             others = (self.class_weights[:, None] - is_own).clip(0)
             without_dropped = (others - is_own * texts.weights[:, None, None]).clip(0)

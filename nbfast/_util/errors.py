@@ -49,7 +49,9 @@ def not_fitted_error(message: str) -> NotFittedError:
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the user's line that called into the package."""
-    frame, level = sys._getframe(), 1
+    frame = sys._getframe()
+    level = 1
     while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE_FOLDER):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level = level + 1
     warnings.warn(message, category, stacklevel=level)

@@ -12,7 +12,9 @@ class Progress:
     """A context that keeps one line up to date on standard error."""
 
     def __init__(self, title: str, *, is_shown: bool) -> None:
-        self.title, self.is_shown, self.width = title, is_shown, 0
+        self.title = title
+        self.is_shown = is_shown
+        self.width = 0
         self.started = time.monotonic()
         self.next_report = self.started + QUIET_SECONDS
 
@@ -28,4 +30,5 @@ class Progress:
         if self.is_shown and (now := time.monotonic()) >= self.next_report:
             line = f"{self.title}: {state}, {now - self.started:.0f} s"
             print(f"\r{line:{self.width}}", end="", file=sys.stderr, flush=True)
-            self.width, self.next_report = len(line), now + SECONDS_BETWEEN
+            self.width = len(line)
+            self.next_report = now + SECONDS_BETWEEN

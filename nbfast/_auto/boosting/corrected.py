@@ -65,7 +65,8 @@ class CorrectedModel(CodedStatistics):
     def read(cls, reader: Reader, weights: Floats) -> Self:
         """Take back what `write` saved."""
         coded = CodedColumns.read(reader, len(weights))
-        tables, features = CorrectionTables.read(reader, coded.sizes, len(coded.edges), len(weights)), len(coded.sizes)
+        tables = CorrectionTables.read(reader, coded.sizes, len(coded.edges), len(weights))
+        features = len(coded.sizes)
         terms = reader.table("terms", sum(coded.sizes.tolist()) + features, len(weights), low=-MODERATE, high=MODERATE)
         factors, gains = (reader.table(name, features, high=MODERATE) for name in ("feature_weights", "gains"))
         return cls(weights, coded, terms, factors, gains, reader.bits("had_gaps", features), tables)
@@ -94,8 +95,10 @@ def fit_corrected(keys: tuple[Key, ...], coded: list[Coded], batch: Batch[None],
     start = naive_start(features, seen, _text_firsts(columns), gap_codes)
     tables, table_gains = _fitted_tables(features, seen, start, progress)
 
-    terms, starts = np.zeros((int((columns.sizes + 1).sum()), batch.classes)), starts_of(columns.sizes + 1)
-    factors, gains = start.factors.copy(), np.maximum(start.gains + table_gains, 0)
+    terms = np.zeros((int((columns.sizes + 1).sum()), batch.classes))
+    starts = starts_of(columns.sizes + 1)
+    factors = start.factors.copy()
+    gains = np.maximum(start.gains + table_gains, 0)
     for j, own in start.terms.items():
         terms[starts[j] : starts[j] + len(own.table)] = factors[j] * own.table
     for j in seen.keys:
@@ -106,7 +109,9 @@ def fit_corrected(keys: tuple[Key, ...], coded: list[Coded], batch: Batch[None],
 
 def _with_gaps_as_categories(coded: list[Coded], had_gaps: Array) -> tuple[list[Coded], dict[int, int]]:
     """Give a category to each column's gaps, so that tests can tell them from unseen values. Return their codes too."""
-    changed, gap_codes, first = [], {}, 0
+    changed = []
+    gap_codes = {}
+    first = 0
     for column, features in coded:
         if column.categories and had_gaps[first]:
             gap_codes[first] = features[0].size
@@ -128,8 +133,10 @@ def _fitted_tables(
 ) -> tuple[CorrectionTables, Floats]:
     """Return the tables, and the gain that they credit to each feature."""
     discriminants, derived = find_discriminants(own, seen, start.gains)
-    features, useful = own + derived, seen.useful + list(range(len(own), len(own) + len(derived)))
-    by_code, gains = [np.zeros(feature.size + 1, np.uint8) for feature in features], np.zeros(len(features))
+    features = own + derived
+    useful = seen.useful + list(range(len(own), len(own) + len(derived)))
+    by_code = [np.zeros(feature.size + 1, np.uint8) for feature in features]
+    gains = np.zeros(len(features))
     for j in useful:
         by_code[j] = _bytes_of(features[j], seen)
     tested = np.array([j for j in useful if by_code[j].any()], np.int32)
@@ -155,10 +162,12 @@ def _fitted_tables(
     )
     start.fill_state(training.state, features, seen)
     booster, count = boost(training, progress)
-    tests, gains[tested] = booster.tests[:count], booster.gains
+    tests = booster.tests[:count]
+    gains[tested] = booster.gains
     # Only a cell's share of its table matters, and 16 bits of that are enough.
     shares = np.ceil(booster.cell_weights[:count] * (65_000 / seen.weights.sum()))
-    answers, cells = tests["answers"].astype(bool), booster.cells[:count].copy()
+    answers = tests["answers"].astype(bool)
+    cells = booster.cells[:count].copy()
     tables = CorrectionTables(discriminants, np.concatenate(by_code), tested[tests["feature"]], answers, cells, shares)
     return tables, discriminants.shared_out(gains, np.ptp(discriminants.terms, axis=1) ** 2.0)
 

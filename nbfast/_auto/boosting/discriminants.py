@@ -68,7 +68,8 @@ def _directions(sample: Floats, labels: Array, observations: float) -> Array:
     features, rows = sample.shape
     counts = np.bincount(labels)
     means = np.array([np.bincount(labels, own) for own in sample])[:, counts > 0] / counts[counts > 0]
-    mean, shares = sample.mean(axis=1), counts[counts > 0] / rows
+    mean = sample.mean(axis=1)
+    shares = counts[counts > 0] / rows
     spread = (means - mean[:, None]) * np.sqrt(shares)
     within = sample @ sample.T / rows - np.outer(mean, mean) - spread @ spread.T
     within += np.diag(within.diagonal() * (3 * features / observations) + 1e-3 * SCORE_UNITS**2)

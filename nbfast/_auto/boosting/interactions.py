@@ -33,7 +33,8 @@ def hidden_pairs(rows: Training, sample: Codes, slopes: Array) -> list[tuple[int
     if len(features) < FEWEST_FEATURES or not idle or not len(sample):
         return []
     step = len(sample) // MOST_ROWS + 1
-    sample, slopes = sample[::step], slopes[::step]
+    sample = sample[::step]
+    slopes = slopes[::step]
     sides = np.array([halves(rows, j, sample).take(rows.codes[j].take(sample)) for j in features], np.float32)
     sides -= np.rint(sides.mean(axis=1, keepdims=True) * 8) / 8  # so that no product just repeats one of its factors
     largest_first = np.argsort(-np.abs(slopes[:, :-1]).sum(axis=0), kind="stable")

@@ -43,7 +43,8 @@ class Start(NamedTuple):
     def held_out(self, features: list[Feature], seen: Observations, rows: Array | slice, factors: Floats) -> Floats:
         """Return the sum of some merged rows' leave-one-out terms under the given factors, (rows, classes)."""
         labels = seen.labels[rows]
-        scores, own = np.zeros((len(labels), seen.classes)), np.zeros(len(labels))
+        scores = np.zeros((len(labels), seen.classes))
+        own = np.zeros(len(labels))
         for j, terms in self.terms.items():
             if factors[j]:
                 codes = features[j].codes[rows].astype(np.intp)
@@ -75,7 +76,8 @@ def naive_start(
 ) -> Start:
     """Fit the score on the merged rows' features. `gap_codes` names the categories that stand for a gap."""
     class_weights = np.bincount(seen.labels, seen.weights, seen.classes).astype(np.float64) + 0.5
-    prior, units = class_weights / class_weights.sum(), seen.units
+    prior = class_weights / class_weights.sum()
+    units = seen.units
     weighted_units = None if units.min() == units.max() else seen.weights * units
     width = 0.5 * (seen.counts.sum() / seen.classes) ** -0.2
 
@@ -129,7 +131,8 @@ def _estimated(counts: Floats, shared: Floats, units: Floats, class_weights: Flo
 
 def _with_factors(start: Start, features: list[Feature], seen: Observations) -> Start:
     """Fit one factor for all the used features and one for each text, and scale the gains to what each achieves."""
-    groups = [start.factors] * bool(start.factors.any()) + [np.arange(len(features)) == first for first in start.texts]
+    groups = [start.factors] if start.factors.any() else []
+    groups += [np.arange(len(features)) == first for first in start.texts]
     if not groups:
         return start
     rows = sample_rows(len(seen.labels), min(MOST_HELD_OUT, MOST_HELD_OUT_TERMS / (len(groups) * seen.classes)))

@@ -32,7 +32,8 @@ GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread evenly from 0 to 1
 
 def boost(rows: Training, progress: Progress) -> tuple[_core.Booster, int]:
     """Return a booster, and how many of its tables are fitted."""
-    observations, features = float(rows.counts.sum()), len(rows.codes)
+    observations = float(rows.counts.sum())
+    features = len(rows.codes)
     depth = int(np.clip(round(math.log2(max(observations, 1)) / 2 + 1), 1, _core.MOST_CORRECTION_DEPTH))
     # Each further class adds noise to the choice of tests, and beside a pass over many rows a large sample is cheap.
     wanted = max(SAMPLED * min(rows.classes - 1, 4), min(len(rows.labels) / 16, MOST_SAMPLED))
@@ -40,14 +41,18 @@ def boost(rows: Training, progress: Progress) -> tuple[_core.Booster, int]:
     margin = 1 + 2.5 * math.log(features) * min(sampled / observations, 1) / math.sqrt((rows.classes - 1) * 2**depth)
     booster = _core.Booster(rows, depth, MOST_TABLES, max(6, math.isqrt(features)), RATE, 6 / rows.classes)
     threads = threads_for(len(rows.labels) * (rows.classes + 2) / 2)
-    done, end, real, chance = 0, MOST_TABLES, 0.0, 0.0
+    done = 0
+    end = MOST_TABLES
+    real = 0.0
+    chance = 0.0
     earliest_stop = next_search = FEWEST_TABLES
     pairs: list[tuple[int, int]] = []
     while done < end:
         sample = _sample(booster, sampled, done * GOLDEN % 1, threads)
         is_stuck = done >= earliest_stop and real <= margin * chance + 1
         if done >= next_search or is_stuck:
-            pairs, next_search = hidden_pairs(rows, *sample), done + TABLES_PER_PAIR_SEARCH
+            pairs = hidden_pairs(rows, *sample)
+            next_search = done + TABLES_PER_PAIR_SEARCH
             if pairs:
                 earliest_stop = max(earliest_stop, done + FEWEST_TABLES)
             elif is_stuck:
@@ -57,7 +62,8 @@ def boost(rows: Training, progress: Progress) -> tuple[_core.Booster, int]:
         for table in tables:
             map_tasks(partial(booster.add_up, table), range(booster.bands), threads)
             gain, luck = booster.finish(table)
-            real, chance = 0.9 * real + gain, 0.9 * chance + luck
+            real = 0.9 * real + gain
+            chance = 0.9 * chance + luck
         done = tables.stop
         progress.report(f"{done} of at most {MOST_TABLES} tables")
     return booster, done

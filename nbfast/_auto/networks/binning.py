@@ -17,7 +17,8 @@ def coarser(feature: Feature, seen: Observations, weights: Floats) -> list[Featu
     """Return a feature of the merged rows with the bins by the rule, and then with even ones if those are finer."""
     if feature.edges is None or not feature.is_ordered or feature.size <= FEW_VALUES:
         return [feature]
-    edges, cells = feature.edges, seen.labels * np.int64(feature.size + 1) + feature.codes
+    edges = feature.edges
+    cells = seen.labels * np.int64(feature.size + 1) + feature.codes
     counts = np.bincount(cells, weights, seen.classes * (feature.size + 1)).reshape(seen.classes, -1)[:, :-1]
 
     def cut_after(chosen: Array) -> Feature:
@@ -25,7 +26,8 @@ def coarser(feature: Feature, seen: Observations, weights: Floats) -> list[Featu
         codes = np.append(np.searchsorted(chosen, np.arange(feature.size)), len(chosen) + 1).astype(np.uint8)
         return feature._replace(codes=codes[feature.codes], size=len(chosen) + 1, edges=edges[chosen])
 
-    by_rule, running = _best_cuts(counts), counts.sum(axis=0).cumsum()
+    by_rule = _best_cuts(counts)
+    running = counts.sum(axis=0).cumsum()
     quantiles = np.linspace(0, running[-1], int(np.clip(1.5 * math.sqrt(running[-1] / seen.classes), 4, 6)) + 1)[1:-1]
     even = np.unique(np.searchsorted(running, quantiles).clip(0, len(edges) - 1))
     return [cut_after(by_rule), cut_after(even)] if len(even) > len(by_rule) else [cut_after(by_rule)]
@@ -43,7 +45,8 @@ def _best_cuts(counts: Array) -> Array:
             continue
         left = running[:, start + 1 : stop + 1] - running[:, start, None]  # its last column is the whole span
         right = left[:, -1:] - left
-        left_nats, right_nats = _nats(left), _nats(right)
+        left_nats = _nats(left)
+        right_nats = _nats(right)
         best = int((left_nats + right_nats)[:-1].argmin())
         parts = left[:, -1], left[:, best], right[:, best]
         if _pays(parts, (left_nats[-1], left_nats[best], right_nats[best])):
@@ -60,7 +63,8 @@ def _nats(counts: Floats) -> Floats:
 
 def _pays(parts: tuple[Floats, ...], nats: tuple[float, ...]) -> bool:
     """Return whether a cut saves more than it takes to describe. Both tuples are (whole, left, right)."""
-    totals, classes = [float(part.sum()) for part in parts], [int(np.count_nonzero(part)) for part in parts]
+    totals = [float(part.sum()) for part in parts]
+    classes = [int(np.count_nonzero(part)) for part in parts]
     if totals[0] <= 1 or min(totals) <= 0:
         return False
     whole, left, right = (met * nat / total for met, nat, total in zip(classes, nats, totals, strict=True))

@@ -70,8 +70,10 @@ def fit_network(keys: tuple[Key, ...], coded: list[Coded], batch: Batch[None], s
 
 def _with_keys(choice: Choice, keys: Network) -> Choice:
     """Put the terms of some keys before those of a fitted network, whose weights they would have taken over."""
-    network, fit = choice.network, choice.fit
-    children, parents = np.append(keys.children, network.children), np.append(keys.parents, network.parents)
+    network = choice.network
+    fit = choice.fit
+    children = np.append(keys.children, network.children)
+    parents = np.append(keys.parents, network.parents)
     return choice._replace(
         network=replace(network, children=children, parents=parents),
         counts=np.vstack([keys.count(choice.rows), choice.counts]),
@@ -143,7 +145,9 @@ def _information(marginals: Marginals) -> Floats:
 
 def _sample(rows: Rows, marginals: Marginals, chosen: Array) -> Rows:
     """Return the rows to hold out. A value that only the row itself has is missing, as it would be in a new row."""
-    columns, weights, totals = [], rows.weights[chosen], marginals.counts.sum(axis=1)
+    columns = []
+    weights = rows.weights[chosen]
+    totals = marginals.counts.sum(axis=1)
     for column, size, start in zip(rows.columns, rows.sizes.tolist(), marginals.starts, strict=True):
         codes = column[chosen]
         if totals[start : start + size].min() <= weights.max():

@@ -25,7 +25,8 @@ def tree_parents(rows: Rows, columns: Array) -> Array:
     spans = even_ranges(count, 4 + work // (1 << 26))[::-1]  # the longest first
     parts = map_tasks(lambda span: _core.pair_information(*given, *span), spans, threads_for(work))
     links = np.concatenate(parts[::-1])
-    nearest, children = _spanning_tree(links + links.T), np.arange(1, count)
+    nearest = _spanning_tree(links + links.T)
+    children = np.arange(1, count)
     parents = np.full(len(rows.sizes), -1)
     parents[columns[children]] = columns[nearest[children]]
     return parents
@@ -33,10 +34,13 @@ def tree_parents(rows: Rows, columns: Array) -> Array:
 
 def _spanning_tree(links: Floats) -> Array:
     """Return each node's neighbour on its way to node 0 in the maximum spanning tree, by Prim's algorithm."""
-    outside, strongest, nearest = np.arange(len(links)) > 0, links[0].copy(), np.zeros(len(links), int)
+    outside = np.arange(len(links)) > 0
+    strongest = links[0].copy()
+    nearest = np.zeros(len(links), int)
     while outside.any():
         joining = int(np.where(outside, strongest, -np.inf).argmax())
         outside[joining] = False
         stronger = outside & (links[joining] > strongest)
-        strongest[stronger], nearest[stronger] = links[joining, stronger], joining
+        strongest[stronger] = links[joining, stronger]
+        nearest[stronger] = joining
     return nearest

@@ -42,7 +42,8 @@ class TunedNetwork(CodedStatistics):
 
     def block(self) -> PairLookup:
         """Return the model's one block."""
-        network, marginals = self.network, Marginals(self.network.sizes, self.marginal_counts)
+        network = self.network
+        marginals = Marginals(self.network.sizes, self.marginal_counts)
         table = marginals.estimate(network, self.counts).logs
         slot_weights = np.repeat(np.broadcast_to(self.term_weights, network.shared), network.lengths[: network.shared])
         table[: len(slot_weights)] *= slot_weights[:, None]
@@ -65,11 +66,13 @@ class TunedNetwork(CodedStatistics):
     @classmethod
     def read(cls, reader: Reader, weights: Floats) -> Self:
         """Take back what `write` saved."""
-        coded, classes = CodedColumns.read(reader, len(weights)), len(weights)
+        coded = CodedColumns.read(reader, len(weights))
+        classes = len(weights)
         sizes = coded.sizes
         children = reader.whole_numbers("children", None, 0, len(sizes) - 1)
         parents = reader.whole_numbers("parents", len(children), -1, len(coded.positions) - 1)
-        network, structure = Network(sizes, children, parents, reader.size("groups")), reader.details["structure"]
+        network = Network(sizes, children, parents, reader.size("groups"))
+        structure = reader.details["structure"]
         check(structure in NETWORKS and len(children), "the structure is unknown")
         check((structure == "averaged") == (network.groups > 0), "the structure does not fit its groups")
         marginals = reader.table("marginals", int(sizes.sum(dtype=np.int64)) + len(sizes), classes, high=MODERATE)

@@ -1,5 +1,5 @@
 from collections.abc import Iterable, Sequence
-from typing import Any, Self, TypeVar, final
+from typing import Any, Self, final
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from ..text.texts import TextScorer
 from .endings import Ending
 
 CONTEST: np.dtype[np.void]
-_Name = TypeVar("_Name")
 
 class Contests(Ending):
     def __init__(self, classes: int, against: int) -> None: ...
@@ -30,5 +29,3 @@ class ColumnExplainer:
     def entries(self, piece: Piece, contests: Array) -> tuple[Array, Codes, Floats, Floats]: ...
 
 def text_entries(scorer: TextScorer, strings: Iterable[str], contests: Array) -> tuple[Array, Codes, Floats]: ...
-def largest_first(names: list[_Name], amounts: list[float]) -> dict[_Name, float]: ...
-def largest_in_rows(odds: Floats, bounds: Array, k: int) -> Array: ...

@@ -39,8 +39,14 @@ cdef inline double* room_for_rows(Scorer scorer, Py_ssize_t rows, Matrix* X) exc
     cdef double* values = <double*>PyMem_Malloc(rows * n * sizeof(double))
     if not values:
         raise MemoryError
-    X.rows, X.columns, X.stored, X.dtype = rows, n, rows * n, Dtype.FLOAT64
-    X.data, X.row_step, X.column_step, X.indptr = <const char*>values, n * sizeof(double), sizeof(double), NULL
+    X.rows = rows
+    X.columns = n
+    X.stored = rows * n
+    X.dtype = Dtype.FLOAT64
+    X.data = <const char*>values
+    X.row_step = n * sizeof(double)
+    X.column_step = sizeof(double)
+    X.indptr = NULL
     return values
 
 
@@ -356,7 +362,8 @@ cdef class Decider:
     def _keep(self, Predictor predictor, DecisionRule rule):
         """Replace both in one step."""
         with cython.critical_section(self):
-            self.predictor, self.rule = predictor, rule
+            self.predictor = predictor
+            self.rule = rule
 
     def predict_one(self, x):
         """Choose an action for one row. This is the quickest call.
@@ -380,6 +387,7 @@ cdef class Decider:
         cdef Predictor predictor
         cdef DecisionRule rule
         with cython.critical_section(self):
-            predictor, rule = self.predictor, self.rule
+            predictor = self.predictor
+            rule = self.rule
         action = None if predictor is None or rule is None else answer_row(predictor._state, x, Mode.PROBA, rule)
         return self._decide_row(x) if action is None else action

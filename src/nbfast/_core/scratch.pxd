@@ -38,7 +38,8 @@ cdef inline Py_ssize_t longest_row(const Matrix* X) noexcept nogil:
     """Return the entries in a CSR matrix's longest row. Rows with impossible bounds are for the kernels to refuse."""
     cdef Py_ssize_t longest = 0, row, begin, end
     for row in range(X.rows):
-        begin, end = row_start(X, row), row_start(X, row + 1)
+        begin = row_start(X, row)
+        end = row_start(X, row + 1)
         if 0 <= begin <= end <= X.stored:
             longest = max(longest, end - begin)
     return min(longest, INT32_MAX // 4)

@@ -36,10 +36,12 @@ cdef inline bint view_dense(object source, int ndim, Matrix* X) noexcept:
     cdef cnp.ndarray array = <cnp.ndarray>source
     if cnp.PyArray_NDIM(array) != ndim or not find_dtype(array, &X.dtype):
         return False
-    X.data, X.indptr = cnp.PyArray_BYTES(array), NULL
+    X.data = cnp.PyArray_BYTES(array)
+    X.indptr = NULL
     X.rows = cnp.PyArray_DIM(array, 0) if ndim == 2 else 1
     X.columns = cnp.PyArray_DIM(array, ndim - 1)
-    X.row_step, X.column_step = cnp.PyArray_STRIDE(array, 0), cnp.PyArray_STRIDE(array, ndim - 1)
+    X.row_step = cnp.PyArray_STRIDE(array, 0)
+    X.column_step = cnp.PyArray_STRIDE(array, ndim - 1)
     X.stored = X.rows * X.columns
     return X.rows > 0 and 0 < X.columns <= INT32_MAX
 
@@ -55,8 +57,12 @@ cdef inline bint view_csr(tuple parts, Matrix* X) except -1:
         return False
     if indices.dtype != indptr.dtype or indices.dtype not in (Dtype.INT32, Dtype.INT64):
         return False
-    X.rows, X.columns, X.row_step = indptr.stored - 1, columns, 0
-    X.indptr, X.indices, X.wide_indices = indptr.data, indices.data, indices.dtype == Dtype.INT64
+    X.rows = indptr.stored - 1
+    X.columns = columns
+    X.row_step = 0
+    X.indptr = indptr.data
+    X.indices = indices.data
+    X.wide_indices = indices.dtype == Dtype.INT64
     return X.stored == indices.stored and X.rows > 0 and 0 < columns <= INT32_MAX
 
 
@@ -65,7 +71,9 @@ cdef inline bint view_vector(object source, Matrix* X) noexcept:
     if not cnp.PyArray_CheckExact(source):
         return False
     cdef cnp.ndarray array = <cnp.ndarray>source
-    X.data, X.stored, X.column_step = cnp.PyArray_BYTES(array), cnp.PyArray_SIZE(array), cnp.PyArray_ITEMSIZE(array)
+    X.data = cnp.PyArray_BYTES(array)
+    X.stored = cnp.PyArray_SIZE(array)
+    X.column_step = cnp.PyArray_ITEMSIZE(array)
     return cnp.PyArray_NDIM(array) == 1 and cnp.PyArray_IS_C_CONTIGUOUS(array) and find_dtype(array, &X.dtype)
 
 
@@ -126,7 +134,8 @@ cdef inline Rule view_rule(rule) except *:
     """Return Python's `Rule` as the kernels' struct."""
     cdef Rule view
     view.low, view.high, view.whole, threshold, view.checked, view.linear = rule
-    view.binarize, view.threshold = threshold is not None, threshold or 0
+    view.binarize = threshold is not None
+    view.threshold = threshold or 0
     return view
 
 

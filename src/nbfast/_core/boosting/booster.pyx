@@ -55,19 +55,27 @@ cdef class Booster:
 
     def __cinit__(self, rows, Py_ssize_t depth, Py_ssize_t tables, Py_ssize_t trials, double rate, double penalty):
         cdef Py_ssize_t features = len(rows.codes), count = len(rows.labels), pitch = state_pitch(rows.classes)
-        self.classes, self.outputs, self.owners = rows.classes, 1 if rows.classes == 2 else rows.classes, []
-        self.rate, self.penalty, self.bands = rate, penalty, (count + BAND_ROWS - 1) // BAND_ROWS
+        self.classes = rows.classes
+        self.outputs = 1 if rows.classes == 2 else rows.classes
+        self.owners = []
+        self.rate = rate
+        self.penalty = penalty
+        self.bands = (count + BAND_ROWS - 1) // BAND_ROWS
         require(self.classes >= 2 and 0 < depth <= MOST_DEPTH and 0 < count <= INT32_MAX and trials > 0 and penalty > 0)
         require(0 <= rows.labels.min() <= rows.labels.max() < self.classes and 0 < 8 * rate * CELL_UNITS < 2 ** 15)
         require(1 < rows.sizes.min() <= rows.sizes.max() <= 256)
-        self.tests, self.gains = np.zeros((tables, depth), TEST), np.zeros(features)
+        self.tests = np.zeros((tables, depth), TEST)
+        self.gains = np.zeros(features)
         self.cells = np.zeros((tables, 1 << depth, self.outputs), np.int16)
-        self.cell_weights, self.cell_floats = np.zeros((tables, 1 << depth)), 8 if pitch == 1 else 3 * pitch + 4
+        self.cell_weights = np.zeros((tables, 1 << depth))
+        self.cell_floats = 8 if pitch == 1 else 3 * pitch + 4
         self.sums = np.zeros((self.bands, self.cell_floats << depth), np.float32)
         self.factors = np.zeros((256, pitch), np.float32)
         self.factors[:, :self.outputs] = 1
 
-        self.job.all_rows, self.job.depth, self.job.pitch = count, depth, pitch
+        self.job.all_rows = count
+        self.job.depth = depth
+        self.job.pitch = pitch
         self.job.factors = <float*>data(self.factors)
         self.job.codes = <const uint8_t*>hold(self.owners, rows.codes, cnp.NPY_UINT8, (features, count))
         self.job.labels = <const int32_t*>hold(self.owners, rows.labels, cnp.NPY_INT32, (count,))
@@ -78,8 +86,12 @@ cdef class Booster:
         one_hot = np.arange(2 * pitch) == pitch
         self.job.one_hot = <const float*>hold(self.owners, one_hot, cnp.NPY_FLOAT32, (2 * pitch,)) + pitch
 
-        self.search.codes, self.search.all_rows, self.search.features = self.job.codes, count, features
-        self.search.classes, self.search.depth, self.search.pitch = self.classes, depth, max(2, pitch)
+        self.search.codes = self.job.codes
+        self.search.all_rows = count
+        self.search.features = features
+        self.search.classes = self.classes
+        self.search.depth = depth
+        self.search.pitch = max(2, pitch)
         self.search.trials = (trials + TRIALS_AT_ONCE - 1) // TRIALS_AT_ONCE * TRIALS_AT_ONCE
         self.search.penalty = <float>penalty
         self.search.sizes = <const int32_t*>hold(self.owners, rows.sizes, cnp.NPY_INT32, (features,))
@@ -99,15 +111,18 @@ cdef class Booster:
         cdef Test* tests = <Test*>data(self.tests) + table * search.depth
         search.pair[0], search.pair[1] = pair or (-1, -1)
         require(not pair or 0 <= min(*pair, tests.feature) <= max(*pair, tests.feature) < search.features)
-        search.count, search.seed = rows.shape[0], <uint64_t>table << 32
+        search.count = rows.shape[0]
+        search.seed = <uint64_t>table << 32
         for i in range(search.count):
             require(0 <= rows[i] < search.all_rows)
         if search.count:
-            search.rows, search.slopes = &rows[0], &slopes[0, 0]
+            search.rows = &rows[0]
+            search.slopes = &slopes[0, 0]
         cdef Py_ssize_t floats = histogram_floats + BUCKETS * search.pitch
         cdef char* memory = <char*>allocate(64 + 4 * (floats + search.count + search.features))
         search.histograms = <float*>(memory + (-<size_t>memory & 63))
-        search.gains, search.places = search.histograms + histogram_floats, <uint32_t*>(search.histograms + floats)
+        search.gains = search.histograms + histogram_floats
+        search.places = <uint32_t*>(search.histograms + floats)
         search.deck = <int32_t*>search.places + search.count
         with nogil:
             kernels.choose_tests(&search, tests)
@@ -118,7 +133,8 @@ cdef class Booster:
         cdef FillJob job = self.job
         cdef Py_ssize_t floats = self.cell_floats << job.depth, level
         require(0 <= table < len(self.tests) and 0 <= band < self.bands)
-        job.tests, job.sums = <Test*>data(self.tests) + table * job.depth, <float*>data(self.sums) + band * floats
+        job.tests = <Test*>data(self.tests) + table * job.depth
+        job.sums = <float*>data(self.sums) + band * floats
         for level in range(job.depth):
             require(0 <= job.tests[level].feature < self.search.features)
         with nogil:
@@ -149,8 +165,10 @@ cdef class Booster:
             for cell in range(cells):
                 own = totals + 3 * cell * self.outputs
                 if pitch == 1:
-                    own[0], own[1] = own[0] + sums[4] - sums[0], own[1] + sums[1] + sums[5]
-                    own[2], weights[cell] = own[2] + sums[2] + sums[6], weights[cell] + sums[3] + sums[7]
+                    own[0] = own[0] + sums[4] - sums[0]
+                    own[1] = own[1] + sums[1] + sums[5]
+                    own[2] = own[2] + sums[2] + sums[6]
+                    weights[cell] = weights[cell] + sums[3] + sums[7]
                 else:
                     for c in range(self.classes):
                         for i in range(3):
@@ -177,14 +195,19 @@ cdef class Booster:
         cdef double real, luck, excess = 0, share, scale = 2 if self.outputs == 1 else 1
         cdef Py_ssize_t count, level, i
         for level in range(self.job.depth, -1, -1):  # the cells of the tests before this level
-            count, real, luck = self.outputs << level, 0, 0
-            for i in range(3 * count if level < self.job.depth else 0):
-                totals[i] += totals[3 * count + i]
+            count = self.outputs << level
+            real = 0
+            luck = 0
+            if level < self.job.depth:
+                for i in range(3 * count):
+                    totals[i] += totals[3 * count + i]
             for i in range(count):
                 share = scale / (max(totals[3 * i + 1], 0.0) + self.penalty)
-                real, luck = real + totals[3 * i] * totals[3 * i] * share, luck + totals[3 * i + 2] * share
+                real += totals[3 * i] * totals[3 * i] * share
+                luck += totals[3 * i + 2] * share
             if level == self.job.depth:
-                gain[0], chance[0] = real, luck
+                gain[0] = real
+                chance[0] = luck
             else:
                 (<double*>data(self.gains))[tests[level].feature] += self.rate * (excess - (real - luck))
             excess = real - luck
@@ -238,7 +261,8 @@ cdef inline void set_slopes(
     cdef const float* state = job.state + row * job.pitch
     cdef Py_ssize_t c
     if job.pitch == 1:
-        slopes[0], slopes[1] = residual * boost * (2 * job.labels[row] - 1), residual * boost / (<float>1 + state[0])
+        slopes[0] = residual * boost * (2 * job.labels[row] - 1)
+        slopes[1] = residual * boost / (<float>1 + state[0])
         return
     for c in range(classes):
         slopes[c] = -weight * state[c]
@@ -257,11 +281,13 @@ def bin_into(const double[::1] values not None, const double[::1] edges not None
         for i in range(256):
             padded[i] = edges[i] if i < count else INFINITY
         while first < values.shape[0]:  # eight searches at once, so that none waits for its own last step
-            rows, step = min(8, values.shape[0] - first), 128
+            rows = min(8, values.shape[0] - first)
+            step = 128
             memset(bins, 0, sizeof(bins))
             while step:
-                for i in range(rows if step <= count else 0):
-                    bins[i] += step * (padded[bins[i] + step - 1] < values[first + i])
+                if step <= count:
+                    for i in range(rows):
+                        bins[i] += step * (padded[bins[i] + step - 1] < values[first + i])
                 step //= 2
             for i in range(rows):
                 codes[first + i] = bins[i] if values[first + i] == values[first + i] else count + 1

@@ -25,7 +25,9 @@ cdef class TermLayout:
     """See `Network` in contract.pxd. A parent of -1 is none."""
 
     def __cinit__(self, sizes, children, parents, Py_ssize_t groups):
-        sizes, children, parents = np.pad(sizes, (0, 1)).astype(np.int64), np.array(children), np.array(parents)
+        sizes = np.pad(sizes, (0, 1)).astype(np.int64)
+        children = np.array(children)
+        parents = np.array(parents)
         self.features = len(sizes) - 1
         require(children.shape == parents.shape == (len(children),))
         require(0 < sizes[:self.features].min() <= sizes.max() < INT32_MAX)
@@ -34,11 +36,14 @@ cdef class TermLayout:
         require(0 <= groups <= self.features and 0 <= len(children) - groups * groups <= self.features)
         lengths = (sizes[children] + 1) * (sizes[parents] + 1)
         require(lengths.sum(dtype=float) < INT32_MAX)
-        self.slots, self.sizes = lengths.sum(), sizes.astype(np.int32)
+        self.slots = lengths.sum()
+        self.sizes = sizes.astype(np.int32)
         parts = children, parents % len(sizes), lengths.cumsum() - lengths, sizes[children] + 1
         self.terms = np.stack(parts, axis=1).astype(np.int32)
-        self.network.sizes, self.network.terms = &self.sizes[0], <const Term*>&self.terms[0, 0]
-        self.network.shared, self.network.groups = len(children) - groups * groups, groups
+        self.network.sizes = &self.sizes[0]
+        self.network.terms = <const Term*>&self.terms[0, 0]
+        self.network.shared = len(children) - groups * groups
+        self.network.groups = groups
 
     def count_into(
         self, double[:, ::1] counts not None, const int32_t[:, ::1] codes not None, const int32_t[::1] labels not None,
@@ -78,7 +83,10 @@ cdef class TermLayout:
         with nogil:
             for unit in range(ends.shape[0]):
                 for row in range(codes.shape[1]):
-                    label, weight, own, product = labels[row], weights[row], 0, 1
+                    label = labels[row]
+                    weight = weights[row]
+                    own = 0
+                    product = 1
                     for c in range(classes):
                         sums[c] = 0
                     for number in range(ends[unit - 1] if unit else 0, ends[unit]):
@@ -94,7 +102,8 @@ cdef class TermLayout:
                             chance /= max(totals[slot, label] - weight, 0.0) + back_off
                         product *= chance
                         if product < 1e-200:
-                            own, product = own + log(product), 1
+                            own += log(product)
+                            product = 1
                     sums[label] = own + log(product)
                     for c in range(classes):
                         out[row // WIDEST, unit, c, row % WIDEST] = sums[c]
@@ -125,7 +134,8 @@ def pair_information(
             for row in range(codes.shape[1]):
                 contexts[row] = labels[row] * (sizes[a] + 1) + codes[a, row]
             for b in range(a):
-                pitch, found = sizes[b] + 1, 0
+                pitch = sizes[b] + 1
+                found = 0
                 memset(&counts[0], 0, classes * (sizes[a] + 1) * pitch * sizeof(double))
                 for row in range(codes.shape[1]):
                     counts[contexts[row] * pitch + codes[b, row]] += weights[row]

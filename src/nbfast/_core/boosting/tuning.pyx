@@ -33,7 +33,9 @@ def sum_logs(
         scratch=&out[rows, 0, 0],
     )
     if bounds[rows] > bounds[0]:
-        job.table, job.index, job.values = &table[0, 0], &index[0], &values[0]
+        job.table = &table[0, 0]
+        job.index = &index[0]
+        job.values = &values[0]
     with nogil:
         kernels.sum_logs(&job)
     return np.asarray(out)[:rows]

@@ -48,10 +48,16 @@ def count_into(
     cdef Scratch scratch
     cdef Py_ssize_t planes = 1, width, result
     cdef CountJob job
-    job.statistic, job.rule, job.weights = STATISTICS[statistic], view_rule(rule), NULL
-    job.first_class, job.end_class, job.first_turn = first_class, end_class, first_row
-    job.record_length, job.pitch = records.shape[2], pitch
-    job.tables, job.table_length = records.shape[0], records.shape[1] * records.shape[2]
+    job.statistic = STATISTICS[statistic]
+    job.rule = view_rule(rule)
+    job.weights = NULL
+    job.first_class = first_class
+    job.end_class = end_class
+    job.first_turn = first_row
+    job.record_length = records.shape[2]
+    job.pitch = pitch
+    job.tables = records.shape[0]
+    job.table_length = records.shape[1] * records.shape[2]
     require(job.tables > 0 and not job.tables & (job.tables - 1))
     view_piece(piece, &X)
     width = X.columns
@@ -64,13 +70,15 @@ def count_into(
         planes = CODE_PLANES
     elif job.statistic == Statistic.CODES:
         require(layout is not None and layout.features == X.columns and job.rule.low >= 0 and job.rule.checked)
-        job.slots, width = layout.slots, layout.width + 1
+        job.slots = layout.slots
+        width = layout.width + 1
     require(width <= pitch <= records.shape[2] and pitch % WIDEST == 0 and records.shape[2] == WIDEST + planes * pitch)
     require(0 <= first_class < end_class <= records.shape[1] and labels.shape[0] == X.rows)
     if weights is not None:
         require(weights.shape[0] == X.rows)
         job.weights = &weights[0]
-    job.labels, job.records = &labels[0], &records[0, 0, 0]
+    job.labels = &labels[0]
+    job.records = &records[0, 0, 0]
     open_scratch(&scratch, &X, 0, 0)
     with nogil:
         result = kernels.count(&job, &X, &scratch.work)
@@ -95,12 +103,15 @@ def pool_moments(
     cdef double total, weight, gap
     with nogil:
         for c in range(classes):
-            total, heaviest = 0, 0
+            total = 0
+            heaviest = 0
             for g in range(groups):
                 total += weights[g, c]
                 heaviest = g if weights[g, c] > weights[heaviest, c] else heaviest
             for j in range(features):
-                out[0, c, j], out[1, c, j], out[2, c, j] = origins[heaviest, c, j], 0, 0
+                out[0, c, j] = origins[heaviest, c, j]
+                out[1, c, j] = 0
+                out[2, c, j] = 0
             for g in range(groups):
                 if weights[g, c]:
                     weight = weights[g, c] / total

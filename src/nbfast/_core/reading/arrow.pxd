@@ -62,9 +62,13 @@ cdef inline Cell cell_at(const ArrowArray* array, StringLayout layout, Py_ssize_
     cdef const int64_t* wide = <const int64_t*>array.buffers[1]
     cdef const int32_t* view
     if layout == OFFSETS:
-        start, end, total = narrow[i], narrow[i + 1], narrow[last]
+        start = narrow[i]
+        end = narrow[i + 1]
+        total = narrow[last]
     elif layout == WIDE_OFFSETS:
-        start, end, total = wide[i], wide[i + 1], wide[last]
+        start = wide[i]
+        end = wide[i + 1]
+        total = wide[last]
     else:  # a size, and then 12 bytes or (a prefix, a buffer, a start); the last buffer has the others' sizes
         view = narrow + 4 * i
         if view[0] <= 12:

@@ -27,7 +27,8 @@ cdef class ArrowStream:
     """`ArrowStream(capsule)` takes what `__arrow_c_stream__` returns, and releases all that it fetches."""
 
     def __cinit__(self, capsule):
-        self.capsule, self.stream = capsule, <ArrowArrayStream*>PyCapsule_GetPointer(capsule, "arrow_array_stream")
+        self.capsule = capsule
+        self.stream = <ArrowArrayStream*>PyCapsule_GetPointer(capsule, "arrow_array_stream")
         require(self.stream.get_schema(self.stream, &self.schema) == 0)
 
     def __dealloc__(self):
@@ -74,7 +75,8 @@ cdef inline int32_t code_of(Vocabulary vocabulary, Recent* recents, Cell cell) e
     if differences or recent.size != cell.size or not recent.code:
         for i in range(RECENT_WORDS):
             recent.words[i] = words[i]
-        recent.size, recent.code = <int32_t>cell.size, look_up(vocabulary, cell) + 1
+        recent.size = <int32_t>cell.size
+        recent.code = look_up(vocabulary, cell) + 1
     return recent.code - 1
 
 

@@ -162,7 +162,9 @@ cdef inline void set_parts(int64_t local, double instant, Py_ssize_t width, doub
     cdef int64_t of_era = remainder(days - 11_017, 146_097)
     cdef int64_t year = (of_era - of_era // 1460 + of_era // 36_524 - of_era // 146_096) // 365
     cdef int64_t of_year = of_era - 365 * year - year // 4 + year // 100
-    out[0], out[1], out[2] = remainder(days + 3, 7), of_day // 3600, ((5 * of_year + 2) // 153 + 2) % 12
+    out[0] = remainder(days + 3, 7)
+    out[1] = of_day // 3600
+    out[2] = ((5 * of_year + 2) // 153 + 2) % 12
     if width == 4:
         out[3] = instant
 
@@ -176,7 +178,8 @@ cdef class TextReader(CellReader):
 
     def __cinit__(self, block, bint is_centred):
         require(block.table is None)
-        self.scorer, self.width = TextScorer(block), len(block.formula.bias)
+        self.scorer = TextScorer(block)
+        self.width = len(block.formula.bias)
         self.is_centred = is_centred
 
     cdef int set_terms(self, Text text, double* terms) except -1 nogil:

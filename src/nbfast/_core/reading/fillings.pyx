@@ -37,7 +37,8 @@ cdef class MatrixFrames(FrameReader):
 
     cdef Filling filling(self, Py_ssize_t rows):
         cdef MatrixFilling filling = MatrixFilling.__new__(MatrixFilling)
-        filling.model, filling.values = self, np.empty((rows, len(self.names)), order="F")
+        filling.model = self
+        filling.values = np.empty((rows, len(self.names)), order="F")
         return filling
 
     cdef object plain_row(self, source):
@@ -81,11 +82,14 @@ cdef class TableFrames(FrameReader):
     def __init__(self, openers, RowReader reader not None, keys):
         most_rows = min(MOST_TABLE_ROWS, 1 + MOST_VALUES // reader.features) if reader.features else 0
         FrameReader.__init__(self, openers, most_rows, list(keys))
-        self.reader, self.columns = reader, {key: column for column, key in enumerate(reader.keys)}
+        self.reader = reader
+        self.columns = {key: column for column, key in enumerate(reader.keys)}
 
     cdef Filling filling(self, Py_ssize_t rows):
         cdef TableFilling filling = TableFilling.__new__(TableFilling)
-        filling.model, filling.reader, filling.values = self, self.reader, np.empty((rows, self.reader.features))
+        filling.model = self
+        filling.reader = self.reader
+        filling.values = np.empty((rows, self.reader.features))
         return filling
 
     cdef object plain_row(self, source):

@@ -125,7 +125,8 @@ cdef bint read_blocks(Filling filling, list names, list blocks) except -1:
     for positions, values in blocks:
         for line, position in enumerate(positions):
             require(0 <= position < len(columns))
-            column, columns[position] = columns[position], -1
+            column = columns[position]
+            columns[position] = -1
             if column >= 0 and cnp.PyArray_CheckExact(values):
                 if not read_line(filling, column, values, line):
                     return False
@@ -140,12 +141,14 @@ cdef bint read_line(Filling filling, Py_ssize_t column, cnp.ndarray block, Py_ss
     cdef Numbers numbers
     cdef Py_ssize_t row
     if find_dtype(block, &numbers.dtype):
-        numbers.first, numbers.step = <const char*>cnp.PyArray_GETPTR2(block, line, 0), cnp.PyArray_STRIDE(block, 1)
+        numbers.first = <const char*>cnp.PyArray_GETPTR2(block, line, 0)
+        numbers.step = cnp.PyArray_STRIDE(block, 1)
         numbers.count = filling.rows
         return filling.put_numbers(column, 0, numbers)
     cdef bint are_times = cnp.PyArray_TYPE(block) == cnp.NPY_DATETIME
     if are_times:
-        block, line = block[line:line + 1].astype("M8[us]"), 0
+        block = block[line:line + 1].astype("M8[us]")
+        line = 0
     elif cnp.PyArray_TYPE(block) not in (cnp.NPY_OBJECT, cnp.NPY_UNICODE):
         return False
     for row in range(filling.rows):

@@ -58,7 +58,9 @@ def copy_small(const int64_t[:] labels not None, int32_t[::1] codes not None):
     with nogil:
         for row in range(codes.shape[0]):
             label = labels[row]
-            codes[row], every, seen = <int32_t>label, every | label, seen | 1ULL << (label & 63)
+            codes[row] = <int32_t>label
+            every = every | label
+            seen = seen | 1ULL << (label & 63)
     return (<object>seen).bit_length() if every < 64 and not seen & (seen + 1) else 0
 
 

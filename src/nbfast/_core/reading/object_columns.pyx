@@ -61,7 +61,8 @@ def plain_numbers(cnp.ndarray cells not None):
     for i in range(cells.shape[0]):
         cell = cnp.PyArray_GETITEM(cells, cnp.PyArray_GETPTR1(cells, i))
         if cell is None:
-            numbers[i], missing = NAN, missing + 1
+            numbers[i] = NAN
+            missing += 1
         elif not (type(cell) is float or type(cell) is int):
             return None
         elif not read_number(cell, &numbers[i]):

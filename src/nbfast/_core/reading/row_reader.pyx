@@ -48,8 +48,11 @@ cdef class RowReader:
         cdef Py_ssize_t j
         self.other_keys = None if other_keys is None else tuple(other_keys)
         self.spellings = tuple([{} for _ in keys])
-        self.keys, self.positions, self.width = tuple(keys), tuple(positions), width
-        self.encoders, self.optional = tuple(encoders), tuple(optional)
+        self.keys = tuple(keys)
+        self.positions = tuple(positions)
+        self.width = width
+        self.encoders = tuple(encoders)
+        self.optional = tuple(optional)
         self.codes = tuple([encoder.codes for encoder in self.encoders])
         self.readers = tuple([<CellReader?>encoder.reader if encoder.reader else None for encoder in self.encoders])
         self.when_missing = tuple([encoder.cell(None) for encoder in self.encoders])
@@ -175,7 +178,8 @@ cdef inline bint read_digits(value, double* out) except -1:
         if character == "." and not scale and is_negative < i < length - 1:
             scale = 1
         elif "0" <= character <= "9":
-            digits, scale = 10 * digits + (<int>character - 48), 10 * scale
+            digits = 10 * digits + (<int>character - 48)
+            scale = 10 * scale
         else:
             return False
     out[0] = (-digits if is_negative else digits) / (scale or 1)  # both are exact, so the quotient is rounded once

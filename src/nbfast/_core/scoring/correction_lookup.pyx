@@ -18,7 +18,8 @@ cdef class CorrectionLookup:
     """The tables of a `Corrected` block."""
 
     def __cinit__(self, block, Py_ssize_t classes):
-        tables, sizes = block.tables, np.append(block.network.sizes, block.tables.discriminants.sizes)
+        tables = block.tables
+        sizes = np.append(block.network.sizes, block.tables.discriminants.sizes)
         count, depth = tables.features.shape
         require(count <= MOST_TABLES and 0 < depth <= MOST_DEPTH and tables.answers.shape == (count, depth, 256))
         require(tables.cells.shape == (count, 1 << depth, 1 if classes == 2 else classes))
@@ -27,7 +28,8 @@ cdef class CorrectionLookup:
         self.owners = []
         lay_out_discriminants(self, tables.discriminants, block.network.sizes)
         cdef const uint8_t* all_bytes = <const uint8_t*>aligned(self, tables.bytes, np.uint8)
-        starts, tests = np.cumsum(sizes + 1) - sizes - 1, np.bincount(tables.features.ravel())
+        starts = np.cumsum(sizes + 1) - sizes - 1
+        tests = np.bincount(tables.features.ravel())
         most_tested = np.argsort(-tests, kind="stable")[:np.count_nonzero(tests)].tolist()
         by_feature = np.split(np.argsort(tables.features.ravel(), kind="stable"), tests.cumsum())
         # A line for all tables costs as much as a few dozen of them one by one.
@@ -41,14 +43,18 @@ cdef class CorrectionLookup:
             byte_count = 1 + int(tables.bytes[starts[feature]:starts[feature] + sizes[feature] + 1].max())
             places = numbers.searchsorted(own_tables)
             bits = lines_of(answers[by_feature[feature]], levels, places, byte_count, len(numbers))
-            tested[j].feature, tested[j].tables = feature, len(numbers)
+            tested[j].feature = feature
+            tested[j].tables = len(numbers)
             tested[j].unknown_code = -1 if feature >= block.features or block.knows_gaps[feature] else sizes[feature]
             tested[j].bytes = all_bytes + <Py_ssize_t>starts[feature]
             tested[j].bits = <const uint8_t*>aligned(self, bits, np.uint8)
             tested[j].own_bits = tested[j].bits + <Py_ssize_t>byte_count * tested[j].tables
             tested[j].numbers = <const int16_t*>aligned(self, numbers, np.int16)
-        self.corrections.count, self.corrections.depth, self.corrections.tested = count, depth, tested
-        self.corrections.tested_features, self.corrections.dense_features = len(most_tested), dense
+        self.corrections.count = count
+        self.corrections.depth = depth
+        self.corrections.tested = tested
+        self.corrections.tested_features = len(most_tested)
+        self.corrections.dense_features = dense
         self.corrections.cells = <const int16_t*>aligned(self, tables.cells, np.int16)
         self.corrections.weights = <const float*>aligned(self, tables.cell_weights, np.float32)
 
@@ -57,11 +63,13 @@ cdef int lay_out_discriminants(CorrectionLookup lookup, given, sizes) except -1:
     """Set the lookup's discriminants, for a network whose features have so many codes."""
     cdef Discriminants* discriminants = &lookup.corrections.discriminants
     require(len(given) <= MOST_DISCRIMINANTS and (given.features >= 0).all() and (sizes[given.features] < 256).all())
-    terms, edges = np.zeros((len(given.features), 256, MOST_DISCRIMINANTS)), np.full((len(given), 255), np.inf)
+    terms = np.zeros((len(given.features), 256, MOST_DISCRIMINANTS))
+    edges = np.full((len(given), 255), np.inf)
     terms[:, :, :len(given)] = given.terms
     for line, own in zip(edges, given.edges):
         line[:len(own)] = own
-    discriminants.count, discriminants.features = len(given), len(given.features)
+    discriminants.count = len(given)
+    discriminants.features = len(given.features)
     discriminants.summed = <const int32_t*>aligned(lookup, given.features, np.int32)
     discriminants.terms = <const int32_t*>aligned(lookup, terms, np.int32)
     discriminants.edges = <const double*>aligned(lookup, edges, np.float64)

@@ -40,8 +40,12 @@ cdef class DecisionRule(Ending):
     """
 
     def __cinit__(self, labels, actions, costs, thresholds):
-        self.labels, self.actions, self.has_costs = tuple(labels), tuple(actions), costs is not None
-        self.mode, self.classes, self.dtype = Mode.PROBA, len(self.labels), np.dtype(np.int32)
+        self.labels = tuple(labels)
+        self.actions = tuple(actions)
+        self.has_costs = costs is not None
+        self.mode = Mode.PROBA
+        self.classes = len(self.labels)
+        self.dtype = np.dtype(np.int32)
         self.last_action = len(self.actions) - 1
         require(0 < self.classes <= len(self.actions))
         if self.has_costs:
@@ -127,15 +131,18 @@ cdef class Shortlist(Ending):
         cdef int64_t* positions
         cdef double* logs
         for row in range(rows):
-            positions, logs = <int64_t*>result + 2 * row * k, all_logs + row * k
+            positions = <int64_t*>result + 2 * row * k
+            logs = all_logs + row * k
             for c in range(self.classes):
                 at = min(c, k)
                 while at > 0 and numbers[c] > logs[at - 1]:
                     if at < k:
-                        positions[at], logs[at] = positions[at - 1], logs[at - 1]
+                        positions[at] = positions[at - 1]
+                        logs[at] = logs[at - 1]
                     at -= 1
                 if at < k:
-                    positions[at], logs[at] = c, numbers[c]
+                    positions[at] = c
+                    logs[at] = numbers[c]
             numbers += self.classes
         kernels.take_exps(all_logs, rows * k)
         for row in range(rows):

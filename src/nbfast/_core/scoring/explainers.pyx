@@ -22,6 +22,8 @@ from nbfast._core.text.analyzer cimport Reading, add_up, close_reading, open_rea
 from nbfast._core.text.texts cimport TextScorer, Texts
 from nbfast._core.views cimport column_at, convert_values, require, value_at, view_piece, view_rule
 
+from nbfast._core.scoring.ranking import largest_first
+
 cnp.import_array()
 
 
@@ -46,7 +48,10 @@ cdef class Contests(Ending):
 
     def __init__(self, Py_ssize_t classes, Py_ssize_t against):
         require(classes > 1 and -1 <= against < classes)
-        self.mode, self.classes, self.against, self.dtype = Mode.LOG_PROBA, classes, against, CONTEST
+        self.mode = Mode.LOG_PROBA
+        self.classes = classes
+        self.against = against
+        self.dtype = CONTEST
 
     cdef inline void choose(self, const double* numbers, Contest* contest) noexcept nogil:
         """Begin one row's contest. A tie goes to the first class."""
@@ -60,7 +65,9 @@ cdef class Contests(Ending):
                 least = numbers[c] - 1e-13 * (1 + fabs(numbers[c]))
                 second = c if (c != best) & (least > numbers[second]) else second
         contest.pair = Pair(label=<int32_t>best, against=<int32_t>second)
-        contest.log_odds, contest.baseline, contest.is_impossible = numbers[best] - numbers[second], 0, False
+        contest.log_odds = numbers[best] - numbers[second]
+        contest.baseline = 0
+        contest.is_impossible = False
 
     cdef int finish(self, const Matrix* X, const double* numbers, Py_ssize_t rows, char* result) except -1 nogil:
         cdef Py_ssize_t row
@@ -87,15 +94,21 @@ cdef class ColumnExplainer:
     cdef object dtype
 
     def __cinit__(self, plan, columns, names, str zeros not None):
-        self.terms, self.rule, self.has_columns = TermOdds(plan), view_rule(plan.schema.rule), columns is not None
-        self.names, self.features = None if names is None else list(names), self.terms.features
+        self.terms = TermOdds(plan)
+        self.rule = view_rule(plan.schema.rule)
+        self.has_columns = columns is not None
+        self.names = None if names is None else list(names)
+        self.features = self.terms.features
         self.width = self.features if names is None else len(self.names)
-        self.lists_zeros, self.folds_sparse_zeros = zeros != "left out", zeros == "in baseline if sparse"
+        self.lists_zeros = zeros != "left out"
+        self.folds_sparse_zeros = zeros == "in baseline if sparse"
         if self.has_columns:
-            columns, firsts = np.array(columns, np.int32), np.zeros(self.width, np.int32)
+            columns = np.array(columns, np.int32)
+            firsts = np.zeros(self.width, np.int32)
             require(columns.shape == (self.features,) and ((0 <= columns) & (columns < self.width)).all())
             firsts[columns[::-1]] = np.arange(self.features)[::-1]
-            self.columns, self.first_features = columns, firsts
+            self.columns = columns
+            self.first_features = firsts
         require(self.has_columns or self.width == self.features)
         self.all_absent = np.zeros(self.terms.classes)
         if self.takes_entries and self.terms.parts.tables.constants != NULL:
@@ -118,7 +131,8 @@ cdef class ColumnExplainer:
     def ending(self, Py_ssize_t against):
         """Return the ending that gives whole records: a contest, each column's `odds`, and what `describe` needs."""
         cdef Records ending = Records(self.terms.classes, against)
-        ending.explainer, ending.dtype = self, self.dtype
+        ending.explainer = self
+        ending.dtype = self.dtype
         return ending
 
     cdef inline double as_read(self, double value, Dtype dtype) noexcept nogil:
@@ -136,8 +150,9 @@ cdef class ColumnExplainer:
         cdef bint hides_zeros = not self.lists_zeros or (self.folds_sparse_zeros and X.indptr != NULL)
         cdef Py_ssize_t j
         read_row(X, row, self.features, values)
-        for j in range(self.features if self.rule.binarize else 0):
-            x[j] = self.as_read(values[j], X.dtype)
+        if self.rule.binarize:
+            for j in range(self.features):
+                x[j] = self.as_read(values[j], X.dtype)
         account.pair = contest.pair
         self.terms.fill(x, account)
         if account.is_impossible:
@@ -153,9 +168,11 @@ cdef class ColumnExplainer:
             memcpy(odds, account.odds, self.width * sizeof(double))
             for j in range(self.features):
                 states[j] = SKIPPED + account.is_read[j]
-        for j in range(self.features if hides_zeros and not self.has_columns else 0):
-            account.unowned += 0 if x[j] else odds[j]
-            odds[j], states[j] = odds[j] if x[j] else 0, states[j] if x[j] else <uint8_t>UNLISTED
+        if hides_zeros and not self.has_columns:
+            for j in range(self.features):
+                account.unowned += 0 if x[j] else odds[j]
+                odds[j] = odds[j] if x[j] else 0
+                states[j] = states[j] if x[j] else <uint8_t>UNLISTED
         settle(contest, &self.terms.bias[0], &self.terms.prior[0], account.unowned, account.is_impossible)
 
     def describe(self, cnp.ndarray records not None, Py_ssize_t row):
@@ -209,12 +226,15 @@ cdef class ColumnExplainer:
         cdef bint is_impossible = self.terms.bias[pair.label] == -INFINITY
         cdef Py_ssize_t kept = 0, i, at
         for i in range(count):
-            x, at = self.as_read(values[i], dtype), features[i] * block.classes
+            x = self.as_read(values[i], dtype)
+            at = features[i] * block.classes
             if x:
                 absent = block.constants[at + pair.label] - block.constants[at + pair.against] if block.constants else 0
                 odds[kept] = x * difference(block.weights[at + pair.label], block.weights[at + pair.against]) + absent
                 is_impossible |= block.weights[at + pair.label] == -INFINITY
-                features[kept], values[kept], unowned = features[i], values[i], unowned - absent
+                features[kept] = features[i]
+                values[kept] = values[i]
+                unowned -= absent
                 kept += 1
         if is_impossible:
             memset(odds, 0, kept * sizeof(double))
@@ -287,8 +307,10 @@ cdef inline Py_ssize_t read_entries(
     cdef Py_ssize_t start = max(0, row_start(X, row)), count = 0, previous = -1, at
     cdef bint is_increasing = True
     for at in range(start, min(X.stored, row_start(X, row + 1), start + room)):
-        features[count], values[count] = <int32_t>column_at(X, at), value_at(X.dtype, X.data + at * X.column_step)
-        is_increasing, previous = is_increasing & (features[count] > previous), features[count]
+        features[count] = <int32_t>column_at(X, at)
+        values[count] = value_at(X.dtype, X.data + at * X.column_step)
+        is_increasing = is_increasing & (features[count] > previous)
+        previous = features[count]
         count += previous >= 0
     return count if is_increasing else add_up_repeats(features, values, count, seen, X.dtype == Dtype.BOOL)
 
@@ -323,41 +345,9 @@ def text_entries(TextScorer scorer not None, strings, cnp.ndarray contests not N
                 if is_impossible:
                     memset(&odds[used], 0, reading.count * sizeof(double))
                 settle(contest, bias, doubles(scorer.formula.prior), 0, is_impossible)
-                lengths[row], used, contest = reading.count, used + reading.count, contest + 1
+                lengths[row] = reading.count
+                used += reading.count
+                contest += 1
     finally:
         close_reading(&reading)
     return lengths.base, features.base[:used], odds.base[:used]
-
-
-def largest_first(list names not None, list amounts not None):
-    """Return the amounts by name, the largest in magnitude first. Those of a repeated name are added up."""
-    cdef dict found = {}
-    cdef list sizes = [-fabs(amount) for amount in amounts]
-    require(len(names) == len(sizes))
-    for at in sorted(range(len(sizes)), key=sizes.__getitem__):
-        found[names[at]] = amounts[at]
-    if len(found) == len(sizes):
-        return found
-    found = dict.fromkeys(names, 0.0)
-    for name, amount in zip(names, amounts):
-        found[name] += amount
-    return largest_first(list(found), list(found.values()))
-
-
-def largest_in_rows(const double[::1] odds not None, const int64_t[::1] bounds not None, Py_ssize_t k):
-    """Return where each row's k log-odds of the largest magnitude stand, (rows, k). Zeros are left out, for -1."""
-    require(k > 0 and bounds[0] == 0 and np.diff(bounds).min() >= 0 and bounds[bounds.shape[0] - 1] == odds.shape[0])
-    cdef int64_t[:, ::1] places = np.full((bounds.shape[0] - 1, k), -1, np.int64)
-    cdef double[::1] sizes = np.empty(k)
-    cdef Py_ssize_t row, at, rank
-    with nogil:
-        for row in range(places.shape[0]):
-            memset(&sizes[0], 0, k * sizeof(double))
-            for at in range(bounds[row], bounds[row + 1]):
-                rank = min(k - 1, at - bounds[row])
-                if fabs(odds[at]) > sizes[rank]:
-                    while rank and fabs(odds[at]) > sizes[rank - 1]:
-                        places[row, rank], sizes[rank] = places[row, rank - 1], sizes[rank - 1]
-                        rank -= 1
-                    places[row, rank], sizes[rank] = at, fabs(odds[at])
-    return places.base

@@ -35,18 +35,22 @@ cdef inline void add_averaged_terms(
     cdef Py_ssize_t present = 0, group, i
     cdef double best = -INFINITY, total = 0, log_share, share
     for group in range(network.groups):
-        terms, scores[group] = network.terms + network.shared + group * network.groups, -INFINITY
+        terms = network.terms + network.shared + group * network.groups
+        scores[group] = -INFINITY
         if codes[terms.child] != network.sizes[terms.child]:
-            scores[group], present = 0, present + 1
+            scores[group] = 0
+            present += 1
             for i in range(network.groups):
                 scores[group] += row_of(block, terms[i], codes)[label]
             best = max(best, scores[group])
-    for group in range(network.groups if present else 0):
-        total += exp(scores[group] - best)
+    if present:
+        for group in range(network.groups):
+            total += exp(scores[group] - best)
     cdef double log_total = best + log(total), log_present = log(<double>present)
     for group in range(network.groups):
         if scores[group] > -INFINITY:
-            terms, log_share = network.terms + network.shared + group * network.groups, scores[group] - log_total
+            terms = network.terms + network.shared + group * network.groups
+            log_share = scores[group] - log_total
             share = factor * exp(log_share)
             odds[terms.child] -= share * (log_share + log_present)
             for i in range(network.groups):
@@ -94,8 +98,10 @@ cdef inline double add_table_terms(
             for level in range(depth):
                 after = means[place | cells[table] & (place - 1)]
                 odds[tested[level]] += sign * (after - before)
-                before, place = after, 2 * place
-        means, tested = means + (2 << depth), tested + depth
+                before = after
+                place = 2 * place
+        means += (2 << depth)
+        tested += depth
     return sign * total
 
 
@@ -108,13 +114,16 @@ cdef inline double share_out(
     cdef double left = 0, per_unit
     cdef Py_ssize_t i, j
     for i in range(discriminants.count):
-        terms, total, pull = discriminants.terms + i, 0, 0
+        terms = discriminants.terms + i
+        total = 0
+        pull = 0
         for j in range(discriminants.features):
             total += terms[(256 * j + codes[discriminants.summed[j]]) * MOST_DISCRIMINANTS]
         sign = (total > 0) - (total < 0)
         for j in range(discriminants.features):
             pull += max(0, sign * terms[(256 * j + codes[discriminants.summed[j]]) * MOST_DISCRIMINANTS])
-        left, per_unit = left + (0 if pull else amounts[i]), amounts[i] / max(1, pull)
+        left += (0 if pull else amounts[i])
+        per_unit = amounts[i] / max(1, pull)
         for j in range(discriminants.features):
             pull = max(0, sign * terms[(256 * j + codes[discriminants.summed[j]]) * MOST_DISCRIMINANTS])
             odds[discriminants.summed[j]] += per_unit * pull

@@ -80,7 +80,8 @@ cdef inline cnp.ndarray allocate(Scorer scorer, Mode mode, Py_ssize_t rows, bint
     """Return an empty result for so many rows."""
     cdef cnp.npy_intp shape[2]
     cdef cnp.dtype dtype
-    shape[0], shape[1] = rows, scorer.tables.classes
+    shape[0] = rows
+    shape[1] = scorer.tables.classes
     if mode != Mode.LABELS:
         return cnp.PyArray_SimpleNew(
             2, shape, cnp.NPY_FLOAT32 if from_float32 and scorer.keeps_float32 else cnp.NPY_FLOAT64
@@ -189,7 +190,8 @@ cdef class Scorer:
         require(self.classes.ndim == 1 and not self.classes.dtype.hasobject)
         require(len(self.labels) == len(self.classes) == self.tables.classes)
         if schema.kind == "matrix":
-            self.keeps_float32, self.has_names = schema.keeps_float32, schema.names is not None
+            self.keeps_float32 = schema.keeps_float32
+            self.has_names = schema.names is not None
             self.frames = MatrixFrames(source.openers, schema.names, self.tables.features)
         elif schema.kind == "table":
             self.reader = source.row_reader()

@@ -54,7 +54,8 @@ cdef Screen screen_for(const Tables* model):
             if is_gaussian:
                 factor = model.scales[j * classes + c]
                 m = model.weights[j * classes + c] * factor
-                scales[at], weights[at] = <float>factor, <float>-m
+                scales[at] = <float>factor
+                weights[at] = <float>-m
                 squares[c] += m * m
             else:
                 factor = top - model.weights[j * classes + c]
@@ -66,10 +67,15 @@ cdef Screen screen_for(const Tables* model):
     cdef double e = 2.0 ** -22 * sqrt(largest(squares, classes)), k = sqrt(<double>features)
     cdef double relative = 2.0 ** -24 * (features / 16.0 + 28) + e / k, absolute = e * k + e * e
     screen.tables.family = Family.GAUSSIAN_PAIRS if is_gaussian else Family.LINEAR_PAIRS
-    screen.tables.rule, screen.tables.classes, screen.tables.features = model.rule, classes, pairs
+    screen.tables.rule = model.rule
+    screen.tables.classes = classes
+    screen.tables.features = pairs
     screen.tables.rule.checked = not is_gaussian  # NaN or infinity spoils every score of its row
-    screen.tables.weights, screen.tables.scales, screen.tables.bias = <double*>weights, <double*>scales, bias
-    screen.tables.stretch, screen.tables.slack = 1 + 4 * relative, 4 * absolute + 1e-6
+    screen.tables.weights = <double*>weights
+    screen.tables.scales = <double*>scales
+    screen.tables.bias = bias
+    screen.tables.stretch = 1 + 4 * relative
+    screen.tables.slack = 4 * absolute + 1e-6
     is_sound &= top > -INFINITY and relative < 0.01 and absolute < 0.1  # past that, few rows pass
     return screen if is_sound else None
 

@@ -94,7 +94,8 @@ cdef class BlockTables:
         cdef cnp.ndarray array = np.array(firsts, np.int32)
         require(array.size == 0 or 0 <= array.min() <= array.max() <= self.tables.features - self.tables.classes)
         self.owners.append(array)
-        self.tables.given.count, self.tables.given.firsts = array.size, <const int32_t*>cnp.PyArray_DATA(array)
+        self.tables.given.count = array.size
+        self.tables.given.firsts = <const int32_t*>cnp.PyArray_DATA(array)
         self.tables.given.weights = self.numbers(weights, (array.size,))
         return 0
 
@@ -154,7 +155,7 @@ cdef class LinearTables(BlockTables):
     def __init__(self, block, bias, prior, bint is_alone):
         shape = block.features, len(bias)
         if is_alone and block.constants is not None:
-            bias = bias + block.constants.sum(axis=0)
+            bias += block.constants.sum(axis=0)
         BlockTables.__init__(self, block.features, bias, prior)
         self.tables.family = Family.LINEAR
         self.tables.has_impossible = block.has_impossible
@@ -237,10 +238,13 @@ cdef class NetworkTables(BlockTables):
     def __init__(self, block, bias, prior, bint is_alone):
         cdef TermLayout layout = <TermLayout?>block.network.layout
         BlockTables.__init__(self, layout.features, bias, prior)
-        binned, edges = len(block.edges), np.concatenate([[], *block.edges])
+        binned = len(block.edges)
+        edges = np.concatenate([[], *block.edges])
         require([len(cuts) + 1 for cuts in block.edges] == list(layout.sizes[:min(binned, layout.features)]))
-        self.tables.family, self.tables.network = Family.NETWORK, layout.network
-        self.tables.network.binned, self.tables.network.temperature = binned, block.temperature
+        self.tables.family = Family.NETWORK
+        self.tables.network = layout.network
+        self.tables.network.binned = binned
+        self.tables.network.temperature = block.temperature
         self.tables.network.edges = self.numbers(edges, edges.shape)
         self.tables.weights = self.numbers(block.table, (layout.slots, len(bias)))
         self.tables.zero_bias = self.numbers(np.zeros(len(bias)), (len(bias),))

@@ -67,10 +67,13 @@ cdef class TermOdds:
         cdef const Part* part
         cdef Account own = account[0]
         cdef Py_ssize_t i, j, first
-        own.unowned, own.is_impossible = 0, self.bias[own.pair.label] == -INFINITY
+        own.unowned = 0
+        own.is_impossible = self.bias[own.pair.label] == -INFINITY
         for i in range(self.part_count):
-            part, first = self.parts + i, self.parts[i].tables.first_feature
-            own.odds, own.is_read = account.odds + first, account.is_read + first
+            part = self.parts + i
+            first = self.parts[i].tables.first_feature
+            own.odds = account.odds + first
+            own.is_read = account.is_read + first
             if part.tables.family == Family.GAUSSIAN:
                 fill_normal(&part.tables, x + first, &own)
             elif part.tables.family == Family.LINEAR:
@@ -81,9 +84,11 @@ cdef class TermOdds:
                 fill_network(part, x + first, &own)
             else:
                 for j in range(part.tables.features):
-                    own.odds[j], own.is_read[j] = 0, x[first + j] == x[first + j]
+                    own.odds[j] = 0
+                    own.is_read[j] = x[first + j] == x[first + j]
             add_given(&part.tables, x + first, own.pair, own.odds)
-        account.unowned, account.is_impossible = own.unowned, own.is_impossible
+        account.unowned = own.unowned
+        account.is_impossible = own.is_impossible
 
 
 cdef cnp.ndarray table_means(const Corrections* tables, Py_ssize_t classes):
@@ -114,16 +119,20 @@ cdef void fill_normal(const Tables* block, const double* x, Account* account) no
     cdef double value, ours, theirs, gap
     for j in range(block.features):
         value = x[j] - centres[j] if centres else x[j]
-        odds[j], is_read[j] = 0, value == value
+        odds[j] = 0
+        is_read[j] = value == value
         if value == value and scales[label] == DBL_MAX and value != means[label]:  # beside a point mass
             account.is_impossible = True
         if value == value and scales[against]:
-            ours, theirs = (value - means[label]) * scales[label], (value - means[against]) * scales[against]
+            ours = (value - means[label]) * scales[label]
+            theirs = (value - means[against]) * scales[against]
             # theirs² - ours² as a product, and the first factor without x where it can be, so that nothing cancels.
             gap = (means[label] - means[against]) * scales[label] if scales[label] == scales[against] else theirs - ours
             value = (gap * (ours + theirs) if gap else 0) + (heights[label] - heights[against])
             odds[j] = value if value == value else copysign(INFINITY, scales[against] - scales[label])  # both overflow
-        means, scales, heights = means + classes, scales + classes, heights + classes
+        means += classes
+        scales += classes
+        heights += classes
 
 
 cdef void fill_linear(const Tables* block, const double* x, Account* account) noexcept nogil:
@@ -134,14 +143,16 @@ cdef void fill_linear(const Tables* block, const double* x, Account* account) no
     cdef double* odds = account.odds
     cdef uint8_t* is_read = account.is_read
     for j in range(block.features):
-        odds[j], is_read[j] = x[j] * (weights[j * classes + label] - weights[j * classes + against]), x[j] == x[j]
+        odds[j] = x[j] * (weights[j * classes + label] - weights[j * classes + against])
+        is_read[j] = x[j] == x[j]
     for j in range(block.features):
         if odds[j] != odds[j]:  # a missing value, 0 times an infinity, or two that cancel
             odds[j] = 0
         if constants and is_read[j]:
             odds[j] += constants[j * classes + label] - constants[j * classes + against]
-    for j in range(block.features if block.has_impossible else 0):
-        account.is_impossible |= x[j] > 0 and weights[j * classes + label] == -INFINITY
+    if block.has_impossible:
+        for j in range(block.features):
+            account.is_impossible |= x[j] > 0 and weights[j * classes + label] == -INFINITY
 
 
 cdef void fill_lookup(const Tables* block, const double* x, Account* account) noexcept nogil:
@@ -150,7 +161,8 @@ cdef void fill_lookup(const Tables* block, const double* x, Account* account) no
     cdef const double* terms
     cdef Py_ssize_t j
     for j in range(block.features):
-        account.odds[j], account.is_read[j] = 0, 0 <= x[j] <= block.slots.last_code[j]
+        account.odds[j] = 0
+        account.is_read[j] = 0 <= x[j] <= block.slots.last_code[j]
         if account.is_read[j]:
             terms = block.weights + <Py_ssize_t>(block.slots.first[j] + x[j]) * block.classes
             account.odds[j] = difference(terms[pair.label], terms[pair.against])

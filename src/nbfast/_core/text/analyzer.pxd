@@ -33,14 +33,17 @@ cdef struct Reading:  # The entries of one text. Buffers begin inline, so that a
 
 cdef inline void lay_out_entries(Reading* reading, double* memory, Py_ssize_t room) noexcept nogil:
     """Point the entries' three arrays into a block of 4 * room doubles, where room is a power of two."""
-    reading.room, reading.values, reading.index = room, memory, <int32_t*>(memory + room)
+    reading.room = room
+    reading.values = memory
+    reading.index = <int32_t*>(memory + room)
     reading.seen = <int32_t*>(memory + 2 * room)
 
 
 cdef inline void open_reading(Reading* reading) noexcept nogil:
     """Prepare a reading, which can serve many texts. `close_reading` must follow."""
     lay_out_entries(reading, reading.inline_entries, INLINE_ENTRIES)
-    reading.bytes, reading.bytes_room = reading.inline_bytes, INLINE_BYTES
+    reading.bytes = reading.inline_bytes
+    reading.bytes_room = INLINE_BYTES
     reading.entry_heap = reading.byte_heap = reading.unknown_heap = NULL
 
 

@@ -21,13 +21,16 @@ cdef class CellStore:
         cdef cnp.ndarray cells = np.ascontiguousarray(counts.cells, CELL)
         cdef cnp.ndarray is_long, columns
         require(known.vocabulary is not None)
-        self.vocabulary, self.weights = known.vocabulary, np.array(counts.weights, np.float64)
+        self.vocabulary = known.vocabulary
+        self.weights = np.array(counts.weights, np.float64)
         is_long = (self.vocabulary.orders()[known.is_feature] > least_tokens).view(np.uint8)
         self.features = self.columns = len(is_long)
         require(starts.size == self.columns + 1 and starts[0] == 0 and starts[self.columns] == cells.size)
         require((starts[1:] >= starts[:self.columns]).all() and self.weights.ndim == 1)
-        self.starts, self.cells = <uint32_t*>cnp.PyArray_DATA(starts), <Cell*>cnp.PyArray_DATA(cells)
-        self.is_long, self.owners = <uint8_t*>cnp.PyArray_DATA(is_long), [starts, cells, is_long]
+        self.starts = <uint32_t*>cnp.PyArray_DATA(starts)
+        self.cells = <Cell*>cnp.PyArray_DATA(cells)
+        self.is_long = <uint8_t*>cnp.PyArray_DATA(is_long)
+        self.owners = [starts, cells, is_long]
         self.arguments = known, counts, least_tokens
         self.totals = class_totals(self.cells, cells.size, self.weights.size)
         if self.columns < self.vocabulary.size:

@@ -75,11 +75,16 @@ cdef class Corrector:
     """A changing copy of a model's `Corrections`."""
 
     def __cinit__(self, state):
-        self.theta, self.curvature, self.unit = state.theta, state.curvature, state.unit
-        self.missed, self.recent_misses, self.prior_misses = state.missed, state.recent_misses, state.prior_misses
+        self.theta = state.theta
+        self.curvature = state.curvature
+        self.unit = state.unit
+        self.missed = state.missed
+        self.recent_misses = state.recent_misses
+        self.prior_misses = state.prior_misses
         self.recent = np.array(state.recent, np.float64)
         self.add_classes(self.recent.size)
-        self.keys, self.lessons = np.array(state.keys, np.uint64), np.array(state.lessons, LESSON)
+        self.keys = np.array(state.keys, np.uint64)
+        self.lessons = np.array(state.lessons, LESSON)
         require(self.keys.size == self.lessons.size <= LESSON_LIMIT)
         self.next_lesson = self.keys.size
         self.make_room()
@@ -96,9 +101,12 @@ cdef class Corrector:
 
     cdef int make_room(self) except -1:
         """Give the ring its full size. Pages that are never written take no memory."""
-        keys, lessons = np.zeros(LESSON_LIMIT, np.uint64), np.zeros(LESSON_LIMIT, LESSON)
+        keys = np.zeros(LESSON_LIMIT, np.uint64)
+        lessons = np.zeros(LESSON_LIMIT, LESSON)
         keys[:self.keys.size], lessons[:self.keys.size] = self.keys, self.lessons
-        self.keys, self.lessons, self.next_lesson = keys, lessons, self.next_lesson % LESSON_LIMIT
+        self.keys = keys
+        self.lessons = lessons
+        self.next_lesson = self.next_lesson % LESSON_LIMIT
         return 0
 
     cdef int add_classes(self, Py_ssize_t classes) except -1:
@@ -125,8 +133,10 @@ cdef class Corrector:
         cdef Lesson* lesson = <Lesson*>cnp.PyArray_DATA(self.lessons) + self.next_lesson
         weight = min(weight / self.unit, HEAVIEST)
         for c in range(classes):
-            texts, recent_texts = texts + weights[c], recent_texts + recent[c]
-        texts, recent_texts = texts or 1, recent_texts or 1
+            texts += weights[c]
+            recent_texts += recent[c]
+        texts = texts or 1
+        recent_texts = recent_texts or 1
         cdef bint is_copy = sum_terms(self, formula, columns, n, length, label, scale)
         cdef double run = max(0.0, 1 - self.recent_misses / self.prior_misses) if self.prior_misses else 0
         for c in range(classes):
@@ -134,7 +144,8 @@ cdef class Corrector:
         to_posterior(errors, doubles(self.terms), self.theta, classes)
 
         memset(lesson, 0, sizeof(Lesson))
-        lesson.label, lesson.miss = label, <float>(1 - recent[label] / recent_texts)
+        lesson.label = label
+        lesson.miss = <float>(1 - recent[label] / recent_texts)
         if weights[label] > 0 and not is_copy:
             step_theta(self, errors, classes, weight, lesson)
         for c in range(classes):
@@ -206,13 +217,17 @@ cdef bint sum_terms(
     memset(terms, 0, 4 * formula.classes * sizeof(double))
     for i in range(n):
         if i == logs_end:
-            logs, logs_end = memory, min(i + at_once, n)
+            logs = memory
+            logs_end = min(i + at_once, n)
             formula.take_logs(columns + i, logs_end - i, memory)
-        cells, size = formula.store.cells + formula.store.starts[columns[i]], size_of(formula.store, columns[i])
+        cells = formula.store.cells + formula.store.starts[columns[i]]
+        size = size_of(formula.store, columns[i])
         if size <= 0:
             continue
-        known, private = known + 1, private + (size == 1 and cells[0].label == label)
-        spread, own = spread_of(cells, size, formula.unit), terms + formula.store.is_long[columns[i]]
+        known += 1
+        private += (size == 1 and cells[0].label == label)
+        spread = spread_of(cells, size, formula.unit)
+        own = terms + formula.store.is_long[columns[i]]
         for j in range(size):
             own[4 * cells[j].label] += scale * spread.specificity * logs[j]
             own[4 * cells[j].label + 2] += scale * spread.on_errors * cells[j].error
@@ -260,7 +275,8 @@ cdef void step_theta(
             for j in range(4):
                 corrector.curvature[i][j] += weight * chances[c] * centred[i] * centred[j]
     for i in range(4):
-        centred[i], steps[i] = weight * (terms[4 * lesson.label + i] - means[i]), -corrector.theta[i]
+        centred[i] = weight * (terms[4 * lesson.label + i] - means[i])
+        steps[i] = -corrector.theta[i]
     newton_step(corrector, centred)
     for i in range(4):
         steps[i] += corrector.theta[i]
@@ -295,6 +311,8 @@ cdef inline void remember_if_large(Lesson* lesson, int32_t label, double error) 
     if fabs(error) <= fabs(lesson.errors[at]):
         return
     while at > 0 and fabs(error) > fabs(lesson.errors[at - 1]):
-        lesson.errors[at], lesson.error_labels[at] = lesson.errors[at - 1], lesson.error_labels[at - 1]
+        lesson.errors[at] = lesson.errors[at - 1]
+        lesson.error_labels[at] = lesson.error_labels[at - 1]
         at -= 1
-    lesson.errors[at], lesson.error_labels[at] = <float>error, label
+    lesson.errors[at] = <float>error
+    lesson.error_labels[at] = label

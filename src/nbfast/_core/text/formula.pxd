@@ -51,6 +51,7 @@ cdef inline Spread spread_of(const Cell* cells, Py_ssize_t size, double unit) no
     cdef Py_ssize_t i
     for i in range(size):
         count = cells[i].count * per_unit
-        total, squares = total + count, squares + count * count
+        total += count
+        squares += count * count
     cdef double specificity = sqrt(squares) / (total + 1)
     return Spread(specificity=specificity, on_errors=specificity / sqrt(total + 1))

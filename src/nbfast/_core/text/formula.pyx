@@ -130,7 +130,8 @@ cdef class Formula:
         cdef Py_ssize_t used = 0, size, i, j
         cdef const Cell* cells
         for i in range(n):
-            cells, size = self.store.cells + self.store.starts[columns[i]], max(0, size_of(self.store, columns[i]))
+            cells = self.store.cells + self.store.starts[columns[i]]
+            size = max(0, size_of(self.store, columns[i]))
             if self.method == Method.CORRECTED:
                 for j in range(size):
                     logs[used + j] = 1 + cells[j].count * factors[cells[j].label]
@@ -180,7 +181,8 @@ cdef class Formula:
         cdef Py_ssize_t size, i, j, c
         cdef double shared
         for i in range(n):
-            cells, size = self.store.cells + self.store.starts[columns[i]], self.take_logs(columns + i, 1, logs)
+            cells = self.store.cells + self.store.starts[columns[i]]
+            size = self.take_logs(columns + i, 1, logs)
             shared = self.to_lifts(columns[i], logs)
             for c in range(self.classes):
                 rows[self.position(c)] = -INFINITY if self.has_impossible and totals[c] > 0 else bases[c] + shared

@@ -83,10 +83,10 @@ cdef class TextLearner(CellStore):
 
     def add_classes(self, Py_ssize_t classes):
         """Make room for so many classes in all, which changes nothing for a formula of fewer."""
-        more = 0, max(0, classes - self.weights.size)
         if self.corrector is not None:
             self.corrector.add_classes(max(classes, self.corrector.recent.size))
-        self.weights, self.totals = np.pad(self.weights, more), np.pad(self.totals, more)
+        self.totals = np.pad(self.totals, (0, max(0, classes - self.totals.size)))
+        self.weights = np.pad(self.weights, (0, max(0, classes - self.weights.size)))
 
     cpdef int refresh(self, Formula formula) except -1:
         """Bring a formula up to date, before a prediction."""
@@ -338,12 +338,14 @@ cdef class TextLearner(CellStore):
             while room <= size:
                 room *= 2
             memcpy(self.cells + self.cells_used, cells, size * sizeof(Cell))
-            cells, self.starts[column] = self.cells + self.cells_used, <uint32_t>self.cells_used
+            cells = self.cells + self.cells_used
+            self.starts[column] = <uint32_t>self.cells_used
             self.cells_used += room
         memmove(cells + place + 1, cells + place, (size - place) * sizeof(Cell))
         cells[place] = Cell(count=0, error=0, label=label)
         self.features += self.sizes[column] < 0
-        self.sizes[column], self.live_cells = <int32_t>size + 1, self.live_cells + 1
+        self.sizes[column] = <int32_t>size + 1
+        self.live_cells += 1
         return cells + place
 
     cdef void add_errors(self, Py_ssize_t column, double share) noexcept:
@@ -362,7 +364,8 @@ cdef class TextLearner(CellStore):
             return
         cdef Py_ssize_t prefix = self.vocabulary.nodes[node].first, token = self.vocabulary.nodes[node].second
         self.vocabulary.erase(node)
-        self.uses[node], self.removed_nodes = -1, self.removed_nodes + 1
+        self.uses[node] = -1
+        self.removed_nodes += 1
         if self.vocabulary.token_counts[node] > 1:
             self.uses[prefix] -= 1
             self.uses[token] -= 1
@@ -384,5 +387,6 @@ cdef uint64_t key_of(Text text) noexcept:
         word = 0
         memcpy(&word, data + at, min(8, size - at))
         mixed = (mixed ^ word) * 0x9E3779B97F4A7C15ULL
-        mixed, at = mixed ^ mixed >> 32, at + 8
+        mixed = mixed ^ mixed >> 32
+        at += 8
     return mixed | 1

@@ -16,7 +16,8 @@ cdef class StopWords:
     """`is_stop` marks the vocabulary's nodes that are stop words. The others are only parts of phrases."""
 
     def __cinit__(self, Vocabulary vocabulary not None, is_stop):
-        self.vocabulary, self.is_stop = vocabulary, np.array(is_stop, np.uint8)
+        self.vocabulary = vocabulary
+        self.is_stop = np.array(is_stop, np.uint8)
         self.longest = vocabulary.orders().max(initial=1)
         require(self.is_stop.shape[0] == vocabulary.size and self.longest <= LONGEST_NGRAM)
 
@@ -28,10 +29,12 @@ cdef class StopWords:
         prepend(tokens.ends, tokens.count, held.ends, held.count)
         while i < count - undecided:
             length = self.phrase_length(tokens, i, count)
-            tokens.starts[kept], tokens.ends[kept] = tokens.starts[i], tokens.ends[i]
+            tokens.starts[kept] = tokens.starts[i]
+            tokens.ends[kept] = tokens.ends[i]
             kept += length == 0
             i += max(length, 1)
-        tokens.count, held.count = kept, count - i
+        tokens.count = kept
+        held.count = count - i
         memcpy(held.starts, tokens.starts + i, held.count * sizeof(Py_ssize_t))
         memcpy(held.ends, tokens.ends + i, held.count * sizeof(Py_ssize_t))
 
@@ -41,7 +44,8 @@ cdef class StopWords:
         cdef int32_t node = -1, token
         cdef const uint8_t* start
         for i in range(first, min(end, first + self.longest)):
-            start, size = tokens.bytes + tokens.starts[i], tokens.ends[i] - tokens.starts[i]
+            start = tokens.bytes + tokens.starts[i]
+            size = tokens.ends[i] - tokens.starts[i]
             token = self.vocabulary.token(token_key(start, size), start, size, False)
             node = token if i == first else self.vocabulary.pair(node, token, False)
             if node < 0:

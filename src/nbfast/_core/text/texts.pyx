@@ -115,10 +115,14 @@ cdef class TextScorer:
 
     def __cinit__(self, block):
         frequency, idf, self.norm, self.by_length = block.weighting
-        self.analyzer, self.formula = block.tokenization.analyzer, block.formula
+        self.analyzer = block.tokenization.analyzer
+        self.formula = block.formula
         require(self.analyzer is not None and self.formula is not None)
-        self.store, self.has_table, self.has_idf = self.formula.store, block.table is not None, idf is not None
-        self.binary, self.sublinear = frequency == "binary", frequency == "sublinear"
+        self.store = self.formula.store
+        self.has_table = block.table is not None
+        self.has_idf = idf is not None
+        self.binary = frequency == "binary"
+        self.sublinear = frequency == "sublinear"
         if self.has_idf:
             self.idf = idf
             require(self.idf.shape[0] >= self.store.columns and not self.store.sizes)
@@ -157,7 +161,8 @@ cdef class TextScorer:
             self.formula.take_logs(&columns[0], self.store.columns, &lifts[0])
             for column in range(self.store.columns):
                 shared[column] = self.formula.to_lifts(column, &lifts[self.store.starts[column]])
-        self.kept_weights, self.shared = (lifts, shared), &shared[0]
+        self.kept_weights = (lifts, shared)
+        self.shared = &shared[0]
         self.lifts = &lifts[0]  # last, as other threads go by it
         return 0
 
@@ -193,7 +198,8 @@ cdef class TextScorer:
         for i in range(reading.count):
             prefetch(self.store.starts + reading.index[i])
         for i in range(reading.count):
-            column, size = reading.index[i], size_of(self.store, reading.index[i])
+            column = reading.index[i]
+            size = size_of(self.store, reading.index[i])
             if size < classes or not kept:
                 prefetch_bytes(self.store.cells + self.store.starts[column], size * sizeof(Cell))
             if kept:
@@ -204,8 +210,10 @@ cdef class TextScorer:
             lifts = memory = <double*>allocate(padded(cell_count) * sizeof(double))
             self.formula.take_logs(reading.index, reading.count, memory)
         for i in range(reading.count):
-            column, value = reading.index[i], reading.values[i]
-            cells, size = self.store.cells + self.store.starts[column], size_of(self.store, column)
+            column = reading.index[i]
+            value = reading.values[i]
+            cells = self.store.cells + self.store.starts[column]
+            size = size_of(self.store, column)
             if not kept:
                 shared += value * self.formula.to_lifts(column, lifts)
             else:
@@ -217,7 +225,8 @@ cdef class TextScorer:
             else:
                 for j in range(size):
                     scores[cells[j].label] += value * lifts[j]
-            lifts, total = lifts + size, total + value
+            lifts += size
+            total += value
         for j in range(self.formula.classes):
             scores[j] += total * doubles(self.formula.bases)[j] + shared
         PyMem_RawFree(memory)
@@ -254,7 +263,8 @@ cdef class TextScorer:
         if column_of_node or self.store.sizes:
             for i in range(reading.count):
                 column = column_of_node[reading.index[i]] if column_of_node else reading.index[i]
-                reading.index[kept], reading.values[kept] = column, reading.values[i]
+                reading.index[kept] = column
+                reading.values[kept] = reading.values[i]
                 kept += column >= 0 and size_of(self.store, column) >= 0
             reading.count = kept
         cdef double* values = reading.values
@@ -301,7 +311,8 @@ cdef class TextScorer:
             if not self.has_table:  # the kernel then only turns the scores into the result
                 memcpy(scratch.work.start, row.start, tables.classes * sizeof(double))
                 self.add_terms(reading, scratch.work.start)
-                row.start, row.length = scratch.work.start, 0
+                row.start = scratch.work.start
+                row.length = 0
             kernels.score_entries(tables, &row, out, &scratch.work)
         finally:
             close_scratch(&scratch)

@@ -108,7 +108,8 @@ cdef class Vocabulary:
         slot = (hole + 1) & self.last_slot
         while self.entries[slot].node:  # each later entry moves back, unless that would put it before its home
             if (slot - self.home_of(self.entries[slot])) & self.last_slot >= (slot - hole) & self.last_slot:
-                self.entries[hole], hole = self.entries[slot], slot
+                self.entries[hole] = self.entries[slot]
+                hole = slot
             slot = (slot + 1) & self.last_slot
         memset(self.entries + hole, 0, sizeof(Entry))
         if is_token:
@@ -146,14 +147,20 @@ cdef class Vocabulary:
     def joined(self, others):
         """Return a new vocabulary that goes on with the others' nodes, and its node for each of theirs."""
         cdef Vocabulary joined = Vocabulary()
-        joined.entry_memory, joined.node_memory = self.entry_memory.copy(), self.node_memory.copy()
-        joined.text_memory, joined.count_memory = self.text_memory.copy(), self.count_memory.copy()
+        joined.entry_memory = self.entry_memory.copy()
+        joined.node_memory = self.node_memory.copy()
+        joined.text_memory = self.text_memory.copy()
+        joined.count_memory = self.count_memory.copy()
         joined.token_counts = <uint8_t*>cnp.PyArray_DATA(joined.count_memory)
         joined.entries = <Entry*>cnp.PyArray_DATA(joined.entry_memory)
         joined.nodes = <Node*>cnp.PyArray_DATA(joined.node_memory)
         joined.text = <uint8_t*>cnp.PyArray_DATA(joined.text_memory)
-        joined.size, joined.room, joined.shift, joined.last_slot = self.size, self.room, self.shift, self.last_slot
-        joined.text_size, joined.text_room = self.text_size, self.text_room
+        joined.size = self.size
+        joined.room = self.room
+        joined.shift = self.shift
+        joined.last_slot = self.last_slot
+        joined.text_size = self.text_size
+        joined.text_room = self.text_room
         nodes = []
         for other in others:
             require(other is not None)
