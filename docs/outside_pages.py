@@ -10,9 +10,13 @@ ROOT = Path(__file__).parent.parent
 
 
 def on_config(config: MkDocsConfig) -> None:
-    """Keep mkdocstrings, which imports every module, from importing kernels that this CPU may not run."""
+    """Prepare the package for mkdocstrings, which imports every module and looks each class up by `__module__`."""
     import nbfast
 
+    for public in (getattr(nbfast, name) for name in nbfast.__all__):
+        if getattr(public, "__module__", None) == "nbfast":
+            public.__module__ = public.__init__.__module__
+    # This CPU may not run every kernel.
     for isa in {"avx2", "avx512"} - set(nbfast.runtime_info()["available_isas"]):
         sys.modules[f"nbfast._kernels_{isa}"] = None
 

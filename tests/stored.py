@@ -117,7 +117,7 @@ def changed(estimator, X):
     return lambda: estimator.fit(X, LABELS).unlearn_one(X[0], "x").decay(0.5).learn_one(X[0], "w"), X
 
 
-MODELS = VERSION_1_MODELS | {
+VERSION_2_MODELS = VERSION_1_MODELS | {
     "text-corrected": fitted(nbfast.TextNB(), TYPED_TEXTS),
     "text-changed": changed(nbfast.TextNB(), TEXTS),
     "gaussian-changed": changed(nbfast.GaussianNB(), COUNTS),
@@ -129,7 +129,11 @@ MODELS = VERSION_1_MODELS | {
     "decision-costs": decision(costs={"x": {"y": 4, "ask": 0.1}, "y": {"ask": 0.1}}, otherwise="ask"),
     "decision-thresholds": decision(thresholds={"y": 0.2}),
 }
-NAMES = {1: list(VERSION_1_MODELS), 2: list(MODELS)}  # by format version
+MODELS = VERSION_2_MODELS | {
+    "mixed-kernel": changed(nbfast.MixedNB(columns={0: "kernel"}), COUNTS),
+    "auto-kernel": fitted(nbfast.AutoNB(columns={0: "kernel"}), COUNTS),
+}
+NAMES = {1: list(VERSION_1_MODELS), 2: list(VERSION_2_MODELS), 3: list(MODELS)}  # by format version
 
 
 def answers(model, X):

@@ -1,14 +1,12 @@
 """A column of measurements, with a normal distribution in each class."""
 
-from typing import ClassVar
-
 import numpy as np
 
 from .. import _core
 from .._input.encoders import Encoder, NumberEncoder
 from .._input.number_text import DecimalMark
 from .._plan.normal import Normal
-from .kind import Counter, Distribution, Smoothing
+from .kind import Distribution, Smoothing
 from .numeric import NumberCounter, NumericKind
 
 
@@ -26,7 +24,7 @@ class Gaussian(NumericKind):
     """Takes any finite number."""
 
     name = "gaussian"
-    counter: ClassVar[type[Counter] | None] = GaussianCounter
+    counter = GaussianCounter
 
     @classmethod
     def encoder(cls, decimal_mark: DecimalMark | None) -> Encoder:

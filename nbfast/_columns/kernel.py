@@ -52,7 +52,6 @@ class Kernel(Gaussian):
     """Takes any finite number. The moments give the bandwidth, and stand in where the buckets show no shape."""
 
     name = "kernel"
-    counter = None
 
     buckets: Floats = field(kw_only=True)  # that have a count, in order
     counts: Floats = field(kw_only=True)  # (classes, buckets)

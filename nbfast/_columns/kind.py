@@ -82,6 +82,7 @@ class ColumnKind(ABC):
     counter: ClassVar[type[Counter] | None] = None  # without one, a live model calls `count` and `terms`
 
     def __init_subclass__(cls) -> None:
+        cls.counter = vars(cls).get("counter")  # a parent's would not know this kind's statistics or estimate
         if "name" in vars(cls):
             ColumnKind.by_name[cls.name] = cls
 

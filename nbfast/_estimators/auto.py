@@ -124,7 +124,7 @@ class AutoNB(TableNB[Tuned, AutoSettings]):
     Parameters
     ----------
     columns : dict, optional
-        As in `MixedNB`. "gaussian" and "poisson" columns are cut into bins.
+        As in `MixedNB`. "gaussian", "kernel" and "poisson" columns are cut into bins.
     structure : {"auto", "corrected", "naive", "tree", "averaged"}, default "auto"
         "auto" is "corrected". The others only count, and are simpler to read: weighted independent columns, a weighted
         tree of them (TAN), or the average over each column as the parent of all others (AODE).

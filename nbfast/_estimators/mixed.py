@@ -112,8 +112,9 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
     Parameters
     ----------
     columns : dict, optional
-        From a column's name or position to "gaussian", "categorical", "poisson", "text", "datetime" or "ignore".
-        Of the other columns, numbers are Gaussian, dates and free text are recognized, and the rest are categorical.
+        From a column's name or position to "gaussian", "kernel", "poisson", "categorical", "text", "datetime" or
+        "ignore". Of the other columns, numbers are Gaussian, dates and free text are recognized, and the rest are
+        categorical.
     alpha : float, default 1.0
         Added to the count of each category and word. A Poisson column gets as many extra rows at its overall mean.
     prior_alpha : float, default 0.0
