@@ -1,5 +1,6 @@
 """A MkDocs hook that adds the README, the changelog and the examples to the site, and mends the links to them."""
 
+import inspect
 import sys
 from pathlib import Path
 
@@ -15,7 +16,7 @@ def on_config(config: MkDocsConfig) -> None:
 
     for public in (getattr(nbfast, name) for name in nbfast.__all__):
         if getattr(public, "__module__", None) == "nbfast":
-            public.__module__ = public.__init__.__module__
+            public.__module__ = next(filter(inspect.isroutine, vars(public).values())).__module__
     # This CPU may not run every kernel.
     for isa in {"avx2", "avx512"} - set(nbfast.runtime_info()["available_isas"]):
         sys.modules[f"nbfast._kernels_{isa}"] = None
