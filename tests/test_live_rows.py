@@ -174,3 +174,9 @@ def test_a_frame_with_a_gap_adds_no_other_spelling_of_its_categories(dtype):
     model = make().partial_fit(frame[:100], Y[:100], Y).partial_fit(frame[100:], Y[100:])
     assert model.tables_ == make().fit(frame, Y).tables_
     assert_array_equal(model.predict_proba(frame[:20]), model.predict_proba(pd.concat([frame] * 9))[:20])
+
+
+@pytest.mark.parametrize("first, second", [(1.0, "4"), ("red", 4.5), ("2024-03-01", "red")])
+def test_a_column_without_values_left_has_no_kind(first, second):
+    model = MixedNB().learn_one({"a": None}, 0).learn_one({"a": first}, 0).unlearn_one({"a": first}, 0)
+    assert model.learn_one({"a": second}, 0).column_kinds_ == MixedNB().fit([{"a": second}], [0]).column_kinds_

@@ -50,6 +50,19 @@ def test_a_value_that_has_swamped_its_class_is_refused(kind, place):
 
 
 @each_gaussian
+@pytest.mark.parametrize("typo", [99999999.0, 2e8])
+@pytest.mark.parametrize("other_spread", [1, 100])
+def test_a_wild_value_that_keeps_coming_is_refused_before_its_rounding_shows(kind, typo, other_spread):
+    rows = X * np.where(Y, other_spread, 1)[:, None]
+    model = kind().fit(rows, Y)
+    expected = model.predict_proba(rows)
+    with pytest.raises(ValueError, match="lost their spread"):
+        for _ in range(300):
+            model.learn_one([typo], 0).unlearn_one([typo], 0)
+            assert_allclose(model.predict_proba(rows), expected, atol=0.03)
+
+
+@each_gaussian
 @pytest.mark.parametrize("column", COLUMNS)
 @pytest.mark.parametrize("seed", range(3))
 def test_ordinary_rows_are_taken_back_to_the_last(kind, column, seed):

@@ -103,12 +103,20 @@ cdef class ColumnFamily(Family):
         return NAN
 
     cdef bint holds_gaps(self, Rows row) noexcept:
-        """Return whether a row's class has been without each value that the row lacks, for the row's weight."""
-        cdef const double* present = doubles(self.present) + row.labels[0] * self.features
+        """Return whether a row's class has been without each value that the row lacks, for the row's weight.
+
+        Also decline a column's last value. Without it the column has no kind, which changes the model's layout.
+        """
+        cdef const double* all_present = doubles(self.present)
+        cdef const double* present = all_present + row.labels[0] * self.features
         cdef double most = doubles(self.weights)[row.labels[0]] - row.weights[0] + residue(row.weights[0])
+        cdef double last = row.weights[0] + residue(row.weights[0])
         cdef Py_ssize_t j
         for j in range(self.features):
-            if isnan(row.values[self.first + j]) and present[j] > most:
+            if isnan(row.values[self.first + j]):
+                if present[j] > most:
+                    return False
+            elif present[j] <= last and total_of(all_present + j, self.features, self.classes) <= last:
                 return False
         return True
 

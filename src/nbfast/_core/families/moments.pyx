@@ -21,6 +21,7 @@ from nbfast._core.views cimport require
 cnp.import_array()
 
 cdef double NEGLIGIBLE = 1e-3  # the share of a variance that may be lost unnoticed
+cdef double WILD = 1e6  # times the squares of all the other values
 
 
 cdef enum Verdict:
@@ -233,7 +234,9 @@ cdef Remainder without(MomentTable table, Py_ssize_t feature, Py_ssize_t label, 
     cdef double own_doubt = rounding * whole.squares + drift * whole.weight * (2 * fabs(gap) * share + drift)
     if left != floor(left):
         own_doubt += 2 * DBL_EPSILON * between * share
-    rest.doubt = hypot(earlier_doubt, own_doubt)
+    # Ordinary values round at random. A wild one, such as 99999999 for a gap, comes again and rounds the same way.
+    cdef bint is_wild = rest.moment.squares < whole.squares / WILD
+    rest.doubt = earlier_doubt + own_doubt if is_wild else hypot(earlier_doubt, own_doubt)
 
     cdef double nearness = 1e-9 * reach + 4 * DBL_EPSILON * fabs(whole.origin + whole.offset)  # of equal values
     cdef double allowed = rest.doubt + 1e-9 * whole.squares + nearness * nearness * whole.weight * (1 + share)
@@ -251,7 +254,8 @@ cdef Remainder without(MomentTable table, Py_ssize_t feature, Py_ssize_t label, 
     # A mean that is not the origin shows that the values differ by so much, or that the origin's row has gone.
     if fabs(rest.moment.offset) > drift * (1 + share) + sqrt(earlier_doubt / left / NEGLIGIBLE):
         smallest_that_matters = min(elsewhere, rest.moment.offset * rest.moment.offset)
-    if not is_one_row and own_doubt > NEGLIGIBLE * smallest_that_matters * left:
+    cdef bint is_swamped_at_last = is_wild and rest.moment.squares > max(earlier_doubt, own_doubt)
+    if not is_one_row and (is_swamped_at_last or own_doubt > NEGLIGIBLE * smallest_that_matters * left):
         rest.verdict = SPREAD_LOST
     elif is_one_row or rest.moment.squares <= own_doubt or rest.doubt <= NEGLIGIBLE * elsewhere * left:
         rest.moment.origin = exact_value(table, feature, label, rest.moment, nearness)
