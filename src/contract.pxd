@@ -134,6 +134,7 @@ cdef struct Tables:
     # These two are for a block of a mixed row. Each present value adds its feature's constants to the scores.
     Py_ssize_t first_feature
     const double* constants  # (features, classes), Gaussian and linear only
+    const uint8_t* has_zero_term  # NULL, or whether each feature's 0 has just a term, in further rows of `constants`
     Network network  # The sum of each of its groups starts from `zero_bias`.
     const Corrections* corrections  # NULL, or tables that read the network's codes
     GivenTerms given

@@ -27,6 +27,10 @@ UNTIDY_RECORDS = [
     row | {"rare": int(i == 4), "ticked": True if i % 3 == 0 else None, "plan": "Free" if i == 1 else "free" * (i % 2)}
     for i, row in enumerate(RECORDS)
 ]
+EXPORTED = [
+    {"on": f"{1 + i % 28}/{1 + i % 3}/2024", "power": f"{70 + i},5 bhp", "at": f"{i % 24}:15", "flag": i % 3 // 2}
+    for i in range(60)
+]
 DURATIONS = [{"term": pd.Timedelta(days=30 * (1 + i % 3), hours=i % 2)} for i in range(60)]
 
 
@@ -131,6 +135,8 @@ VERSION_2_MODELS = VERSION_1_MODELS | {
 }
 MODELS = VERSION_2_MODELS | {
     "mixed-kernel": changed(nbfast.MixedNB(columns={0: "kernel"}), COUNTS),
+    "mixed-exported": changed(nbfast.MixedNB(), EXPORTED),
+    "auto-exported": fitted(nbfast.AutoNB(), EXPORTED),
     "auto-kernel": fitted(nbfast.AutoNB(columns={0: "kernel"}), COUNTS),
 }
 NAMES = {1: list(VERSION_1_MODELS), 2: list(VERSION_2_MODELS), 3: list(MODELS)}  # by format version

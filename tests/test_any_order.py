@@ -186,7 +186,7 @@ class Walk:
                 assert (why.label, set(why.skipped)) == (expected.label, set(expected.skipped))
                 assert why.contributions == pytest.approx(expected.contributions, rel=1e-5, abs=1e-6)
                 assert why.values.keys() == expected.values.keys()
-            assert nbfast.Decision(model).predict_one(asked[1]) == expected.label
+            assert nbfast.Decision(model).predict_one(asked[1]) == fresh.predict_one(asked[1])
 
 
 # Python ignores an error in a generator that it is closing.

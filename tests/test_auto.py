@@ -161,6 +161,7 @@ def test_a_tree_finds_a_dependence():
     assert model.parents_[1] == 3 or model.parents_[3] == 1
 
 
+@pytest.mark.filterwarnings("ignore:Column .row. looks like")
 def test_identifiers_are_left_out_unless_declared():
     order = np.argsort(Y, kind="stable")
     frame = X.iloc[order].assign(

@@ -92,9 +92,15 @@ def test_explanations_add_up(options):
 
 
 @pytest.mark.parametrize("option", [{"alpha": "auto"}, {"weighting": "binary"}, {"calibrate": True}])
-def test_an_option_of_the_counting_models_selects_the_complement_model(option):
+def test_an_option_that_describes_the_default_model_keeps_it(option):
+    assert_allclose(TextNB(**option).fit(TEXTS, Y).predict_proba(NEW), TextNB().fit(TEXTS, Y).predict_proba(NEW))
+
+
+@pytest.mark.parametrize("option", [{"alpha": 0.5}, {"calibrate": False}])
+def test_any_other_selects_the_complement_model(option):
     assert_allclose(
-        TextNB(**option).fit(TEXTS, Y).predict_proba(NEW), TextNB(model="complement").fit(TEXTS, Y).predict_proba(NEW)
+        TextNB(**option).fit(TEXTS, Y).predict_proba(NEW),
+        TextNB(model="complement", **option).fit(TEXTS, Y).predict_proba(NEW),
     )
     with pytest.raises(ValueError, match="only counts"):
         TextNB().fit(TEXTS, Y).set_params(**option).learn_one(TEXTS[0], Y[0])

@@ -76,7 +76,7 @@ def test_the_column_kind_in_the_contributors_guide(python):
     code = f"""
 from dataclasses import dataclass
 import numpy as np, nbfast
-from nbfast._columns.gaussian import DecimalMark, Encoder, Gaussian, GaussianCounter, NumberEncoder
+from nbfast._columns.gaussian import Encoder, Gaussian, GaussianCounter, Notation, NumberEncoder
 from nbfast._input.encoders import Array, Column, Floats, Rule
 {example}
 rows, y = [{{"area": n * n}} for n in (1, 2, 3, 7, 8, 9)], [0, 0, 0, 1, 1, 1]

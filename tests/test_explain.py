@@ -19,7 +19,9 @@ X, Y = sample(120, 7, 4)
 def assert_adds_up(model, row, against=None):
     why, chances = model.explain(row, against), model.predict_proba_one(row)
     ranked = sorted(chances, key=chances.get, reverse=True)
-    assert (why.label, why.against) == (ranked[0], ranked[1] if against is None else against)
+    assert (why.label, why.against) == (
+        tuple(ranked[:2]) if against is None else (ranked[int(ranked[0] == against)], against)
+    )
     expected = np.log(chances[why.label] / chances[why.against]) if chances[why.against] else np.inf
     assert why.baseline + sum(why.contributions.values()) == pytest.approx(expected, abs=1e-9)
     assert list(why.contributions.values()) == sorted(why.contributions.values(), key=abs, reverse=True)
@@ -58,7 +60,7 @@ def test_corners():
     assert assert_adds_up(constant, [1.6, 1e200]).contributions[1] == 0
     assert assert_adds_up(constant, [1e308, 5]).contributions[0] == np.inf
     for model in nbfast.MultinomialNB(alpha=0), nbfast.GaussianNB(var_smoothing=0), nbfast.MixedNB(var_smoothing=0):
-        why = assert_adds_up(model.fit([[1, 0], [0, 1], [0, 1]], [0, 1, 1]), [1, 1])
+        why = assert_adds_up(model.fit([[2, 0], [0, 2], [0, 2]], [0, 1, 1]), [2, 2])
         assert (why.contributions, why.skipped) == ({}, [0, 1])
     assert nbfast.CategoricalNB(handle_unknown="ignore").fit(X, Y).explain([99, *X[0, 1:]]).skipped == [0]
     with pytest.raises(ValueError, match="not one of the classes"):

@@ -1,6 +1,7 @@
 """A batch is explained as its rows are, and stays as it was explained."""
 
 import datetime
+import pickle
 from dataclasses import replace
 
 import cases
@@ -22,9 +23,9 @@ X, Y = sample(300, 7, 4)
 
 def assert_rows_agree(model, batch, rows, against=None):
     many, scores = model.explain_many(batch, against), model.predict_log_proba(batch)
-    assert many.labels.tolist() == model.predict(batch).tolist()
+    assert against is not None or many.labels.tolist() == model.predict(batch).tolist()
     rivals = scores[np.arange(len(many)), model.classes_.searchsorted(many.against)]
-    assert_allclose(many.log_odds, scores.max(axis=1) - rivals, atol=1e-9)
+    assert_allclose(many.log_odds, scores[:, model.classes_ != against].max(axis=1) - rivals, atol=1e-9)
     names, sizes = many.top(3)
     for at, (why, row) in enumerate(zip(many, rows, strict=True)):
         alone = model.explain(row, against)
@@ -153,12 +154,58 @@ def test_bad_input():
         model.explain_many(X)[300]
 
 
-def test_the_summary_keeps_text_as_text_and_adds_up():
+def test_the_summary_keeps_text_as_text():
     frame = pd.DataFrame(X, columns=["<script>", r"$\oops$", *"cdefg"])
     many = nbfast.GaussianNB().fit(frame, [rf"$\no{i % 9}$" for i in range(300)]).explain_many(frame)
     assert "&lt;script&gt;" in many._repr_html_() and repr(many) == "<Explanations of 300 rows>"
     figure = Figure()
     ax = many.plot(figure.subplots())
     figure.draw_without_rendering()  # would raise on the dollar signs if they were typeset
-    assert sum(bar.get_width() for bar in ax.patches) == pytest.approx((many.log_odds - many.baselines).mean())
-    assert not nbfast.TextNB().fit(["a", "b"], [0, 1]).explain_many(["c"]).plot(Figure().subplots()).patches
+    assert r"$\no" in ax.get_xlabel()
+    assert not nbfast.TextNB().fit(["a", "b"], [0, 1]).explain_many(["c"]).plot(Figure().subplots()).collections
+
+
+@pytest.mark.parametrize("label", [None, "left", "stayed"])
+def test_the_plot_shows_which_way_values_push_one_class(label):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"tenure": rng.uniform(0, 10, 400), "plan": rng.choice(["free", "team"], 400)})
+    y = np.where(frame.tenure + 3 * (frame.plan == "team") + rng.normal(size=400) < 5, "left", "stayed")
+    ax = nbfast.MixedNB().fit(frame, y).explain_many(frame, label=label).plot(Figure().subplots())
+    towards_staying = 1 if label == "stayed" else -1
+    assert (label or "left") in ax.get_xlabel()
+    assert towards_staying * np.corrcoef(ax.collections[0].get_offsets()[:, 0], frame.tenure)[0, 1] > 0.9
+    assert [text.get_text() for text in ax.texts[2:]] == ["free", "team"][::towards_staying]
+
+
+@pytest.mark.parametrize("name", cases.CASES)
+def test_every_row_speaks_for_the_label_that_is_asked_for(isa, name):
+    model, rows = cases.fitted(name)
+    many, scores = model.explain_many(rows, label="y"), model.predict_log_proba(rows)
+    assert set(many.labels) == {"y"} and "y" not in many.against
+    assert_allclose(many.log_odds, scores[:, 1] - scores[:, [0, 2]].max(axis=1), atol=1e-9)
+    assert_allclose([why.log_odds for why in many], many.log_odds, atol=1e-9)
+    assert model.explain(rows[0], "z", label="y").log_odds == pytest.approx(scores[0, 1] - scores[0, 2])
+    for sizes, why in zip(many.top(2, positive=True)[1], many, strict=True):
+        assert sizes.tolist() == sorted([*why.contributions.values(), 0, 0], reverse=True)[:2]
+    copy = pickle.loads(pickle.dumps(many))
+    assert list(copy) == list(many) and copy.top(3)[0].tolist() == many.top(3)[0].tolist()
+    with pytest.raises(ValueError, match="itself"):
+        model.explain(rows[0], "y", label="y")
+
+
+@pytest.mark.parametrize("form", [np.array, sp.csr_array])
+def test_a_label_that_is_ruled_out_says_by_what(form):
+    model = nbfast.MultinomialNB(alpha=0).fit([[1, 1], [0, 1]], [0, 1])
+    (why,) = model.explain_many(form([[1, 1]]), label=1)
+    assert why.contributions == {0: -np.inf, 1: pytest.approx(np.log(2))}
+
+
+def test_a_decision_explains_its_action():
+    model = nbfast.GaussianNB().fit(X, Y)
+    rules = [{"thresholds": {1: chance}} for chance in model.predict_proba(X)[:40, 1]] + [{"costs": {2: {0: 9, 1: 9}}}]
+    for rule in rules:
+        decision = nbfast.Decision(model, **rule)
+        assert decision.explain_many(X).labels.tolist() == decision.predict(X).tolist()
+        assert decision.explain(X[3]).label == decision.predict_one(X[3])
+    unsure = nbfast.Decision(model, thresholds=1, otherwise="ask")
+    assert list(unsure.explain_many(X)) == list(model.explain_many(X))

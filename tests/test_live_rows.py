@@ -132,13 +132,6 @@ def test_a_refused_row_adds_no_category():
     assert list(model.learn_one({"a": "x", "n": 3.0}, 0).tables_["a"][0]) == ["x", "y"]
 
 
-def test_numbers_in_a_guessed_column_are_still_noticed():
-    model = MixedNB().learn_one({"a": "1.5"}, 0)
-    with pytest.raises(ValueError, match="began as categories"):
-        for number in range(30):
-            model.learn_one({"a": f"{number}.25"}, 0)
-
-
 def test_untidy_columns_stay_in_place():
     """Each column here once sent every row through a new model."""
     rows = [

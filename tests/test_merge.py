@@ -63,7 +63,10 @@ def test_tables_with_other_orders_and_empty_columns():
         (lambda: [GaussianNB().fit(X, Y), GaussianNB().fit(X, Y.astype(str))], "labels differ"),
         (lambda: [GaussianNB(priors=[0.25] * 4).fit(X, Y + shift) for shift in (0, 1)], "Number of priors"),
         (lambda: [MixedNB().fit(X, Y), MixedNB().fit(X[:, 1:], Y)], "different columns"),
-        (lambda: [MixedNB().fit(f, FRAME_Y) for f in (FRAME, FRAME.assign(age="old"))], "'age' was 'gaussian'"),
+        (
+            lambda: [MixedNB().fit(f, FRAME_Y) for f in (FRAME, FRAME.assign(age="old"))],
+            "'age' began .* 'old'",
+        ),
         (lambda: [nbfast.AutoNB().fit(X, Y)] * 2, "AutoNB"),
         (lambda: [TextNB(model="complement").fit(TEXTS, TEXT_Y)] * 2, "tuned"),
         (lambda: [TextNB(weighting="tfidf", **PLAIN).fit(TEXTS, TEXT_Y)] * 2, "tfidf"),
@@ -132,12 +135,11 @@ def test_dask_errors():
     frame = pd.DataFrame({"a": [str(n) for n in range(40)], "b": [1.0] * 39 + [np.inf], "y": [0, 1] * 20})
     parts = dd.from_pandas(frame.assign(when="03/04/2020"), npartitions=10)
     for estimator, rows, y, words in [
-        (MixedNB(), parts[["a"]], parts.y, "'a' began as categories.*look like numbers"),
         (MixedNB(), parts[["when"]], parts.y, "'when'.*date"),
         (GaussianNB(), parts[["b"]], parts.y, "partition 9.*infinity at row 3, column 'b'"),
-        (GaussianNB(), parts[["y"]], [0, 1], "40 rows"),
+        (GaussianNB(), parts[["y"]].values, [0, 1], "40 rows"),
         (GaussianNB(), parts[parts.y > 5][["b"]], parts[parts.y > 5].y, "no rows"),
-        (GaussianNB(), parts[["y"]], ["a", np.nan] * 20, "NaN"),
+        (GaussianNB(), parts[["y"]].values, ["a", np.nan] * 20, "NaN"),
         (GaussianNB(), X, Y, "Dask"),
         (nbfast.AutoNB(), parts, parts.y, "AutoNB"),
         (TextNB(weighting="tfidf"), parts.a, parts.y, "tfidf"),
@@ -151,7 +153,8 @@ def test_dask_kinds_of_arrays_and_decimals():
     model = nbfast.dask.fit(MixedNB(columns={1: "poisson"}), da.from_array(X > 1, chunks=70), Y.tolist())
     assert_allclose(model.predict_proba(X > 1), MixedNB(columns={1: "poisson"}).fit(X > 1, Y).predict_proba(X > 1))
     prices = pd.DataFrame({"price": pd.array([Decimal(int(n)) for n in X[:, 0]], pd.ArrowDtype(pa.decimal128(5, 2)))})
-    assert nbfast.dask.fit(MixedNB(), dd.from_pandas(prices, npartitions=3), Y).column_kinds_ == {"price": "gaussian"}
+    parts = dd.from_pandas(prices.assign(text=prices.index.astype(str)), npartitions=60)
+    assert set(nbfast.dask.fit(MixedNB(), parts, pd.Series(Y)).column_kinds_.values()) == {"gaussian"}
 
 
 def test_merging_adds_columns_and_joins_twin_labels():
@@ -183,14 +186,12 @@ def shuffled(frame=NUMBERED):
     [
         lambda: (dd.from_pandas(MIXED_UP[["x"]], npartitions=3), MIXED_UP.y),
         lambda: (dd.from_pandas(MIXED_UP[["x"]], npartitions=3), dd.from_pandas(MIXED_UP.y, npartitions=5, sort=False)),
-        lambda: (dd.from_pandas(MIXED_UP[["x"]], npartitions=3, sort=False), MIXED_UP.y.to_numpy()),
-        lambda: (dd.from_pandas(NUMBERED[["x"]], npartitions=3).reset_index(drop=True), NUMBERED.y),
         lambda: ((parts := shuffled())[["x"]], parts.y),
         lambda: ((parts := shuffled())[["x"]].repartition(npartitions=2), parts.y),
         lambda: (shuffled()[["x"]], NUMBERED.y),
         lambda: ((parts := shuffled(NUMBERED.set_axis([0] * 120)))[["x"]], parts.y),
         lambda: ((parts := dd.from_pandas(NUMBERED, npartitions=4).set_index("key"))[["x"]], parts.y),
-        lambda: ((parts := dd.from_pandas(MIXED_UP, npartitions=3))[["x"]], parts.y.values),
+        lambda: ((parts := dd.from_pandas(MIXED_UP, npartitions=3))[["x"]].values, parts.y),
     ],
 )
 def test_dask_pairs_each_row_with_its_own_label(pair):
@@ -205,6 +206,9 @@ def test_dask_pairs_each_row_with_its_own_label(pair):
         lambda: ((parts := shuffled())[["x"]], parts.y.values),
         lambda: ((parts := shuffled())[["x"]].values, parts.y.values),
         lambda: (shuffled()[["x"]], NUMBERED.y.tolist()),
+        lambda: (dd.from_pandas(MIXED_UP[["x"]], npartitions=3, sort=False), MIXED_UP.y.to_numpy()),
+        lambda: (dd.from_pandas(NUMBERED[["x"]], npartitions=3).reset_index(drop=True), NUMBERED.y),
+        lambda: (shuffled().persist()[["x"]], NUMBERED.y.values),
         lambda: (dd.from_pandas(NUMBERED, npartitions=4).shuffle("key", shuffle_method="tasks"), NUMBERED.y.values),
         lambda: (dd.from_pandas(NUMBERED, npartitions=4).sample(frac=1.0), NUMBERED.y.values),
         lambda: (dd.from_pandas(NUMBERED, npartitions=1).sort_values("key"), NUMBERED.y.values),

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import nbfast
+from nbfast import _core
 from nbfast._input.encoders import NumberEncoder
 from nbfast._plan.linear import Linear, Poisson
 from nbfast._plan.lookup import Lookup
@@ -57,7 +58,7 @@ def test_blocks_in_any_order(isa, classes, names):
     assert_allclose(
         scorer_for(plan).source.score(scorer_for(plan), X, "joint", one_row=False), bias + terms.sum(axis=1), atol=1e-12
     )
-    why = scorer_for(plan).source.explain(scorer_for(plan), X[0], 0)
+    why = scorer_for(plan).source.explain(scorer_for(plan), X[0], _core.Contests(len(plan.classes), -1, 0))
     assert why.skipped == np.flatnonzero(is_missing[0]).tolist()
     assert why.contributions == pytest.approx(
         {j: terms[0, j, why.label] - terms[0, j, 0] for j in np.flatnonzero(~is_missing[0])}

@@ -11,7 +11,7 @@ from sklearn import ensemble, naive_bayes
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_digits, load_iris
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -142,3 +142,10 @@ def test_subclasses():
     assert model.fit(X, Y).score(X, Y) == naive_bayes.GaussianNB(var_smoothing=0.5).fit(X, Y).score(X, Y)
     with pytest.raises(TypeError, match="never call"):
         type("Hooked", (nbfast.GaussianNB,), {"_joint_log_likelihood": None})
+
+
+def test_meta_estimators_route_weights_to_score():
+    rows, y, weights = np.arange(40.0)[:, None] % 2, np.arange(40) % 2 * (np.arange(40) % 5 > 0), np.arange(40) % 5
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = nbfast.GaussianNB().set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        assert cross_val_score(model, rows, y, cv=2, params={"sample_weight": weights}).tolist() == [1, 1]

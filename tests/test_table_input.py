@@ -178,14 +178,14 @@ def test_bad_rows(kind, row, words):
 @pytest.mark.parametrize(
     "column, words",
     [
-        (pd.date_range("2020-01-02", periods=len(X)).strftime("%d/%m/%Y"), "2020.*date.*to_datetime"),
-        (pd.timedelta_range("1 day", periods=len(X)), "duration"),
+        (["03/04/2020"] * len(X), "may be 2020-03-04 or 2020-04-03.*to_datetime"),
+        (["21. März 2020"] * len(X), "cannot be read as a date"),
         ([[1, 2]] * len(X), "nested"),
         ([{"a": 1}] * len(X), "nested"),
         (X.age.astype(float).where(X.index != 5, np.inf), "inf in row 5"),
-        (X.age.astype(str).where(X.index != 5, "3o"), "'3o' in row 5.*look like numbers"),
+        (X.age.astype(str).where(X.index != 5, "3o"), "'3o' in row 5.*meant as numbers"),
         (X.age.astype(str) + ",500", ",500' in row 0.*nothing in the column settles it"),
-        (X.age.astype(str) + " kg", "look like numbers"),
+        ((X.age.astype(str) + " kg").where(X.index != 5, "heavy"), "'heavy' in row 5"),
     ],
 )
 def test_bad_columns(kind, form, column, words):
@@ -201,13 +201,6 @@ def test_numbers_as_text_once_declared(kind):
         kind(columns={"age": "gaussian"}).fit(text, Y).predict_proba(X), kind().fit(X, Y).predict_proba(X)
     )
     assert kind().fit(text.astype({"age": "category"}), Y).column_kinds_["age"] == "categorical"
-
-
-def test_numbers_as_text_a_row_at_a_time():
-    model = MixedNB()
-    with pytest.raises(ValueError, match="look like numbers"):
-        for age in range(30):
-            model.partial_fit([{"age": str(age)}], [0], classes=[0])
 
 
 def test_bad_tables(kind):

@@ -90,18 +90,6 @@ def test_only_autonb_uses_the_instant():
 
 
 @both
-@pytest.mark.parametrize(
-    "spelling",
-    ["%d/%m/%Y", "%m/%d/%y %H:%M", "%d.%m.%Y", "%Y/%m/%d", "%d-%b-%Y", "%B %d, %Y", "%a, %d %b %Y %H:%M:%S GMT"],
-)
-def test_other_spellings_are_named(make, spelling):
-    frame = X.assign(at=AT.strftime(spelling))
-    with pytest.raises(ValueError, match=r"Column 'at' holds .* pandas.to_datetime"):
-        make().fit(frame, Y)
-    assert make(columns={"at": "categorical"}).fit(frame, Y).column_kinds_["at"] == "categorical"
-
-
-@both
 @pytest.mark.parametrize("value", ["03/04/2024", "2024-02-30", 20240101, "soon", ["2024-01-01"]])
 def test_a_bad_date_is_refused(make, value):
     with pytest.raises(ValueError, match="Column 'at' holds"):

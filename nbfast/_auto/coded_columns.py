@@ -8,16 +8,17 @@ import numpy as np
 
 from .._columns.categorical import read_categories
 from .._columns.kinds import IGNORE, KINDS
-from .._columns.numeric import NumericKind, read_mark
+from .._columns.numeric import NumericKind
 from .._columns.table_statistics import read_keys
 from .._columns.text import read_counts
 from .._input.categories import Categories
 from .._input.dates import PARTS, DateEncoder
 from .._input.encoders import CategoryEncoder, Encoder
-from .._input.number_text import DecimalMark
+from .._input.notation import PLAIN, Notation
 from .._input.tokens import Tokenization
 from .._plan.text_terms import TextEncoder
 from .._plan.tokens import Tokens
+from .._storage.notations import read_notation
 from .._storage.values import Reader, Writer, check
 from .._text.counts import TokenCounts
 from .._util.numbers import LARGEST
@@ -32,7 +33,7 @@ class CodedColumn(NamedTuple):
     position: int
     kind: str
     categories: Categories | None = None
-    decimal_mark: DecimalMark | None = None
+    notation: Notation = PLAIN
     text: TokenCounts | None = None
 
     @property
@@ -46,12 +47,12 @@ class CodedColumn(NamedTuple):
     def encoder(self) -> Encoder:
         """The encoder that reads the column at prediction."""
         if self.kind == "datetime":
-            return DateEncoder(with_instant=True)
+            return DateEncoder(self.notation.date_order, with_instant=True)
         if self.text is not None:
             formula = self.text.formula(self.text.store(WORDS_AND_PAIRS), "corrected")
             return TextEncoder(Tokens(WORDS_AND_PAIRS, self.text.weighting, formula, None), is_centred=True)
         kind = KINDS[self.kind]
-        numbers = kind.encoder(self.decimal_mark) if issubclass(kind, NumericKind) else None
+        numbers = kind.encoder(self.notation) if issubclass(kind, NumericKind) else None
         if self.categories is not None:
             return CategoryEncoder(self.categories, numbers)
         assert numbers is not None
@@ -80,13 +81,13 @@ class CodedColumns:
     def write(self, writer: Writer) -> None:
         """Hand over the columns, to be saved."""
         described: list[dict[str, object]] = [{"kind": IGNORE}] * len(self.keys)
-        for position, kind, categories, mark, text in self.columns:
+        for position, kind, categories, notation, text in self.columns:
             part = Writer()
             if text is not None:
                 part.table("weights", text.weights)
                 text.write(part)
             values = None if categories is None else list(categories.values)
-            described[position] = {"kind": kind, "categories": values, "decimal_mark": mark}
+            described[position] = {"kind": kind, "categories": values, **notation._asdict()}
             described[position] |= writer.add_part(f"column{position}", part)
         writer.details |= {"keys": writer.value(list(self.keys), "A column's name"), "columns": described}
         writer.tensor("sizes", self.sizes.astype(np.int32))
@@ -137,4 +138,5 @@ def _read_column(reader: Reader, position: int, classes: int) -> CodedColumn:
             text = read_counts(part, part.table("weights", classes), WORDS_AND_PAIRS, is_corrected=True)
         return CodedColumn(position, "text", text=text)
     is_binned = details["kind"] == "datetime" or (details["kind"] != "categorical" and details["categories"] is None)
-    return CodedColumn(position, details["kind"], None if is_binned else read_categories(details), read_mark(details))
+    categories = None if is_binned else read_categories(details)
+    return CodedColumn(position, details["kind"], categories, read_notation(details))

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._columns.identifiers import FEWEST_IDENTIFIERS, IDENTIFIER_SHARE, is_counter, warn_of_telling_identifier
 from .._columns.inference import infer_kind
 from .._columns.kinds import IGNORE
 from .._columns.spellings import has_twins, join_spellings
 from .._input.categories import Categories
 from .._input.cells import Category, as_category
 from .._input.column import Column
-from .._input.dates import PART_SIZES
+from .._input.dates import PART_SIZES, DateEncoder
+from .._input.notation import Notation
 from .._input.table import Table
 from .._statistics.batch import Batch
 from .._util.errors import warn
@@ -24,7 +26,6 @@ from .observations import observations
 from .text_columns import fit_text
 
 VALUES_AT_ONCE = 1 << 23
-FEWEST_IDENTIFIERS, IDENTIFIER_SHARE = 8, 0.99  # distinct values, and their share of the rows
 
 
 class Coded(NamedTuple):
@@ -56,10 +57,13 @@ def coded_table(batch: Batch[Table], declared: dict[int, str], progress: Progres
             elif described.kind == "text":
                 texts.append((described, column))
             elif described.kind == "datetime":
-                coded.append(_as_dates(described, column, kept))
+                coded.append(_as_dates(described, column, kept, is_declared=j in declared))
             else:
-                described = described._replace(decimal_mark=column.decimal_mark())
-                numeric.append((described, _exact_numbers(described, column)[kept], j in declared))
+                described = described._replace(notation=Notation.of_numbers(column))
+                numbers = _exact_numbers(described, column)[kept]
+                numeric.append((described, numbers, j in declared))
+                if j not in declared:
+                    warn_of_telling_identifier(column.name, numbers, rows.labels)
         coded += map_tasks(lambda job: _as_numbers(*job), numeric, threads_for(len(rows.labels) * len(numeric) * 10))
     if texts:  # last, since the other columns show which rows belong together
         groups = observations(features_of(list(filter(None, coded)), len(rows.labels)), rows).groups
@@ -95,33 +99,23 @@ def _exact_numbers(described: CodedColumn, column: Column) -> Array:
 def _as_numbers(described: CodedColumn, numbers: Array, is_declared: bool) -> Coded | None:
     """Return a column of numbers in bins, or None for an undeclared row counter."""
     ordered = sorted_values(numbers)
-    if not is_declared and _is_counter(ordered):
+    if not is_declared and not len(ordered):
+        return _without_values(described, len(numbers))
+    if not is_declared and is_counter(ordered):
         return None
     if len(ordered) and ordered[0] == ordered[-1] and len(ordered) < len(numbers):
         return _as_flag(described, as_category(float(ordered[0])), np.isnan(numbers))
     return Coded(described, [binned(numbers, ordered)])
 
 
+def _without_values(described: CodedColumn, rows: int) -> Coded:
+    """Return a column that had no value as categories, so that it refuses none later."""
+    return Coded(CodedColumn(described.position, "categorical", Categories(())), [Feature(np.ones(rows, np.uint8), 1)])
+
+
 def _as_flag(described: CodedColumn, value: Category | None, is_gap: Array) -> Coded:
     """Return a column with one value and gaps, such as True or absent. The gap is its second category."""
     return Coded(described._replace(categories=Categories((value,)).with_gap()), [Feature(is_gap.astype(np.uint8), 2)])
-
-
-def _is_counter(ordered: Array) -> bool:
-    """Return whether sorted numbers are whole, hardly repeat, and lie too close together for that to be chance."""
-    if len(ordered) < FEWEST_IDENTIFIERS:
-        return False
-    if ordered.dtype.kind == "f":
-        if np.abs(ordered[[0, -1]]).max() > 2**53 or ordered[0] % 1 or (ordered != np.floor(ordered)).any():
-            return False
-        ordered = ordered.astype(np.int64)
-    steps = np.diff(ordered.astype(np.uint64))  # exact, even where the subtraction wraps around
-    count = np.count_nonzero(steps) + 1
-    if count < IDENTIFIER_SHARE * len(ordered):
-        return False
-    span = int(steps.sum()) // int(np.gcd.reduce(steps)) + 1
-    expected_repeats = len(ordered) ** 2 / (2 * span)
-    return bool(span == count or expected_repeats >= 7 + 4 * (len(ordered) - count))
 
 
 def _as_categories(
@@ -152,9 +146,12 @@ def _as_categories(
     return Coded(described._replace(categories=categories), [feature])
 
 
-def _as_dates(described: CodedColumn, column: Column, kept: Array | slice) -> Coded:
+def _as_dates(described: CodedColumn, column: Column, kept: Array | slice, *, is_declared: bool) -> Coded:
     """Return a column of dates as a bin for each weekday, hour and month, and as bins of the instant."""
-    *parts, instants = described.encoder.column(column)[:, kept]
+    numbers, order = DateEncoder(with_instant=True).features_and_order(column)
+    *parts, instants = numbers[:, kept]
+    if not is_declared and np.isnan(instants).all():
+        return _without_values(described, len(instants))
     instant = binned(instants)
     features = [
         Feature(
@@ -166,7 +163,7 @@ def _as_dates(described: CodedColumn, column: Column, kept: Array | slice) -> Co
         )
         for part, size in zip(parts, PART_SIZES, strict=True)
     ]
-    return Coded(described, [*features, instant])
+    return Coded(described._replace(notation=Notation(date_order=order)), [*features, instant])
 
 
 def _as_text(described: CodedColumn, column: Column, kept: Array | slice, rows: Batch[None], groups: Array) -> Coded:

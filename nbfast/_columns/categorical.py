@@ -21,7 +21,6 @@ from .._statistics.subtraction import FADED, fading, not_learnt, subtracted
 from .._storage.values import Reader, Writer, check
 from .._util.types import Floats, Key, Unchecked
 from .flags import flag_distribution, flag_encoder, flag_parts
-from .inference import refuse_numeric_categories
 from .kind import ColumnKind, Counter, Distribution, Part, Smoothing
 from .live_categories import LiveCategories, NewCategories, book_of
 from .spellings import has_twins, join_spellings
@@ -38,7 +37,7 @@ class Categorical(ColumnKind):
 
     categories: Categories
     counts: Floats  # (classes, categories)
-    is_guessed: bool = False  # the kind was neither declared nor given by a category type. This is not saved
+    is_guessed: bool = False  # the kind was neither declared nor given by a category type, so it may still change
 
     @classmethod
     def count(cls, batch: Batch[Column], earlier: Self | None, *, is_declared: bool) -> Self:
@@ -69,14 +68,13 @@ class Categorical(ColumnKind):
 
     def __add__(self, other: Self) -> Self:
         known = self.categories.codes
+        is_guessed = self.is_guessed and other.is_guessed
         if all(value in known for value in other.categories.values):  # no need to sort again
             counts = self.counts.copy()
             counts[:, [known[value] for value in other.categories.values]] += other.counts
-            return replace(self, counts=counts)
+            return replace(self, counts=counts, is_guessed=is_guessed)
         total = self.gathered(np.hstack([self.counts, other.counts]), self.categories.values + other.categories.values)
-        if other.is_guessed:
-            refuse_numeric_categories(total.categories)
-        return replace(total, is_guessed=other.is_guessed)
+        return replace(total, is_guessed=is_guessed)
 
     def __sub__(self, other: Self) -> Self:
         known = self.categories.codes
@@ -128,6 +126,7 @@ class Categorical(ColumnKind):
 
     def stored(self, writer: Writer) -> Floats:
         writer.details["categories"] = list(self.categories.values)
+        writer.details["is_guessed"] = self.is_guessed
         return self.counts
 
     @classmethod
@@ -135,7 +134,7 @@ class Categorical(ColumnKind):
         categories = read_categories(reader.details)
         check(None not in categories.codes and len(categories) == table.shape[1], "the categories lack their counts")
         check((table >= 0).all() and table.any(axis=0).all(), "a category has no count")
-        return cls(categories, table.copy())
+        return cls(categories, table.copy(), bool(reader.details.get("is_guessed", True)))
 
 
 class CategoryCounter(Counter):
@@ -149,8 +148,8 @@ class CategoryCounter(Counter):
         self, columns: Mapping[Key, Categorical], weights: Floats, smoothing: Smoothing, guessed: Set[Key]
     ) -> None:
         super().__init__(columns, weights, smoothing, guessed)
-        self.are_guessed = [key in guessed for key in columns]
-        self.books = [book_of(column.categories, is_guessed=key in guessed) for key, column in columns.items()]
+        self.are_guessed = [key in guessed and column.is_guessed for key, column in columns.items()]
+        self.books = [book_of(column.categories) for column in columns.values()]
         counts = [np.pad(column.counts.T, ((0, SPARE_CODES), (0, 0))) for column in columns.values()]
         table = _core.CodeTable(np.concatenate(counts), list(map(len, counts)))
         present = np.column_stack([column.weights for column in columns.values()])

@@ -11,10 +11,12 @@ from .. import _core
 from .._input.column import Column
 from .._input.dates import PART_SIZES, PARTS, DateEncoder
 from .._input.encoders import CellEncoder
+from .._input.notation import PLAIN, Notation
 from .._plan.lookup import Lookup
 from .._statistics.base import ClassChange
 from .._statistics.batch import Batch
 from .._statistics.subtraction import fading, subtracted
+from .._storage.notations import read_notation
 from .._storage.values import Reader, Writer, check
 from .._util.numbers import starts_of
 from .._util.types import Floats, Key
@@ -25,19 +27,25 @@ SIZES = np.array(PART_SIZES)
 
 @dataclass(frozen=True)
 class Dates(ColumnKind):
-    """Takes date types and ISO 8601 text. The instant is left out, as every later row would lie in its tail."""
+    """Takes date types and their text. The instant is left out, as every later row would lie in its tail."""
 
     name = "datetime"
 
     counts: Floats  # (classes, the codes of one part after another's)
+    notation: Notation = PLAIN
 
     @classmethod
     def count(cls, batch: Batch[Column], earlier: Self | None, *, is_declared: bool) -> Self:
-        parts = DateEncoder().column(batch.X)
+        parts, order = (DateEncoder() if earlier is None else earlier.encoder).features_and_order(batch.X)
         rows = np.flatnonzero(~np.isnan(parts[0]))
         cells = batch.labels[rows] * SIZES.sum() + starts_of(SIZES)[:, None] + parts[:, rows].astype(np.intp)
         counts = np.bincount(cells.ravel(), np.tile(batch.row_weights()[rows], len(SIZES)), batch.classes * SIZES.sum())
-        return cls(counts.reshape(batch.classes, -1).astype(np.float64))
+        return cls(counts.reshape(batch.classes, -1).astype(np.float64), Notation(date_order=order))
+
+    @property
+    def encoder(self) -> DateEncoder:
+        """What reads the column."""
+        return DateEncoder(self.notation.date_order)
 
     @property
     def weights(self) -> Floats:
@@ -45,7 +53,7 @@ class Dates(ColumnKind):
         return weights
 
     def __add__(self, other: Self) -> Self:
-        return replace(self, counts=self.counts + other.counts)
+        return replace(self, counts=self.counts + other.counts, notation=self.notation.joined(other.notation))
 
     def __sub__(self, other: Self) -> Self:
         return replace(self, counts=subtracted(self.counts, other.counts))
@@ -69,15 +77,16 @@ class Dates(ColumnKind):
         family.estimate_features()
         is_seen = np.asarray(self.counts.any(axis=0))
         headings: list[object] = list(compress(chain(*PARTS), is_seen))
-        return Distribution(DateEncoder(), _block(family), headings, family.shares()[is_seen].T)
+        return Distribution(self.encoder, _block(family), headings, family.shares()[is_seen].T)
 
     def stored(self, writer: Writer) -> Floats:
+        writer.details |= self.notation._asdict()
         return self.counts
 
     @classmethod
     def restored(cls, reader: Reader, table: Floats) -> Self:
         check(table.shape[1] == SIZES.sum() and (table >= 0).all(), "the dates lack their counts")
-        return cls(table.copy())
+        return cls(table.copy(), read_notation(reader.details))
 
 
 class DateCounter(Counter):
@@ -87,17 +96,17 @@ class DateCounter(Counter):
 
     def __init__(self, columns: Mapping[Key, Dates], weights: Floats, smoothing: Smoothing, guessed: Set[Key]) -> None:
         super().__init__(columns, weights, smoothing, guessed)
-        (column,) = columns.values()
-        self.family = column.family(weights, smoothing)
+        (self.column,) = columns.values()
+        self.family = self.column.family(weights, smoothing)
 
     def encoders(self) -> list[CellEncoder]:
-        return [DateEncoder()]
+        return [self.column.encoder]
 
     def parts(self) -> list[Part]:
-        return [Part(_block(self.family), {self.keys[0]: DateEncoder()})]
+        return [Part(_block(self.family), {self.keys[0]: self.column.encoder})]
 
     def statistics(self) -> list[ColumnKind]:
-        return [Dates(self.family.codes.counts.T.copy())]
+        return [replace(self.column, counts=self.family.codes.counts.T.copy())]
 
 
 Dates.counter = DateCounter

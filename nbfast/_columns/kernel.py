@@ -59,7 +59,7 @@ class Kernel(Gaussian):
     @classmethod
     def count(cls, batch: Batch[Column], earlier: Self | None, *, is_declared: bool) -> Self:
         normal = Gaussian.count(batch, earlier, is_declared=is_declared)
-        values = cls.encoder(normal.decimal_mark).column(batch.X).astype(np.float64, copy=False)
+        values = cls.encoder(normal.notation).column(batch.X).astype(np.float64, copy=False)
         weights = batch.row_weights()
         is_counted = (weights > 0) & ~np.isnan(values)
         rounded = _buckets_of(values[is_counted])
@@ -67,7 +67,7 @@ class Kernel(Gaussian):
         check_cells(len(buckets), batch.classes, f"As a kernel density, column {batch.X.name!r} has")
         cells = batch.labels[is_counted] * np.intp(len(buckets)) + buckets.searchsorted(rounded)
         counts = np.bincount(cells, weights[is_counted], batch.classes * len(buckets)).astype(np.float64)
-        return cls(normal.moments, normal.decimal_mark, buckets=buckets, counts=counts.reshape(batch.classes, -1))
+        return cls(normal.moments, normal.notation, buckets=buckets, counts=counts.reshape(batch.classes, -1))
 
     def __add__(self, other: Self) -> Self:
         buckets = self.buckets
@@ -138,11 +138,11 @@ class Kernel(Gaussian):
         table = np.pad(np.log(densities), ((0, 1), (0, 0)))  # a missing value has no term
         network = Network.naive(np.array([len(shape.points)], np.int32))
         block = PairLookup(network, table, (shape.edges,), temperature=1, importances=np.array([distance]))
-        return Distribution(self.encoder(self.decimal_mark), block, shape.points.tolist(), densities.T)
+        return Distribution(self.encoder(self.notation), block, shape.points.tolist(), densities.T)
 
     def terms(self, column: Column, class_weights: Floats, smoothing: Smoothing) -> Floats:
         """Estimate only the points that a few values are scored as."""
-        values = self.encoder(self.decimal_mark).column(column)
+        values = self.encoder(self.notation).column(column)
         if (shape := self._shape) is None or len(values) > len(shape.points):
             return super().terms(column, class_weights, smoothing)
         terms: Floats = np.log(_densities(shape, shape.points[shape.edges.searchsorted(values)]))
@@ -160,7 +160,7 @@ class Kernel(Gaussian):
         buckets = reader.table("buckets", counts.shape[1], low=-LARGEST_BUCKET, high=LARGEST_BUCKET)
         check((np.diff(buckets) > 0).all(), "the buckets are not in order")
         check((counts >= 0).all() and np.isfinite(counts.sum()), "a bucket's count is out of range")
-        return cls(normal.moments, normal.decimal_mark, buckets=buckets, counts=counts)
+        return cls(normal.moments, normal.notation, buckets=buckets, counts=counts)
 
 
 def _buckets_of(values: Floats) -> Floats:

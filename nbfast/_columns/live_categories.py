@@ -1,25 +1,23 @@
 """How a live model reads a column whose categories come and go: to answer, and to learn."""
 
 import math
-from collections import Counter
 
 from .. import _core
 from .._input.categories import UNKNOWN, Categories, CategoryIndex, caseless, loose_spelling
 from .._input.cells import Category, CellError, as_category, unwrap
 from .._input.encoders import CellEncoder, is_code
 from .._util.types import Unchecked
-from .inference import have_turned_numeric, look_of
+from .inference import is_review_due
 
 
-def book_of(categories: Categories, *, is_guessed: bool) -> _core.CodeBook:
+def book_of(categories: Categories) -> _core.CodeBook:
     """Return a book that begins with a fixed column's categories."""
-    return _core.CodeBook([_entry(value, is_guessed) for value in categories.values if value is not None])
+    return _core.CodeBook([_entry(value) for value in categories.values if value is not None])
 
 
-def _entry(value: Category, is_guessed: bool) -> _core.Category:
-    """Return what a book keeps of a category. Only a guessed column needs to know how it looks."""
-    text = caseless(value) if isinstance(value, str) else None
-    return _core.Category(value, loose_spelling(value), text, look_of(value) if is_guessed else None)
+def _entry(value: Category) -> _core.Category:
+    """Return what a book keeps of a category."""
+    return _core.Category(value, loose_spelling(value), caseless(value) if isinstance(value, str) else None)
 
 
 class LiveCategories(CategoryIndex):
@@ -67,15 +65,13 @@ class NewCategories(CellEncoder):
             return self.book.codes[category]
         if self._needs_its_column(value, category):
             return None
-        return self.family.admit(self.column, _entry(category, self.is_guessed))
+        return self.family.admit(self.column, _entry(category))
 
     def _needs_its_column(self, value: Unchecked, category: Category) -> bool:
-        """Return whether a new category may be a fault, or a widened float32, which only the general path can tell."""
+        """Return whether a new category may be a fault or a widened float32, or may change the column's kind."""
         if isinstance(category, float) and loose_spelling(category) != category:
             return True
-        look = look_of(category)
-        if not self.is_guessed or (look == "word" and isinstance(category, str)):
+        if not self.is_guessed:
             return False
-        if self.book.are_all_words and is_code(unwrap(value)):
-            return True
-        return have_turned_numeric(Counter(self.book.looks) + Counter([look]))
+        size = len(self.book.codes)
+        return is_review_due(size, size + 1) or (self.book.are_all_words and is_code(unwrap(value)))

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,14 +11,17 @@ from .. import _core
 from .._input.cells import as_category
 from .._input.column import Column
 from .._input.encoders import CellEncoder, Encoder
-from .._input.number_text import DecimalMark, read_number
+from .._input.notation import PLAIN, Notation
+from .._input.number_text import read_number
 from .._input.rules import Rule
+from .._input.units import without_unit
 from .._plan.block import Block
 from .._statistics.base import ClassChange
 from .._statistics.batch import Batch
 from .._statistics.moments import Moments, read_doubts
+from .._storage.notations import read_notation
 from .._storage.values import Reader, Writer, check
-from .._util.types import Floats, Key, Unchecked
+from .._util.types import Array, Floats, Key, Unchecked
 from .flags import flag_distribution, flag_encoder, flag_parts
 from .kind import ColumnKind, Counter, Distribution, Part, Smoothing
 
@@ -28,11 +31,11 @@ class NumericKind(ColumnKind):
     """A subclass supplies `name`, `encoder` and `estimate`. It gets counting, unlearning and saving from here."""
 
     moments: Moments  # of what the encoder gives, as one feature
-    decimal_mark: DecimalMark | None = None  # of the training rows, if they were text that showed it
+    notation: Notation = PLAIN
 
     @classmethod
     @abstractmethod
-    def encoder(cls, decimal_mark: DecimalMark | None) -> Encoder:
+    def encoder(cls, notation: Notation) -> Encoder:
         """Return the encoder that reads and checks the column, in training and at prediction."""
 
     @abstractmethod
@@ -41,18 +44,20 @@ class NumericKind(ColumnKind):
 
     @classmethod
     def count(cls, batch: Batch[Column], earlier: Self | None, *, is_declared: bool) -> Self:
-        learnt_mark = None if earlier is None else earlier.decimal_mark
-        values = cls.encoder(learnt_mark).column(batch.X)
-        return cls(Moments.of_column(batch.with_rows(values)), batch.X.decimal_mark(learnt_mark))
+        notation = Notation.of_numbers(batch.X, None if earlier is None else earlier.notation)
+        return cls.of_values(batch.with_rows(cls.encoder(notation).column(batch.X)), notation)
+
+    @classmethod
+    def of_values(cls, batch: Batch[Array], notation: Notation) -> Self:
+        """Return the statistics of what the encoder has given."""
+        return cls(Moments.of_column(batch), notation)
 
     @property
     def weights(self) -> Floats:
         return self.moments.weights
 
     def __add__(self, other: Self) -> Self:
-        if {self.decimal_mark, other.decimal_mark} == {".", ","}:
-            raise ValueError("was read with decimal points in some rows, and has decimal commas in others. Convert it.")
-        return replace(self, moments=self.moments + other.moments, decimal_mark=self.decimal_mark or other.decimal_mark)
+        return replace(self, moments=self.moments + other.moments, notation=self.notation.joined(other.notation))
 
     def __sub__(self, other: Self) -> Self:
         return replace(self, moments=self.moments - other.moments)
@@ -73,13 +78,13 @@ class NumericKind(ColumnKind):
         family.refresh()
         if not len(family.flagged):
             return self.estimate(smoothing)
-        numbers = self.encoder(self.decimal_mark)
+        numbers = self.encoder(self.notation)
         encoder = flag_encoder(as_category(family.lone_values.item()), numbers)
         return flag_distribution(family, encoder, numbers.decoded(family.lone_values).item())
 
     def stored(self, writer: Writer) -> Floats:
         moments = self.moments
-        writer.details["decimal_mark"] = self.decimal_mark
+        writer.details |= self.notation._asdict()
         moments.write_doubts(writer)
         return np.column_stack([moments.weights, moments.origins, moments.offsets, moments.squares])
 
@@ -90,14 +95,13 @@ class NumericKind(ColumnKind):
         check(np.isfinite(origins + offsets).all() and np.isfinite(weights.sum()), "a mean or a weight overflows")
         doubts = read_doubts(reader, len(weights), 1)
         moments = Moments(weights, origins[:, None], offsets[:, None], squares[:, None], doubts=doubts)
-        return cls(moments, read_mark(reader.details))
+        return cls(moments, read_notation(reader.details))
 
 
 class NumberCounter(Counter):
-    """Keeps a live model's columns of one numeric kind. A subclass supplies `family_type` and `block`."""
+    """Keeps a live model's columns of one numeric kind. A subclass supplies `new_family` and `block`."""
 
     is_shared = True
-    family_type: ClassVar[type[_core.NumberColumns]]
 
     family: _core.NumberColumns
 
@@ -105,9 +109,13 @@ class NumberCounter(Counter):
         self, columns: Mapping[Key, NumericKind], weights: Floats, smoothing: Smoothing, guessed: Set[Key]
     ) -> None:
         super().__init__(columns, weights, smoothing, guessed)
-        self.columns = list(columns.values())
-        self.numbers = [column.encoder(column.decimal_mark) for column in self.columns]
-        self.family = self.family_type(weights, _side_by_side([column.moments for column in self.columns]), smoothing)
+        self.columns: list[Any] = list(columns.values())
+        self.numbers = [column.encoder(column.notation) for column in self.columns]
+        self.family = self.new_family(weights, _side_by_side([column.moments for column in self.columns]), smoothing)
+
+    @abstractmethod
+    def new_family(self, weights: Floats, moments: _core.MomentTable, smoothing: Smoothing) -> _core.NumberColumns:
+        """Return the family of the columns, given a copy of their moments."""
 
     @staticmethod
     @abstractmethod
@@ -115,8 +123,10 @@ class NumberCounter(Counter):
         """Return the block that points into a family's arrays."""
 
     def encoders(self) -> list[CellEncoder]:
-        columns = zip(self.columns, self.numbers, strict=True)
-        return [numbers if column.decimal_mark else _WithoutMarks(numbers) for column, numbers in columns]
+        return [
+            numbers if column.notation.decimal_mark else _WithoutMarks(numbers, column.notation.unit)
+            for column, numbers in zip(self.columns, self.numbers, strict=True)
+        ]
 
     def parts(self) -> list[Part]:
         family = self.family
@@ -133,15 +143,16 @@ class NumberCounter(Counter):
 class _WithoutMarks(CellEncoder):
     """Reads a column that is being learnt, and has not shown its decimal mark. It declines the text that would."""
 
-    def __init__(self, numbers: Encoder) -> None:
+    def __init__(self, numbers: Encoder, unit: str | None) -> None:
         self.numbers = numbers
+        self.unit = unit
 
     @property
     def plain_numbers(self) -> Rule | None:
         return self.numbers.plain_numbers
 
     def cell(self, value: Unchecked) -> float | None:
-        text = self.tidied(value)
+        text = self.tidied(value) if self.unit is None else without_unit(self.tidied(value), self.unit)
         typed = read_number(text) if isinstance(text, str) else None
         return None if typed is not None and typed.with_point != typed.with_comma else self.numbers.cell(value)
 
@@ -165,10 +176,3 @@ def _one_column(table: _core.MomentTable, column: int) -> Moments:
         part[:, column, None].copy() for part in (table.origins, table.offsets, table.squares, table.doubts)
     )
     return Moments(table.weights[:, column].copy(), origins, offsets, squares, doubts=doubts if doubts.any() else None)
-
-
-def read_mark(details: Unchecked) -> DecimalMark | None:
-    """Return the decimal mark in a stored column's details."""
-    mark: DecimalMark | None = details["decimal_mark"]
-    check(mark in (None, ".", ","), "a decimal mark is unknown")
-    return mark

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import _core
 from .._input.encoders import Encoder, NumberEncoder
-from .._input.number_text import DecimalMark
+from .._input.notation import Notation
 from .._input.rules import Rule
 from .._plan import linear
 from .._storage.values import Reader, check
@@ -21,7 +21,8 @@ NOT_A_COUNT = "but a Poisson column takes whole numbers from 0 to 2**53. Declare
 class PoissonCounter(NumberCounter):
     """Keeps a live model's Poisson columns."""
 
-    family_type = _core.PoissonColumns
+    def new_family(self, weights: Floats, moments: _core.MomentTable, smoothing: Smoothing) -> _core.PoissonColumns:
+        return _core.PoissonColumns(weights, moments, smoothing)
 
     @staticmethod
     def block(family: _core.PoissonColumns) -> linear.Poisson:
@@ -35,14 +36,14 @@ class Poisson(NumericKind):
     counter = PoissonCounter
 
     @classmethod
-    def encoder(cls, decimal_mark: DecimalMark | None) -> Encoder:
-        return NumberEncoder(decimal_mark, Rule(low=0, high=LARGEST_COUNT, whole=True), NOT_A_COUNT)
+    def encoder(cls, notation: Notation) -> Encoder:
+        return NumberEncoder(notation, Rule(low=0, high=LARGEST_COUNT, whole=True), NOT_A_COUNT)
 
     def estimate(self, smoothing: Smoothing) -> Distribution:
         """Return each class's rate."""
         family = _core.PoissonColumns(self.weights, self.moments.table(has_gaps=True), smoothing)
         family.refresh()
-        return Distribution(self.encoder(self.decimal_mark), PoissonCounter.block(family), ["rate"], family.rates.T)
+        return Distribution(self.encoder(self.notation), PoissonCounter.block(family), ["rate"], family.rates.T)
 
     @classmethod
     def restored(cls, reader: Reader, table: Floats) -> Self:

@@ -1,11 +1,12 @@
 """The statistics of a whole table: those of each column, by its kind."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeGuard
 
 import numpy as np
 
 from .. import _core
+from .._input.categories import Categories
 from .._input.column import Column
 from .._input.table import DictTable, Table, is_unnamed
 from .._statistics.base import ClassChange
@@ -14,9 +15,13 @@ from .._statistics.subtraction import fading, not_learnt, subtracted
 from .._storage.values import Reader, Writer, check
 from .._util.numbers import LARGEST
 from .._util.types import Floats, Key, Unchecked
-from .inference import infer_kind
+from .categorical import Categorical
+from .identifiers import warn_of_telling_identifier
+from .inference import infer_kind, is_review_due
 from .kind import ColumnKind
 from .kinds import IGNORE, KINDS, declared_kinds
+from .numeric import NumericKind
+from .recounting import recounted, reviewed
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,14 @@ class TableStatistics:
         for j, column in zip(wanted, table.select(keys, wanted, batch.estimator_name, set(wanted)), strict=True):
             counted[keys[j]] = _count(batch.with_rows(column), declared.get(j), before.get(keys[j]))
         return cls(batch.class_weights(), counted)
+
+    def without_idle_kinds(self, declaration: Unchecked) -> Self:
+        """Return the statistics with each undeclared column that has no value as categories, which refuse nothing."""
+        idle = {key for key, column in self.columns.items() if column is not None and not column.weights.any()}
+        if idle:
+            idle -= {self.keys[at] for at in declared_kinds(declaration, self.keys, may_come_later=True)}
+        no_values = Categorical(Categories(()), np.zeros((len(self.weights), 0)), is_guessed=True) if idle else None
+        return type(self)(self.weights, self.columns | dict.fromkeys(idle, no_values))
 
     def has_gaps(self, column: ColumnKind) -> bool:
         """Return whether some rows have no value in a column."""
@@ -137,14 +150,19 @@ def kind_name(column: ColumnKind | None) -> str:
 
 def keys_after(known: tuple[Key, ...], table: Table) -> tuple[Key, ...]:
     """Return a model's keys after one more batch. Dicts add their new keys, unless the model's have no names."""
-    is_foreign = bool(known) and is_unnamed(known) and set(known).isdisjoint(table.keys)
+    if not known:
+        return tuple(table.keys)
+    is_foreign = is_unnamed(known) and set(known).isdisjoint(table.keys)
     return tuple(dict.fromkeys([*known, *table.keys])) if isinstance(table, DictTable) and not is_foreign else known
 
 
 def _count(batch: Batch[Column], declared: str | None, earlier: ColumnKind | None) -> ColumnKind:
-    """Count one column as the kind that is declared, or else that its first values gave it."""
-    is_settled = earlier is not None and earlier.weights.any()
-    kind = KINDS[declared or (kind_name(earlier) if is_settled else infer_kind(batch.X))]
+    """Count one column as the kind that is declared, or else that its earlier values gave it, or else its own."""
+    if earlier is not None and not earlier.weights.any():
+        earlier = None
+    kind = KINDS[declared or (infer_kind(batch.X) if earlier is None else earlier.name)]
+    if batch.is_whole and not declared and issubclass(kind, NumericKind) and batch.X.type == "number":
+        warn_of_telling_identifier(batch.X.name, batch.X.raw_numbers(), batch.labels)
     return kind.count(batch, earlier if type(earlier) is kind else None, is_declared=declared is not None)
 
 
@@ -153,10 +171,22 @@ def _add(ours: ColumnKind | None, theirs: ColumnKind | None) -> ColumnKind | Non
     if ours is None and theirs is None:
         return None
     if ours is not None and theirs is not None:
+        if not (ours.weights.any() and theirs.weights.any()):  # the kind of a column without values means nothing
+            return ours if ours.weights.any() else theirs
+        if _is_guess(ours) and _is_guess(theirs):
+            total = ours + theirs
+            return reviewed(total) if is_review_due(len(ours.categories), len(total.categories)) else total
         if type(ours) is type(theirs):
             return ours + theirs
-        if not (ours.weights.any() and theirs.weights.any()):  # the kind of a column without values means nothing
-            return theirs if theirs.weights.any() else ours
+        if _is_guess(ours):
+            return recounted(ours, type(theirs), theirs) + theirs
+        if _is_guess(theirs):
+            return ours + recounted(theirs, type(ours), ours)
     raise ValueError(
         f"was {kind_name(ours)!r} and cannot become {kind_name(theirs)!r}. Declare it in `columns`, and fit anew."
     )
+
+
+def _is_guess(column: ColumnKind) -> TypeGuard[Categorical]:
+    """Return whether a column is categories only because its values so far have looked so."""
+    return isinstance(column, Categorical) and column.is_guessed

@@ -25,6 +25,7 @@ from .._storage.values import Reader
 from .._util.numbers import check_finite, log, shares
 from .._util.progress import Progress
 from .._util.types import Array, Floats, Key, Label, Parameters, Prior, Unchecked
+from .notebook import readings_html
 from .table import TableNB, refuse_blank_labels
 
 
@@ -216,3 +217,9 @@ class AutoNB(TableNB[Tuned, AutoSettings]):
         blocks = (model.derived(_block),) if features else ()
         schema = TableSchema(tuned.keys, features, cls._name())
         return Plan(model.current_classes, prior + tuned.offsets, blocks, schema, fallback=prior)
+
+    def _strongest_html(self, model: AutoModel) -> str:
+        """Add how each column was read."""
+        coded = model.statistics.coded
+        notations = {coded.keys[column.position]: column.notation for column in coded.columns}
+        return super()._strongest_html(model) + readings_html(_kinds(model), notations)

@@ -12,8 +12,8 @@ import numpy as np
 
 from .. import _core
 from .._input import parameters as check
-from .._input.classes import encode_classes, label_type, plain, positions_in, warn_of_case_twins, warn_of_identifiers
-from .._input.labels import encode_labels
+from .._input.classes import encode_classes, label_type, plain, positions_in, warn_of_identifiers, warn_of_near_twins
+from .._input.labels import as_numpy_time, encode_labels
 from .._input.pairing import as_weights, check_length, warn_of_other_orders
 from .._model.attributes import Fitted, other_labels
 from .._model.migrations import migrated
@@ -116,7 +116,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
             raise ValueError("Every sample weight is zero, so there is nothing to fit.")
         warn_of_other_orders(X, y=y, sample_weight=sample_weight)
         warn_of_identifiers(len(classes), len(labels))
-        warn_of_case_twins(classes)
+        warn_of_near_twins(classes)
         self._begin(batch, classes)
         return self
 
@@ -152,20 +152,21 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
 
         return self._serve_batch(X, shortlist)
 
-    def explain(self, x: Row, against: Label = None) -> Explanation:
+    def explain(self, x: Row, against: Label = None, *, label: Label = None) -> Explanation:
         """Say why one row gets its label.
 
         Parameters
         ----------
         x : one row
             In any form that `predict_one` takes.
-        against : label, optional
-            The class to compare the prediction with. By default, the runner-up.
+        against, label : labels, optional
+            The class to compare with, and the one that the numbers speak for. Each that is left out is the strongest
+            other class: by default, the runner-up and the prediction.
 
         Returns
         -------
         Explanation
-            The log-odds of the prediction against the other class, feature by feature.
+            The log-odds of the label against the other class, feature by feature.
 
         Examples
         --------
@@ -175,17 +176,17 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
           plan = free     +0.693  ++++++++++++++++++++
           (baseline)      +0.000
         """
-        return self._serve_row(lambda scorer: scorer.source.explain(scorer, x, _rival(against, scorer.labels)))
+        return self._serve_row(lambda scorer: scorer.source.explain(scorer, x, pairing(scorer.labels, label, against)))
 
-    def explain_many(self, X: TableLike, against: Label = None) -> Explanations:
+    def explain_many(self, X: TableLike, against: Label = None, *, label: Label = None) -> Explanations:
         """Say why each row of a batch gets its label.
 
         Parameters
         ----------
         X : matrix, table or texts
             The rows, in any container that `fit` takes.
-        against : label, optional
-            The class to compare every prediction with. By default, each row's runner-up.
+        against, label : labels, optional
+            As in `explain`. With `label`, a positive number speaks for that class in every row.
 
         Returns
         -------
@@ -200,7 +201,7 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         [['age'], ['age']]
         """
         return self._serve_batch(
-            X, lambda scorer, rows: scorer.source.explain_many(scorer, rows, _rival(against, scorer.labels))
+            X, lambda scorer, rows: scorer.source.explain_many(scorer, rows, pairing(scorer.labels, label, against))
         )
 
     def score(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> float:
@@ -417,16 +418,22 @@ def accuracy(predicted: Array, classes: Array, X: TableLike, y: Labels, sample_w
     return float(np.average(is_right, weights=weights))
 
 
-def _rival(against: Label, labels: Sequence[Label]) -> int:
-    """Return the position of the class that an explanation is against, or -1 for the runner-up."""
+def pairing(
+    labels: Sequence[Label], label: Label, against: Label, rule: _core.DecisionRule | None = None
+) -> _core.Contests:
+    """Return what chooses the two classes of each row's explanation."""
     if len(labels) < 2:
         raise ValueError("The model has one class, so there is nothing to explain it against.")
-    return -1 if against is None else position_of(against, labels)
+    ours = -1 if label is None else position_of(label, labels)
+    theirs = -1 if against is None else position_of(against, labels)
+    if ours == theirs >= 0:
+        raise ValueError(f"label and against are both {label!r}. A class cannot be compared with itself.")
+    return _core.Contests(len(labels), ours, theirs, rule)
 
 
 def position_of(label: Label, labels: Sequence[Label]) -> int:
     """Return where a label that a user names stands among the classes."""
-    label = label.item() if isinstance(label, np.number | np.str_) else label
+    label = label.item() if isinstance(label, np.number | np.str_) else as_numpy_time(label)
     if isinstance(label, np.ndarray) or label not in labels:
         raise ValueError(f"{reprlib.repr(label)} is not one of the classes {reprlib.repr(list(labels))}.")
     return labels.index(label)

@@ -12,9 +12,12 @@ from .._input import parameters as check
 from .._input.classes import label_type, plain
 from .._input.column import objects
 from .._input.labels import encode_labels
+from .._input.libraries import is_instance
 from .._model.saving import File, write_to
+from .._serving.explanation import Explanation
+from .._serving.explanations import Explanations
 from .._util.types import Array, Foreign, Label, Labels, Row, TableLike, Unchecked, Weights
-from .base import AnyEstimator, NaiveBayes, accuracy
+from .base import AnyEstimator, NaiveBayes, accuracy, pairing
 from .decision_rules import compiled_rule
 from .sklearn_protocol import SklearnProtocol
 
@@ -34,13 +37,13 @@ class Shared:  # in place of a `__getattr__`, which would slow `predict_one` dow
 class Decision(_core.Decider, SklearnProtocol):
     """Chooses an action from an estimator's probabilities, by costs or by thresholds.
 
-    It holds the estimator itself, and so follows its later learning. The estimator's `classes_`, its methods for
-    probabilities and explanations are available here too.
+    It holds the estimator itself, and so follows its later learning. The estimator's `classes_` and its methods for
+    probabilities are available here too.
 
     Parameters
     ----------
     estimator : one of nbfast's eight estimators
-        Fitted or not.
+        Fitted or not. In scikit-learn's `FrozenEstimator`, it is never fitted again.
     costs : array-like of shape (classes, actions) or dict of dicts, optional
         `costs[truth][action]`. The least expected cost wins. What a dict leaves out costs 0 if right, and 1 if wrong.
     thresholds : float or dict, optional
@@ -63,8 +66,6 @@ class Decision(_core.Decider, SklearnProtocol):
     predict_log_proba = Shared()
     predict_proba_one = Shared()
     predict_top = Shared()
-    explain = Shared()
-    explain_many = Shared()
 
     def __init__(
         self,
@@ -97,8 +98,12 @@ class Decision(_core.Decider, SklearnProtocol):
         >>> decision.fit([[3, 0], [0, 3]], ["ham", "spam"]).predict_one([0, 1])
         'ham'
         """
-        self._rule_for(plain(encode_labels(y)[0]))
-        self._checked_estimator().fit(X, y, sample_weight)
+        estimator = self._checked_estimator()
+        if estimator is self.estimator:
+            self._rule_for(plain(encode_labels(y)[0]))
+            estimator.fit(X, y, sample_weight)
+        else:  # it is frozen
+            self._rule_for(plain(estimator.classes_))
         return self
 
     def predict(self, X: TableLike) -> Array:
@@ -132,6 +137,53 @@ class Decision(_core.Decider, SklearnProtocol):
             is_alike &= (actions.dtype.kind == "b") == isinstance(rule.actions[-1], bool | np.bool_)
             actions = np.concatenate([actions, rule.actions[-1:]]) if is_alike else objects(rule.actions)
         return actions.take(positions)
+
+    def explain(self, x: Row, against: Label = None, *, label: Label = None) -> Explanation:
+        """Say what speaks for one row's action. Where that is `otherwise`, explain the likeliest label.
+
+        Parameters
+        ----------
+        x, against, label
+            As in the estimator's `explain`, but `label` is the action by default.
+
+        Returns
+        -------
+        Explanation
+            Its log-odds are negative if another class is likelier.
+
+        Examples
+        --------
+        >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["ham", "spam"])
+        >>> why = nbfast.Decision(model, thresholds={"spam": 0.1}).explain([2, 1])
+        >>> why.label, round(why.log_odds, 2)
+        ('spam', -1.39)
+        """
+        return self._checked_estimator()._serve_row(
+            lambda scorer: scorer.source.explain(scorer, x, self._pairing(scorer.labels, label, against))
+        )
+
+    def explain_many(self, X: TableLike, against: Label = None, *, label: Label = None) -> Explanations:
+        """Say what speaks for each row's action.
+
+        Parameters
+        ----------
+        X, against, label
+            As in the estimator's `explain_many`, but `label` is each row's action by default.
+
+        Returns
+        -------
+        Explanations
+
+        Examples
+        --------
+        >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["ham", "spam"])
+        >>> nbfast.Decision(model, thresholds={"spam": 0.1}).explain_many([[2, 1], [3, 0]]).labels.tolist()
+        ['spam', 'ham']
+        """
+        return self._checked_estimator()._serve_batch(
+            X,
+            lambda scorer, rows: scorer.source.explain_many(scorer, rows, self._pairing(scorer.labels, label, against)),
+        )
 
     def score(self, X: TableLike, y: Labels, sample_weight: Weights = None) -> float:
         """Measure the share of rows whose action is their label. `otherwise` counts as wrong.
@@ -176,10 +228,13 @@ class Decision(_core.Decider, SklearnProtocol):
         write_to(path, estimator._to_bytes({name: getattr(self, name) for name in RULE_PARAMETERS}))
 
     def _checked_estimator(self) -> AnyEstimator:
-        """Return the estimator, which must be one of nbfast's."""
-        if not isinstance(self.estimator, NaiveBayes):
+        """Return the estimator, which must be one of nbfast's, out of any `FrozenEstimator`."""
+        estimator: Unchecked = self.estimator
+        if is_instance(estimator, "sklearn.frozen", "FrozenEstimator"):
+            estimator = estimator.estimator
+        if not isinstance(estimator, NaiveBayes):
             raise check.invalid("estimator", "one of nbfast's eight estimators", self.estimator)
-        return self.estimator
+        return estimator
 
     def _rule_for(self, labels: Sequence[Label]) -> _core.DecisionRule:
         """Return the compiled rule for a model's labels. It is kept until they or a parameter change."""
@@ -188,6 +243,10 @@ class Decision(_core.Decider, SklearnProtocol):
             rule = compiled_rule(labels, self.costs, self.thresholds, self.otherwise)
             self._keep(self._checked_estimator(), rule)
         return rule
+
+    def _pairing(self, labels: Sequence[Label], label: Label, against: Label) -> _core.Contests:
+        """Return what chooses the two classes of each row's explanation."""
+        return pairing(labels, label, against, self._rule_for(labels))
 
     def _decide_row(self, x: Row) -> Label:
         """Choose the action for a row that the compiled `predict_one` did not take."""

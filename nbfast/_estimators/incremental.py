@@ -12,9 +12,10 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 
 from .. import _core
-from .._input.classes import encode_classes, positions_in, warn_of_case_twins, with_more_classes
+from .._input.classes import encode_classes, positions_in, warn_of_near_twins, with_more_classes
 from .._input.labels import encode_labels
 from .._input.pairing import warn_of_other_orders, without_index
+from .._input.rows import shape_of
 from .._model.model import AnyModel, Model, SettingsT, StatisticsT
 from .._statistics.base import AdditiveStatistics, spread_over
 from .._statistics.batch import Batch
@@ -254,7 +255,7 @@ def over_classes(model: AnyModel, classes: Array) -> AnyModel:
 
 def _is_empty(values: Unchecked) -> bool:
     """Return whether something has a length of zero."""
-    return getattr(values, "shape", ())[:1] == (0,) or (isinstance(values, list | tuple) and not values)
+    return shape_of(values)[:1] == (0,) or (isinstance(values, list | tuple) and not values)
 
 
 def _ordered(classes: Labels) -> Labels:
@@ -271,7 +272,7 @@ def _declared_classes(classes: Labels | None, earlier: Array | None, *, may_grow
     classes = _ordered(classes)
     if earlier is None:
         declared = encode_classes(classes, "classes")[0]
-        warn_of_case_twins(declared)
+        warn_of_near_twins(declared)
         return declared
     declared = encode_labels(classes, "classes")[0]
     positions = set(positions_in(earlier, declared).tolist())

@@ -13,6 +13,7 @@ from .._columns.kind import Distribution, Smoothing
 from .._columns.table_statistics import TableStatistics, keys_after, kind_name
 from .._input import parameters as check
 from .._input.classes import plain
+from .._input.notation import PLAIN
 from .._input.table import Table, is_unnamed
 from .._model.attributes import ANY_LOG, Fitted
 from .._model.live_table import LiveTable
@@ -23,10 +24,11 @@ from .._plan.plan import Plan
 from .._plan.schema import TableFeature, TableSchema
 from .._statistics.batch import Batch
 from .._storage.values import Reader
+from .._util.errors import warn
 from .._util.numbers import check_finite, log, shares
 from .._util.types import Array, Floats, Key, Label, Parameters, Prior, Row, Unchecked
 from .incremental import MOST_LIVE_SMOOTHING, IncrementalNB, combined
-from .notebook import distributions_html
+from .notebook import distributions_html, readings_html
 from .table import TableNB, refuse_blank_labels
 
 
@@ -82,6 +84,18 @@ def _prior(model: MixedModel, weights: Floats) -> _core.Prior:
     return _core.Prior(weights, logs, model.settings.prior_alpha)
 
 
+def _warn_of_small_weights(batch: Batch[Table], counted: TableStatistics, alpha: float) -> None:
+    """Warn if rows weigh so little that the smoothing outweighs the counts of their categories."""
+    if batch.weights is None or (total := counted.weights.sum()) > 0.1 * alpha * np.count_nonzero(batch.weights):
+        return
+    cells = [column.counts.size for column in counted.columns.values() if isinstance(column, Categorical)]
+    if total < alpha * max(cells, default=0):
+        warn(
+            f"The sample weights add up to {total:.3g}, so the smoothing of alpha={alpha:g} swamps the categories' "
+            "counts. A weight is a number of rows: scale them to average 1, or lower alpha."
+        )
+
+
 def _kinds(model: MixedModel) -> dict[Key, str]:
     """Return the kind of each column."""
     return {key: kind_name(column) for key, column in model.statistics.columns.items()}
@@ -133,6 +147,7 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
         The kind of each column.
     tables_ : dict
         `tables_[column][label]` is `{category: probability}`, `{"mean": m, "variance": v}` or `{"rate": r}`.
+        A column that is nearly always 0, or is 0 or 1, also has the share of `"zero"`.
 
     Examples
     --------
@@ -181,7 +196,9 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
         guide = batch.first_part if earlier is None else earlier.statistics
         assert guide is None or isinstance(guide, TableStatistics)
         counted = TableStatistics.of(batch, parameters["columns"], guide)
-        return Model(classes, combined(earlier, counted, batch), settings)
+        if batch.is_whole:
+            _warn_of_small_weights(batch, counted, settings.smoothing.alpha)
+        return Model(classes, combined(earlier, counted, batch).without_idle_kinds(parameters["columns"]), settings)
 
     @staticmethod
     def _check_can_merge(first: MixedModel, other: MixedModel) -> None:
@@ -192,6 +209,8 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
 
     def _live_copy(self, model: MixedModel) -> LiveTable | None:
         columns = [column for column in model.statistics.columns.values() if column is not None]
+        if not columns:  # yet, so it would take any row for one without values
+            return None
         if max(model.settings.smoothing) > MOST_LIVE_SMOOTHING or not all(column.is_moderate for column in columns):
             return None
         weights = model.statistics.weights.copy()
@@ -200,7 +219,7 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
     def _rows_for(self, live: LiveTable, batch: Batch[Table]) -> list[Row] | None:
         table = batch.X
         keys = live.keys
-        if len(table) * len(keys) > live.most_values or not keys or keys_after(keys, table) != keys:
+        if len(table) * len(keys) > live.most_values or keys_after(keys, table) != keys:
             return None
         cells: list[Iterable[object]] = [repeat(None, len(table)) for _ in keys]
         read = [live.positions[key] for counter in live.counters for key in counter.keys]
@@ -228,9 +247,11 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
         return Plan(model.current_classes, prior.bias, tuple(blocks), schema, prior.fallback)
 
     def _strongest_html(self, model: MixedModel) -> str:
-        """Add each column's distribution."""
+        """Add how each column was read, and its distribution."""
         kinds = _kinds(model)
         columns = model.derived(_estimated_columns)
         by_caption = {f"{key} ({kinds[key]})": distribution for key, _, distribution in columns}
         prior = np.exp(MixedNB.class_log_prior_.of(model))
-        return super()._strongest_html(model) + distributions_html(plain(model.current_classes), prior, by_caption)
+        notations = {key: getattr(column, "notation", PLAIN) for key, column in model.statistics.columns.items()}
+        distributions = distributions_html(plain(model.current_classes), prior, by_caption)
+        return super()._strongest_html(model) + readings_html(kinds, notations) + distributions

@@ -6,6 +6,10 @@ from itertools import islice
 import numpy as np
 
 from .._columns.kind import Distribution
+from .._columns.kinds import IGNORE
+from .._input.dates import ORDER_NAMES
+from .._input.notation import PLAIN, Notation
+from .._input.units import TIME_UNITS
 from .._util.html import html_table
 from .._util.types import Array, Floats, Key, Label
 
@@ -26,6 +30,27 @@ def importances_html(keys: Sequence[Key] | Array, importances: Floats) -> str:
     return html_table(
         "strongest features", ["feature", "importance"], [[keys[at], float(importances[at])] for at in strongest]
     )
+
+
+def readings_html(kinds: Mapping[Key, str], notations: Mapping[Key, Notation]) -> str:
+    """Return a table of how each column was read. Those that were left out come first, so that none is cut off."""
+    keys = sorted(kinds, key=lambda key: kinds[key] != IGNORE)
+    rows: list[list[object]] = [[key, _reading(kinds[key], notations.get(key, PLAIN))] for key in keys[:MOST_COLUMNS]]
+    if len(keys) > MOST_COLUMNS:
+        rows.append([f"({len(keys) - MOST_COLUMNS:,} more)", "see column_kinds_"])
+    return html_table("columns", ["column", "read as"], rows)
+
+
+def _reading(kind: str, notation: Notation) -> str:
+    """Return a column's kind with its notation, in words."""
+    words = ["left out" if kind == IGNORE else kind]
+    if notation.unit:
+        words.append(f"times as {notation.unit}, in seconds" if notation.unit in TIME_UNITS else f"in {notation.unit}")
+    if notation.decimal_mark == ",":
+        words.append("with decimal commas")
+    if notation.date_order:
+        words.append(f"written as {ORDER_NAMES[notation.date_order]}")
+    return "; ".join(words)
 
 
 def words_html(by_label: Mapping[Label, Iterable[str]]) -> str:

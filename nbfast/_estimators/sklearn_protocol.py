@@ -25,6 +25,11 @@ class _Requests(dict[tuple[str, str], Request]):
     def __sklearn_clone__(self) -> "_Requests":
         return _Requests(self)
 
+    @property
+    def score(self) -> Foreign:
+        """What `score` asks for. The default scorer of scikit-learn 1.5 to 1.7 looks for it here."""
+        return _routing_of("the estimator", ["score"], self).score
+
 
 def defaults(estimator_type: type) -> dict[str, Unchecked]:
     """Return the default of each parameter of a class's constructor, sorted by name."""
@@ -214,12 +219,19 @@ class SklearnProtocol:
 
     def _routing(self, requests: dict[tuple[str, str], Request]) -> Foreign:
         """Return the requests as scikit-learn's own object, which checks them."""
-        from sklearn.utils.metadata_routing import MetadataRequest
+        return _routing_of(type(self).__name__, [method for method in METADATA if hasattr(self, method)], requests)
 
-        routing = MetadataRequest(owner=type(self).__name__)
-        for method, names in METADATA.items():
-            if not hasattr(self, method):
-                continue
-            for name in names:
-                getattr(routing, method).add_request(param=name, alias=requests.get((method, name)))
-        return routing
+    def _get_default_requests(self) -> Foreign:
+        """Return what scikit-learn 1.5 to 1.7 score by before any request, so that they drop no weights silently."""
+        return self._routing({})
+
+
+def _routing_of(owner: str, methods: list[str], requests: dict[tuple[str, str], Request]) -> Foreign:
+    """Return some methods' requests as scikit-learn's own object."""
+    from sklearn.utils.metadata_routing import MetadataRequest
+
+    routing = MetadataRequest(owner=owner)
+    for method in methods:
+        for name in METADATA[method]:
+            getattr(routing, method).add_request(param=name, alias=requests.get((method, name)))
+    return routing

@@ -10,12 +10,12 @@ SEPARATES, CONTINUES_WORD, ATTACHES, STANDS_ALONE, IS_HALF_FLAG = range(5)
 IS_ALNUM, IS_SPACE, IS_CAPITAL, MAY_CHANGE, FOLDS_WITH_CONTEXT = 8, 16, 32, 64, 128
 
 UNICODE_VERSION = unicodedata.unidata_version
-# The format characters (category Cf), such as joiners and soft hyphens, and then the variation selectors.
+# The format characters (category Cf), such as soft hyphens, then the grapheme joiner and the variation selectors.
 INVISIBLE = re.compile(
     "[\u00ad\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064"
     "\u2066-\u206f\ufeff\ufff9-\ufffb\U000110bd\U000110cd\U00013430-\U0001343f\U0001bca0-\U0001bca3"
     "\U0001d173-\U0001d17a\U000e0001\U000e0020-\U000e007f"
-    "\u180b-\u180d\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+    "\u034f\u180b-\u180d\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 )
 DOTTED_I = re.compile("i\u0307+")  # what İ folds to
 
@@ -103,7 +103,7 @@ def compose(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
     while start < len(text):
         end = start + PIECE
         # No language stacks 30 marks, so only a run longer than that is cut.
-        while end < min(start + PIECE + 30, len(text)) and _may_combine(text[end]):
+        while end < min(start + PIECE + 30, len(text)) and _may_combine(unicodedata.normalize("NFKD", text[end])[0]):
             end += 1
         pieces.append(unicodedata.normalize(form, text[start:end]))
         start = end

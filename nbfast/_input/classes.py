@@ -6,7 +6,7 @@ from .. import _core
 from .._util.errors import warn
 from .._util.types import Array, Codes, Label, Labels
 from .characters import compose
-from .labels import encode_labels
+from .labels import as_numpy_time, encode_labels
 
 FEW_ROWS = 20  # in which every label may well be new
 INVISIBLE = " \ufeff\u200b"  # `str.strip` leaves a byte-order mark and a zero-width space
@@ -30,7 +30,7 @@ def positions_in(classes: Array, labels: Array | list[Label]) -> Codes:
     known = {label: position for position, label in enumerate(plain(classes))}
     if not isinstance(labels, list):
         labels = plain(labels)
-    elif classes.dtype.kind in "mM":
+    if classes.dtype.kind in "mM":
         labels = [_in_unit_of(classes, label) for label in labels]
     positions = [known.get(label, -1) for label in labels]
     if -1 in positions and classes.dtype.kind == "U":
@@ -41,7 +41,7 @@ def positions_in(classes: Array, labels: Array | list[Label]) -> Codes:
 
 def _in_unit_of(classes: Array, label: Label) -> Label:
     """Return a time in the classes' unit, if that loses nothing. Equal times in other forms need not hash alike."""
-    time = getattr(label, "asm8", label)  # NumPy's form of a time of pandas'
+    time = as_numpy_time(label)
     if isinstance(time, classes.dtype.type) and (converted := np.array(time).astype(classes.dtype)[()]) == time:
         return converted
     return label
@@ -93,14 +93,18 @@ def with_more_classes(classes: Array | None, labels: Array) -> Array:
     return longer
 
 
-def warn_of_case_twins(classes: Array) -> None:
-    """Warn of classes that differ only by case. They stay apart, since case may be what is being classified."""
+def warn_of_near_twins(classes: Array) -> None:
+    """Warn of classes that differ only by case, width or a full stop. They stay apart, since that may be the point."""
     if classes.dtype.kind != "U":
         return
     first: dict[str, str] = {}
     for label in classes.tolist():
-        if (twin := first.setdefault(_tidy(label).casefold(), label)) != label:
-            warn(f"The labels {twin!r} and {label!r} differ only by case. To make them one class, spell them alike.")
+        folded = compose(_tidy(label), "NFKC").casefold()
+        if (twin := first.setdefault(folded.rstrip(".。") or folded, label)) != label:
+            warn(
+                f"The labels {twin!r} and {label!r} differ only by case, width or a full stop. "
+                "To make them one class, spell them alike."
+            )
             return
 
 

@@ -1,6 +1,7 @@
 """One column of any container, as numbers or as codes into its distinct values."""
 
 import reprlib
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from typing import Literal, NamedTuple, TypeVar
@@ -13,6 +14,7 @@ from .._util.types import Array, Foreign, Unchecked
 from .cells import Category, CellError, NestedCellError, as_category, as_number, typed_as_number, unwrap
 from .libraries import has_masked_values, without_dictionary
 from .number_text import DecimalMark, TypedNumber, proven_marks, read_number
+from .units import TIME_UNITS, unit_of, without_unit
 
 Result = TypeVar("Result")
 # "category" is booleans and category types. "other" is text, dates and objects, whose values decide their kind.
@@ -63,6 +65,24 @@ class Column(ABC):
     def typed_numbers(self) -> list[TypedNumber | None]:
         """The number that each distinct value is, if it is a number's text."""
         return [read_number(value) if isinstance(value, str) else None for value in self.distinct]
+
+    @cached_property
+    def unit(self) -> str | None:
+        """The unit that its numbers share, if any. Times have one too."""
+        return None if self.type == "number" else unit_of(self.distinct)
+
+    @cached_property
+    def _by_unit(self) -> dict[str, "Column"]:
+        """What `without` has returned."""
+        return {}
+
+    def without(self, unit: str | None) -> "Column":
+        """Return the column with a unit taken off each value that has it."""
+        if unit is None or self.type == "number":
+            return self
+        if unit not in self._by_unit:
+            self._by_unit[unit] = WithoutUnit(self, unit)
+        return self._by_unit[unit]
 
     def cells(self) -> Array:
         """Return a copy of each row's value. Dates are by their own clocks."""
@@ -123,6 +143,31 @@ def _cell_error(name: Hashable, row: int, value: Unchecked, complaint: object) -
     shown = repr(value) if is_time else reprlib.repr(value.item() if isinstance(value, np.generic) else value)
     error_type = NestedCellError if isinstance(complaint, NestedCellError) else ValueError
     return error_type(f"Column {name!r} holds {shown} in row {row}, {complaint}.")
+
+
+class WithoutUnit(Column):
+    """The bare numbers of another column. Its errors show the values as they were given."""
+
+    def __init__(self, column: Column, unit: str) -> None:
+        self.name = column.name
+        self.type = "other"
+        self.given: Column = weakref.proxy(column)  # which keeps this one
+        self.taken_off = "times" if unit in TIME_UNITS else f"numbers in {unit!r}"
+        self.distinct = [without_unit(value, unit) for value in column.distinct]
+
+    def raw_numbers(self) -> Array:
+        return self.numbers()
+
+    def factorize(self) -> Factors:
+        return self.given.factors
+
+    def error_about_row(self, row: int, complaint: object) -> ValueError:
+        return self.given.error_about_row(row, complaint)
+
+    def error_about_value(self, position: int, complaint: object) -> ValueError:
+        if self.typed_numbers[position] is None:
+            complaint = f"but the column holds {self.taken_off}. Convert the value, or make it missing"
+        return super().error_about_value(position, complaint)
 
 
 class ArrayColumn(Column):

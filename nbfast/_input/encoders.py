@@ -12,8 +12,10 @@ from .._util.types import Array, Floats, Unchecked
 from .categories import UNKNOWN, CategoryIndex
 from .cells import Category, CellError, as_number, is_number, typed_as_number, unwrap
 from .column import ArrayColumn, Column
-from .number_text import DecimalMark, read_number
+from .notation import PLAIN, Notation
+from .number_text import read_number
 from .rules import FINITE, Rule
+from .units import without_unit
 
 ABSENT = "(absent)"  # how an explanation shows a missing value that counts
 INFINITE = "which is infinite. Clip it, or make it missing with None or NaN"
@@ -89,13 +91,13 @@ class Encoder(CellEncoder, ABC):
 class NumberEncoder(Encoder):
     """Reads numbers as they are. To transform them, write an encoder that holds one of these."""
 
-    decimal_mark: DecimalMark | None = None  # as the training rows' text showed it
+    notation: Notation = PLAIN
     rule: Rule = FINITE
     complaint: str = INFINITE  # about a finite number that breaks the rule
 
     def column(self, column: Column) -> Array:
         """Return the column's numbers, or raise the error about the first that is not allowed."""
-        numbers = column.numbers(self.decimal_mark)
+        numbers = column.without(self.notation.unit).numbers(self.notation.decimal_mark)
         if self.rule != FINITE:
             are_bad = self.rule.broken_by(numbers.astype(np.float64, copy=False)) & ~np.isnan(numbers)
         elif numbers.dtype.kind == "f":
@@ -109,13 +111,14 @@ class NumberEncoder(Encoder):
 
     def cell(self, value: Unchecked) -> float | None:
         """Return one cell's number, or None to have its column read."""
+        mark, unit, _ = self.notation
         try:
-            value = unwrap(value)
+            value = unwrap(value) if unit is None else without_unit(unwrap(value), unit)
             typed = read_number(value) if isinstance(value, str) else None
             if typed is None:
                 number = as_number(value, None)
-            elif typed.mark in (None, self.decimal_mark or "."):
-                number = typed_as_number(value, typed, self.decimal_mark)
+            elif typed.mark in (None, mark or "."):
+                number = typed_as_number(value, typed, mark)
             else:
                 return None
         except CellError:
@@ -128,14 +131,14 @@ class NumberEncoder(Encoder):
 
     @property
     def reads_points(self) -> bool:
-        return self.decimal_mark != ","
+        return self.notation.decimal_mark != ","
 
     @property
     def is_shown_as_given(self) -> bool:
-        return False
+        return self.notation.unit is not None
 
     def displayed(self, encoded: float, cell: Unchecked) -> object:
-        return encoded
+        return cell if self.is_shown_as_given else encoded
 
 
 @final

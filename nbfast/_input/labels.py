@@ -1,5 +1,6 @@
 """Reads labels from any container, as the sorted distinct ones and a position among them for each row."""
 
+import datetime
 import reprlib
 from itertools import accumulate
 from numbers import Real
@@ -103,8 +104,21 @@ class _BadLabelError(Exception):
         self.complaint = complaint
 
 
+def as_numpy_time(label: Foreign) -> Foreign:
+    """Return a date without a zone, or a duration, as NumPy's. Return anything else as it is."""
+    if not isinstance(label, datetime.date | datetime.timedelta) or getattr(label, "tzinfo", None) is not None:
+        return label
+    if hasattr(label, "asm8"):  # pandas' own, with its nanoseconds
+        return label.asm8
+    return np.datetime64(label) if isinstance(label, datetime.date) else np.timedelta64(label)
+
+
 def _typed(labels: Array) -> Array:
     """Return the labels in a dtype of fixed size, after checking that each can name a class."""
+    if labels.dtype.hasobject and isinstance(first := as_numpy_time(labels[0]), np.datetime64 | np.timedelta64):
+        times = list(map(as_numpy_time, labels))
+        if all(type(time) is type(first) for time in times):
+            labels = np.array(times)
     if labels.dtype.hasobject:
         are_strings = isinstance(labels[0], str)
         for position, label in enumerate(labels):
@@ -114,7 +128,7 @@ def _typed(labels: Array) -> Array:
                 raise _BadLabelError(
                     position,
                     f"Unknown label type: {{name}} holds {reprlib.repr(label)}, "
-                    "but labels must be all strings or all whole numbers of at most 64 bits.",
+                    "but labels must be all strings, all whole numbers of at most 64 bits, or dates without a zone.",
                 )
         # str() of a string enum is its name, so take the text itself.
         given = [str.__str__(label) for label in labels] if are_strings else labels.tolist()

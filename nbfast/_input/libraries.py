@@ -57,7 +57,13 @@ def pandas_blocks(frame: Foreign) -> list[tuple[list[int], Foreign]]:
 
 def without_dictionary(column: Foreign) -> Foreign:
     """Return an Arrow column with the values themselves in place of any dictionary's indices."""
-    return column.cast(column.type.value_type) if is_instance(column.type, "pyarrow", "DictionaryType") else column
+    if not is_instance(column.type, "pyarrow", "DictionaryType"):
+        return column
+    import pyarrow
+
+    # Arrow cannot pick from the views in which polars hands over its strings.
+    value_type = pyarrow.large_string() if str(column.type.value_type) == "string_view" else column.type.value_type
+    return column.cast(pyarrow.dictionary(column.type.index_type, value_type, column.type.ordered)).cast(value_type)
 
 
 def with_nulls_kept(values: Foreign) -> Foreign:

@@ -1,6 +1,5 @@
 """The one way in for rows and columns: any container becomes a table, or a matrix of numbers."""
 
-import re
 import reprlib
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
@@ -12,10 +11,8 @@ from .frames import as_frame
 from .libraries import is_instance, is_sparse, with_nulls_kept
 from .matrix import Dense, Matrix, Sparse, check_shape, refuse_complex
 from .names import feature_names
-from .rows import is_sequence, named_row
+from .rows import is_sequence, is_stand_in, named_row, shape_of
 from .table import ArrayTable, DictTable, RecordTable, RowTable, Table
-
-STAND_IN_NAME = re.compile(r"_\d+")  # what a named tuple puts in place of a name that is no identifier
 
 
 def as_table(X: Foreign, *, one_row: bool = False) -> Table:
@@ -43,14 +40,9 @@ def as_matrix(X: Foreign, *, one_row: bool = False) -> Matrix:
         raise TypeError("np.matrix is not supported. Pass np.asarray(X).")
     table = _read_row(X) if one_row or isinstance(X, Mapping) else _read_batch(X)
     matrix = table.matrix()
-    if not isinstance(table.keys, range) and not (isinstance(table, RowTable) and _has_stand_ins(table.keys)):
+    if not isinstance(table.keys, range) and not (isinstance(table, RowTable) and any(map(is_stand_in, table.keys))):
         matrix.names = feature_names(table.keys)
     return matrix
-
-
-def _has_stand_ins(keys: Sequence[Hashable]) -> bool:
-    """Return whether a named tuple has replaced any of its names, so that they are not the columns' own."""
-    return any(isinstance(key, str) and STAND_IN_NAME.fullmatch(key) for key in keys)
 
 
 def _read_batch(X: Foreign) -> Table:
@@ -72,7 +64,7 @@ def _read_row(x: Foreign) -> Table:
     if isinstance(x, Mapping) or is_sequence(x) or named_row(x) is not None:
         is_batch = isinstance(x, list | tuple) and len(x) == 1 and is_sequence(x[0])
         return _from_rows(list(x) if is_batch else [x])
-    if len(getattr(x, "shape", ())) != 2 or x.shape[0] != 1:
+    if len(shape_of(x)) != 2 or x.shape[0] != 1:
         raise _not_one_row(x)
     return _read_batch(x)
 

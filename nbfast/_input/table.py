@@ -15,6 +15,7 @@ from .column import ArrayColumn, Column, objects
 from .libraries import has_masked_values
 from .matrix import Dense, Matrix, StackedColumns
 from .names import check_width
+from .rows import is_stand_in, with_own_names
 
 ABSENT_ADVICE = "Pass None or NaN for a value that is missing."
 
@@ -122,6 +123,13 @@ class RowTable(Table):
     def __init__(self, rows: list[Sequence[Unchecked]], keys: Sequence[Hashable]) -> None:
         super().__init__(len(rows), keys)
         self.sequences = rows
+
+    def select(
+        self, keys: Sequence[Hashable], wanted: Iterable[int], estimator_name: str, optional: Collection[int] = ()
+    ) -> Iterator[Column]:
+        if any(map(is_stand_in, self.keys)):  # as from pandas' `itertuples`
+            self.keys = with_own_names(self.keys, keys)
+        return super().select(keys, wanted, estimator_name, optional)
 
     def column(self, position: int, name: Hashable) -> Column:
         return ArrayColumn(name, objects(map(itemgetter(position), self.sequences)))

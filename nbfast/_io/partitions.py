@@ -1,7 +1,7 @@
 """Pairs each partition of a Dask collection with its own labels and weights, or refuses.
 
-Columns of one frame are computed together. Where rows and labels come apart but both have a pandas index, the index
-pairs them. Otherwise position does, which is safe only while Dask keeps the rows in the order that the user knows.
+Columns of one frame are computed together. Otherwise a frame is paired by its index, and only an array by position:
+nobody can know the order in which Dask leaves a frame's rows.
 """
 
 from itertools import accumulate, pairwise
@@ -16,9 +16,8 @@ from .._util.types import Foreign
 
 # The tasks of the shuffles on disk and between workers, which return rows in the order that they happen to arrive.
 SHUFFLE_TASKS = ("barrier", "shuffle-barrier")
-# The steps that move a frame's rows, as its expression names them and as the tasks of an array made from it do.
+# The steps that move a frame's rows, as its expression names them.
 REORDERING_STEPS = {"Shuffle", "RearrangeByColumn", "Sample", "SortValues", "SetIndex", "Merge"}
-REORDERING_TASKS = {"taskshuffle", "simpleshuffle", "sample"}
 ADVICE = "Keep {name} as a column of the same data frame, and pass that column."
 
 
@@ -55,9 +54,13 @@ def _beside(column: Foreign, X: Foreign, name: str) -> list[Foreign]:
     """Return the part of a column that goes with each partition of X."""
     if column is None or np.isscalar(column):
         return [column] * X.npartitions
-    if not (_has_index(X) and _has_index(column) and column.index.name == X.index.name):
-        _check_order_is_known(column, X, name)
+    if not _has_index(X):
         return _by_position(column, X, name)
+    if not _has_index(column) or column.index.name != X.index.name:
+        raise ValueError(
+            f"X is a data frame, whose rows Dask may reorder. Only its index could pair them with {name}, which lacks "
+            f"that index. {ADVICE.format(name=name)}"
+        )
     if dask.is_dask_collection(column) and column.divisions == X.divisions:
         if _shuffles(column) != _shuffles(X):
             _check_index_is_unique(column.index.compute(), name)
@@ -92,16 +95,13 @@ def _by_index(column: Foreign, X: Foreign, name: str) -> list[Foreign]:
     if is_shuffled or not index.equals(values.index):
         if index.is_unique and values.index.is_unique and index.isin(values.index).all():
             # An index that only counts rows may have been reset, unless it is Dask that has moved the rows.
-            was_moved = is_shuffled or any(_was_sorted(each) or _was_reordered(each) for each in (X, column))
+            was_moved = is_shuffled or any(map(_was_reordered, (X, column)))
             if not was_moved and (_only_counts_rows(values.index) or _only_counts_rows(index)):
                 raise ValueError(
                     f"X and {name} have one index in two orders, so they may pair by index or by position. "
                     + ADVICE.format(name=name)
                 )
             values = values.loc[index]
-        elif _only_counts_rows(values.index) or _only_counts_rows(index):
-            _check_order_is_known(column, X, name)
-            return _by_position(values.array, X, name)
         else:
             raise ValueError(f"X and {name} cannot be paired by their index. {ADVICE.format(name=name)}")
     bounds = accumulate(map(len, indexes), initial=0)
@@ -122,48 +122,28 @@ def _check_index_is_unique(index: Foreign, name: str) -> None:
         raise ValueError(f"X and {name} were shuffled apart, and their index repeats. {ADVICE.format(name=name)}")
 
 
-def _check_order_is_known(column: Foreign, X: Foreign, name: str) -> None:
-    """Raise if Dask has put the rows of only one of the two in another order."""
-    if _shuffles(column) != _shuffles(X):
-        cause = "a shuffle has left the rows of each partition in no fixed order"
-    elif _was_reordered(column) != _was_reordered(X):
-        cause = "Dask has sorted, sampled or shuffled the rows of one of them"
-    elif any(_was_sorted(one) and not _task_keys(other, "frompandas") for one, other in [(X, column), (column, X)]):
-        cause = "from_pandas has sorted the rows by their index"
-    else:
-        return
-    raise ValueError(f"X and {name} can be paired only by position, but {cause}. {ADVICE.format(name=name)}")
-
-
-def _task_keys(values: Foreign, *names: str) -> set[object]:
-    """Return the keys of a collection's tasks that have one of the given names."""
-    if not dask.is_dask_collection(values):
-        return set()
-    return {key for key in partitions(values)[0].dask if key_split(key) in names}
-
-
 def _shuffles(values: Foreign) -> set[object]:
     """Return what identifies each shuffle behind a collection that leaves its rows in no fixed order."""
-    return _task_keys(values, *SHUFFLE_TASKS)
+    keys = partitions(values)[0].dask if dask.is_dask_collection(values) else []
+    return {key for key in keys if key_split(key) in SHUFFLE_TASKS}
 
 
 def _was_reordered(values: Foreign) -> bool:
-    """Return whether Dask has sorted, sampled, shuffled or joined the rows of a frame, or of an array made from one."""
-    if hasattr(values, "divisions"):
-        return any(type(step).__name__ in REORDERING_STEPS for step in values.expr.walk())
-    keys = partitions(values)[0].dask if dask.is_dask_collection(values) else []
-    return any(REORDERING_TASKS.intersection(key_split(key).split("-")) for key in keys)
-
-
-def _was_sorted(values: Foreign) -> bool:
-    """Return whether a frame comes from `from_pandas`, which by default sorts it, and its index was out of order."""
-    steps = values.expr.walk() if hasattr(values, "divisions") else []
-    sources = [step for step in steps if type(step).__name__ == "FromPandas" and step.sort]
-    return any(not source.operand("frame").index.is_monotonic_increasing for source in sources)
+    """Return whether Dask has sorted, sampled, shuffled or joined a frame's rows. `from_pandas` sorts by default."""
+    steps = list(values.expr.walk()) if hasattr(values, "divisions") else []
+    sources = [step.operand("frame") for step in steps if type(step).__name__ == "FromPandas" and step.sort]
+    was_sorted = any(not source.index.is_monotonic_increasing for source in sources)
+    return was_sorted or any(type(step).__name__ in REORDERING_STEPS for step in steps)
 
 
 def _by_position(column: Foreign, X: Foreign, name: str) -> list[Foreign]:
-    """Cut a column into parts as long as the partitions of X."""
+    """Cut a column into parts as long as the blocks of an array."""
+    is_from_frame = np.isnan(X.shape[0])
+    if _shuffles(column) != _shuffles(X) or (_was_reordered(column) and not is_from_frame):
+        raise ValueError(
+            f"X and {name} can be paired only by position, but Dask has sorted or shuffled their rows apart. "
+            + ADVICE.format(name=name)
+        )
     if not dask.is_dask_collection(column):
         column = with_nulls_kept(column)
         # As objects, or NumPy would turn the NaN in ["a", nan] into a label.
@@ -180,16 +160,14 @@ def _are_cut_alike(column: Foreign, X: Foreign) -> bool:
     """Return whether two collections seem to be cut alike. If they are not, a partition's count will say so."""
     if column.npartitions != X.npartitions:
         return False
-    if not isinstance(column, da.Array) and not isinstance(X, da.Array):
-        return False
-    if isinstance(column, da.Array) and isinstance(X, da.Array):
+    if isinstance(column, da.Array):
         return np.array_equal(column.chunks[0], X.chunks[0], equal_nan=True)
-    return bool(np.isnan((column if isinstance(column, da.Array) else X).shape[0]))
+    return bool(np.isnan(X.shape[0]))
 
 
 def _lengths(X: Foreign) -> tuple[int, ...]:
     """Return the number of rows in each partition."""
-    if isinstance(X, da.Array) and not np.isnan(X.shape[0]):
+    if not np.isnan(X.shape[0]):
         return tuple(X.chunks[0])
     return tuple(dask.compute(*map(dask.delayed(len), partitions(X))))
 

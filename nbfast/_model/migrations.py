@@ -6,9 +6,11 @@ import numpy as np
 
 from .._storage.values import TABLE_TYPES, Reader, Writer, check
 from .._text.cells import Cells, records
+from .._text.settings import COUNTING_DEFAULTS
 from .._util.numbers import LARGEST
 from .._util.types import Array, Unchecked
 
+GRAPHEME_JOINER = "\u034f".encode()  # which stayed in tokens up to version 2
 SKLEARN_TOKEN = re.compile(r"\w\w+|\w?")  # with the words that give no token at all
 
 
@@ -21,7 +23,19 @@ def migrated(document: Unchecked, tensors: dict[str, Array], version: int) -> tu
     if version == 1 and document["kind"] == "TextNB":
         document["statistics"]["unicode"] = None  # unlike any version, so that its tokens are spelt anew
         tensors = _split_counts_into_cells(document, _drop_idle_stop_words(document, tensors))
+    if version <= 2 and document["kind"] == "TextNB":
+        _keep_counting_model(document)
+        if GRAPHEME_JOINER in tensors["tokens"].tobytes():
+            document["statistics"]["unicode"] = None
     return document, tensors
+
+
+def _keep_counting_model(document: Unchecked) -> None:
+    """Up to version 2, any value for these three parameters chose the complement model."""
+    parameters = document["parameters"]
+    given = {name: parameters[name] for name in COUNTING_DEFAULTS if parameters.get(name) is not None}
+    if parameters.get("model") == "auto" and given and COUNTING_DEFAULTS | given == COUNTING_DEFAULTS:
+        parameters["model"] = "complement"
 
 
 def _describe_columns_one_by_one(statistics: Unchecked) -> None:
@@ -29,7 +43,7 @@ def _describe_columns_one_by_one(statistics: Unchecked) -> None:
     categories = statistics.pop("categories")[::-1]
     statistics["keys"] = statistics["columns"]
     statistics["columns"] = [
-        {"kind": kind, "categories": categories.pop() if kind == "categorical" else None, "decimal_mark": None}
+        {"kind": kind, "categories": categories.pop() if kind == "categorical" else None}
         for kind in statistics.pop("kinds")
     ]
 

@@ -24,13 +24,21 @@ class Normal(Block):
     variances: Floats  # (features, classes)
     centres: Floats  # (features,). Taking these from x first keeps the digits of data that lies far from 0
     has_density: Array  # (classes,). A class without one gets terms of zero
+    # In a table, (features, classes). Unless it is NaN, a 0 has this probability, and the density shares out the rest.
+    zero_shares: Floats | None = None
 
     @property
     def features(self) -> int:
         return len(self.means)
 
     def distances(self, class_shares: Floats) -> Floats:
-        return importance.of_gaussians(class_shares, self.means.T, self.variances.T)
+        distances = importance.of_gaussians(class_shares, self.means.T, self.variances.T)
+        if self.zero_shares is not None:
+            zeros = np.nan_to_num(self.zero_shares).T
+            distances *= (class_shares[:, None] * (1 - zeros)).sum(axis=0)
+            by_outcome = importance.of_outcomes(class_shares, zeros) + importance.of_outcomes(class_shares, 1 - zeros)
+            distances += np.where(np.isnan(self.zero_shares[:, 0]), 0, by_outcome)
+        return distances
 
     @classmethod
     def joined(cls, blocks: Sequence[Self]) -> list[Self]:
@@ -39,4 +47,8 @@ class Normal(Block):
             return list(blocks)
         means = np.concatenate([block.means for block in blocks])
         variances = np.concatenate([block.variances for block in blocks])
-        return [cls(means, variances, np.concatenate([block.centres for block in blocks]), has_density)]
+        centres = np.concatenate([block.centres for block in blocks])
+        zero_shares = [
+            np.full_like(block.means, np.nan) if block.zero_shares is None else block.zero_shares for block in blocks
+        ]
+        return [cls(means, variances, centres, has_density, np.concatenate(zero_shares))]

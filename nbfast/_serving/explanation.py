@@ -20,7 +20,7 @@ class Explanation:
     Attributes
     ----------
     label, against
-        The prediction, and the class that it is compared with.
+        The class that the numbers speak for, which by default is the prediction, and the one it is compared with.
     baseline : float
         The log-odds before any listed feature is seen: the prior's, plus the class offsets of a tuned model.
     contributions : dict

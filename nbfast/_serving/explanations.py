@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import index
 from typing import NamedTuple, overload
 
@@ -9,12 +10,15 @@ import numpy as np
 
 from .. import _core
 from .._input import parameters as check
+from .._input.classes import plain
 from .._input.column import objects
 from .._util.cached import cached_property
-from .._util.html import html_table, short
-from .._util.plots import AS_TYPED, COLOURS, GREY, bar_axes
+from .._util.html import html_table
 from .._util.types import Array, Codes, Floats, Foreign, Key, Label
 from .explanation import LISTED, Explanation, caption_of
+from .push_plot import plot_pushes
+
+PLOTTED_ROWS = 1000
 
 
 class Entries(NamedTuple):
@@ -45,7 +49,7 @@ def of_entries(
     values: dict[Key, object] | None = None,
 ) -> Explanation:
     """Return the explanation of a row from its contest and its entries. `unknown` are its parts that are no feature."""
-    label, against, _, baseline, is_impossible = contest.item()
+    label, against, _, baseline, is_impossible, _ = contest.item()
     if is_impossible:
         return Explanation(labels[label], labels[against], baseline, {}, [*names, *unknown])
     contributions = _core.largest_first(names, odds.tolist())
@@ -61,7 +65,7 @@ class Explanations(Sequence[Explanation]):
     Attributes
     ----------
     labels, against : arrays of shape (rows,)
-        Each row's prediction, and the class that it is compared with.
+        The class that each row's numbers speak for, and the one that it is compared with.
     baselines, log_odds : arrays of shape (rows,)
         A row's baseline and its contributions add up to its log-odds.
     contributions : array of shape (rows, columns)
@@ -121,13 +125,15 @@ class Explanations(Sequence[Explanation]):
             raise IndexError(f"There is no row {row} among {len(self):,}.")
         return self._explain(index(row) % len(self))
 
-    def top(self, k: int) -> tuple[Array, Floats]:
-        """Give the k strongest reasons of each row, whether they speak for its label or against it.
+    def top(self, k: int, positive: bool = False) -> tuple[Array, Floats]:
+        """Give the k strongest reasons of each row.
 
         Parameters
         ----------
         k : int
             A row with fewer features that add anything is filled up with None and 0.
+        positive : bool, default False
+            Give only those that speak for the row's label, and none that speak against it.
 
         Returns
         -------
@@ -141,7 +147,7 @@ class Explanations(Sequence[Explanation]):
         [['prize'], [None]]
         """
         bounds, features, odds = self._entries()
-        places = _core.largest_in_rows(odds, bounds, check.at_least_one("k", k))
+        places = _core.largest_in_rows(odds.clip(min=0) if positive else odds, bounds, check.at_least_one("k", k))
         if not len(odds):
             return np.full(places.shape, None), np.zeros(places.shape)
         found = np.where(places < 0, -1, features[places])
@@ -153,9 +159,10 @@ class Explanations(Sequence[Explanation]):
         return names.take(found), np.where(places < 0, 0, odds[places])
 
     def plot(self, ax: Foreign = None, top: int = LISTED) -> Foreign:
-        """Draw what the strongest features add to the average row, by predicted label. It needs matplotlib.
+        """Draw which way the values of the strongest features push one class. It needs matplotlib.
 
-        A bar's right half is what the feature says for the predictions, and its left half what it says against them.
+        Each dot is a row. Numbers are coloured from low to high, and the values that push hardest are written out. The
+        class is the rows' `label` if they share one, and otherwise the one that most of them are compared with.
 
         Parameters
         ----------
@@ -175,30 +182,28 @@ class Explanations(Sequence[Explanation]):
         >>> [name.get_text() for name in many.plot(Figure().subplots()).get_yticklabels()]
         ['column 0', 'column 1']
         """
-        group_of_row, captions = self._label_groups()
-        names, means = self._strongest(check.at_least_one("top", top), group_of_row, len(captions))
-        ax = bar_axes(ax, names)
-        starts = means.cumsum(axis=1) - means
-        legend = []
-        for group, colour in enumerate([*COLOURS, GREY][: len(captions)]):
-            for side in 0, 1:
-                bars = ax.barh(range(len(names)), means[side, group], left=starts[side, group], color=colour)
-            legend.append(bars)
-        key = ax.legend(legend, captions, title="predicted", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-        for text in key.get_texts():
-            text.set(**AS_TYPED)
-        ax.set_title(self._title(), fontsize="medium", loc="right")
-        ax.set_xlabel("← against the prediction      mean log-odds in a row      for the prediction →")
-        return ax
+        label, rows = self._rows_about_one_class()
+        shown = [self[row] for row in rows[:: len(rows) // PLOTTED_ROWS + 1].tolist()]
+        features = self._names(self._strongest(check.at_least_one("top", top)))
+        return plot_pushes(ax, self._title(), plain(self._classes)[label], features, shown)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Describe every row now, since the compiled model does not go along."""
+        features = np.unique(self._entries().features)
+        names = partial(names_among, features, objects(self._names(features)))
+        return type(self), (self._classes, self._records, names, list(self).__getitem__, self._given_entries)
 
     def __repr__(self) -> str:
         return f"<{self._title()}>"
 
     def _repr_html_(self) -> str:
-        """Return the table that a notebook shows: the numbers of `plot`, for all labels together."""
-        names, means = self._strongest(LISTED, np.zeros(len(self), np.intp), 1)
-        rows = [(name, f"{pro:+.3f}", f"{con:+.3f}") for name, pro, con in zip(names, *means[:, 0], strict=True)]
-        return html_table(self._title(), ["mean log-odds", "for the prediction", "against it"], rows)
+        """Return the table that a notebook shows: what the strongest features add to the average row."""
+        chosen = self._strongest(LISTED)
+        _, features, odds = self._entries()
+        pros, cons = (np.bincount(features, side)[chosen] / len(self) for side in (odds.clip(min=0), odds.clip(max=0)))
+        names = map(caption_of, self._names(chosen))
+        rows = [(name, f"{pro:+.3f}", f"{con:+.3f}") for name, pro, con in zip(names, pros, cons, strict=True)]
+        return html_table(self._title(), ["mean log-odds", "for the label", "against it"], rows)
 
     def _title(self) -> str:
         """Return the line that says how many rows there are."""
@@ -219,27 +224,22 @@ class Explanations(Sequence[Explanation]):
         features = np.tile(np.arange(width, dtype=np.int32), rows)
         return Entries(np.arange(rows + 1, dtype=np.int64) * width, features, self._dense_odds().ravel())
 
-    def _label_groups(self) -> tuple[Array, list[str]]:
-        """Return each row's group, and the groups' captions. Common labels have one each, and the rest share one."""
-        counts = np.bincount(self._records["label"])
-        ranked = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        groups = np.zeros(len(counts), np.intp)
-        groups[ranked] = np.minimum(np.arange(len(ranked)), len(COLOURS))
-        captions = [short(self._classes[label], 22) for label in ranked[: len(COLOURS)]]
-        if others := len(ranked) - len(captions):
-            captions.append(f"({others:,} more)")
-        return groups[self._records["label"]], captions
+    def _rows_about_one_class(self) -> tuple[int, Array]:
+        """Return the class that a plot is about, and the rows that compare it with another."""
+        labels = self._records["label"]
+        rivals = self._records["against"]
+        label = int(labels[0] if (labels == labels[0]).all() else np.bincount(rivals).argmax())
+        return label, np.flatnonzero((labels == label) | (rivals == label))
 
-    def _strongest(self, top: int, group_of_row: Array, groups: int) -> tuple[list[str], Floats]:
-        """Return the strongest features' captions, and their log-odds over all rows, (for and against, groups, top)."""
-        bounds, features, odds = self._entries()
-        longest = np.abs(odds).max(where=np.isfinite(odds), initial=1)
-        odds = odds.clip(-longest, longest)  # an infinite one counts as the largest finite one
-        totals = np.bincount(features, np.abs(odds))
-        chosen = np.argsort(-totals, kind="stable")[: min(top, np.count_nonzero(totals))].astype(np.int32)
-        ranks = np.full(len(totals), len(chosen))  # all the others share a last rank
-        ranks[chosen] = np.arange(len(chosen))
-        shape = 2, groups, len(chosen) + 1
-        cells = np.ravel_multi_index((odds < 0, group_of_row.repeat(np.diff(bounds)), ranks[features]), shape)
-        means = np.bincount(cells, odds, 2 * groups * shape[2]).reshape(shape)[:, :, :-1] / len(self)
-        return list(map(caption_of, self._names(chosen))), means
+    def _strongest(self, top: int) -> Codes:
+        """Return the features whose log-odds are largest over all rows."""
+        _, features, odds = self._entries()
+        sizes = np.abs(odds)
+        longest = sizes.max(where=np.isfinite(sizes), initial=1)
+        totals = np.bincount(features, sizes.clip(max=longest))  # an infinite one counts as the largest finite one
+        return np.argsort(-totals, kind="stable")[: min(top, np.count_nonzero(totals))].astype(np.int32)
+
+
+def names_among(features: Codes, names: Array, some: Codes) -> list[Key]:
+    """Return the names of some features, given those of sorted ones that include them."""
+    return list(names[features.searchsorted(some)])

@@ -59,17 +59,17 @@ class MatrixSource(Source):
                 )
         X.refuse(start, self.schema.rule, self.schema.estimator_name)
 
-    def explain(self, scorer: _core.Scorer, x: Row, against: int) -> Explanation:
+    def explain(self, scorer: _core.Scorer, x: Row, pairing: _core.Contests) -> Explanation:
         explainer = scorer.explainer
-        records = None if is_sparse(x) else _core.end_one(scorer, x, explainer.ending(against))
+        records = None if is_sparse(x) else _core.end_one(scorer, x, explainer.ending(pairing))
         if records is None:
-            return self._explain_matrix(scorer, self._read(x, one_row=True), against)[0]
+            return self._explain_matrix(scorer, self._read(x, one_row=True), pairing)[0]
         return _described(explainer, scorer.labels, records, 0)
 
-    def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
-        records = None if is_sparse(X) else _core.end_many(scorer, X, scorer.explainer.ending(against))
+    def explain_many(self, scorer: _core.Scorer, X: TableLike, pairing: _core.Contests) -> Explanations:
+        records = None if is_sparse(X) else _core.end_many(scorer, X, scorer.explainer.ending(pairing))
         if records is None:
-            return self._explain_matrix(scorer, self._read(X, one_row=False), against)
+            return self._explain_matrix(scorer, self._read(X, one_row=False), pairing)
         return self._of_records(scorer, records)
 
     def _of_records(self, scorer: _core.Scorer, records: Array) -> Explanations:
@@ -77,13 +77,13 @@ class MatrixSource(Source):
         explain = partial(_described, scorer.explainer, scorer.labels, records)
         return Explanations(scorer.plan.classes, records, self._names_of, explain)
 
-    def _explain_matrix(self, scorer: _core.Scorer, X: Matrix, against: int) -> Explanations:
+    def _explain_matrix(self, scorer: _core.Scorer, X: Matrix, pairing: _core.Contests) -> Explanations:
         """Explain a matrix that has been read. Sparse counts keep only their entries."""
         explainer = scorer.explainer
         classes = scorer.plan.classes
         if not (X.is_sparse and explainer.takes_entries):
-            return self._of_records(scorer, self._score(scorer, X, explainer.ending(against), one_row=False))
-        contests = self._score(scorer, X, _core.Contests(len(classes), against), one_row=False)
+            return self._of_records(scorer, self._score(scorer, X, explainer.ending(pairing), one_row=False))
+        contests = self._score(scorer, X, pairing, one_row=False)
         pieces = list(X.pieces(0, len(X), ENTRIES_PER_STEP))
         parts = map_tasks(lambda step: explainer.entries(step[1], contests[step[0]]), pieces, threads_for(5 * X.stored))
         entries = Entries.joined(parts)

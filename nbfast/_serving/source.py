@@ -25,9 +25,9 @@ class Source(ABC):
         return self.score(scorer, X, ending, one_row=False) if result is None else result
 
     @abstractmethod
-    def explain(self, scorer: _core.Scorer, x: Row, against: int) -> Explanation:
-        """Explain one row against the class at a position, or for -1 against its runner-up."""
+    def explain(self, scorer: _core.Scorer, x: Row, pairing: _core.Contests) -> Explanation:
+        """Explain one row, between the two classes that the pairing chooses."""
 
     @abstractmethod
-    def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
+    def explain_many(self, scorer: _core.Scorer, X: TableLike, pairing: _core.Contests) -> Explanations:
         """Explain a batch, as `explain` does a row."""

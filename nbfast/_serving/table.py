@@ -72,27 +72,27 @@ class TableSource(Source):
             plan, self.schema.keys, [(feature.position, feature.encoder) for feature in self.schema.features]
         )
 
-    def explain(self, scorer: _core.Scorer, x: Row, against: int) -> Explanation:
+    def explain(self, scorer: _core.Scorer, x: Row, pairing: _core.Contests) -> Explanation:
         explainer: TableExplainer = scorer.explainer
         cells = x if type(x) is dict else {}
         if cells or not explainer.shown_as_given:
-            records = _core.end_one(scorer, x, explainer.compiled.ending(against))
+            records = _core.end_one(scorer, x, explainer.compiled.ending(pairing))
             if records is not None:
                 return explainer.described(records, 0, {name: cells.get(name) for name in explainer.shown_as_given})
-        return self._explain_table(scorer, as_table(x, one_row=True), against)[0]
+        return self._explain_table(scorer, as_table(x, one_row=True), pairing)[0]
 
-    def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
+    def explain_many(self, scorer: _core.Scorer, X: TableLike, pairing: _core.Contests) -> Explanations:
         explainer: TableExplainer = scorer.explainer
         if explainer.shown_as_given:
-            return self._explain_table(scorer, as_table(X), against)
-        records = self.end(scorer, X, explainer.compiled.ending(against))
+            return self._explain_table(scorer, as_table(X), pairing)
+        records = self.end(scorer, X, explainer.compiled.ending(pairing))
         return _explanations(scorer, records, partial(explainer.described, records))
 
-    def _explain_table(self, scorer: _core.Scorer, table: Table, against: int) -> Explanations:
+    def _explain_table(self, scorer: _core.Scorer, table: Table, pairing: _core.Contests) -> Explanations:
         """Explain a table that has been read."""
         explainer: TableExplainer = scorer.explainer
         given = list(self._columns(table))
-        records = self._score(scorer, len(table), given, explainer.compiled.ending(against))
+        records = self._score(scorer, len(table), given, explainer.compiled.ending(pairing))
         named = zip(self.schema.names, given, strict=True)
         cells = {name: column.cells() for name, (encoder, column) in named if encoder.is_shown_as_given}
 

@@ -1,6 +1,7 @@
 """Feeds a plan with texts, on threads."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from .._plan.tokens import Tokens
 from .._util.threads import TASKS_PER_THREAD, map_tasks, run_tasks
 from .._util.types import Array, Codes, Floats, Key, Label, Mode, Row, TableLike
 from .explanation import Explanation
-from .explanations import Entries, Explanations, of_entries
+from .explanations import Entries, Explanations, names_among, of_entries
 from .source import Source
 
 
@@ -36,15 +37,15 @@ class TextSource(Source):
         run_tasks([task(steps) for steps in shares], threads)
         return result
 
-    def explain(self, scorer: _core.Scorer, x: Row, against: int) -> Explanation:
+    def explain(self, scorer: _core.Scorer, x: Row, pairing: _core.Contests) -> Explanation:
         text = as_text(x)
-        contests = _core.end_one(scorer, text, _core.Contests(len(scorer.labels), against))
+        contests = _core.end_one(scorer, text, pairing)
         _, features, odds = _core.text_entries(self.text_scorer, [text], contests)
         return self._described(scorer.labels, text, contests[0], self._names_of(features), odds)
 
-    def explain_many(self, scorer: _core.Scorer, X: TableLike, against: int) -> Explanations:
+    def explain_many(self, scorer: _core.Scorer, X: TableLike, pairing: _core.Contests) -> Explanations:
         texts = as_texts(X)
-        contests = self.end(scorer, texts, _core.Contests(len(scorer.labels), against))
+        contests = self.end(scorer, texts, pairing)
         shares, threads = share_out(texts, TASKS_PER_THREAD, in_python=callable(self.block.tokenization.tokens))
         steps = [step for share in shares for step in share]
         parts = map_tasks(
@@ -77,8 +78,7 @@ class TextSource(Source):
     def _kept_names(self, features: Codes) -> Callable[[Codes], list[Key]]:
         """Return what names these features even after a live model has unlearnt them."""
         distinct = np.unique(features)
-        names = objects(self._names_of(distinct))
-        return lambda some: list(names[distinct.searchsorted(some)])
+        return partial(names_among, distinct, objects(self._names_of(distinct)))
 
     def _described(
         self, labels: Sequence[Label], text: str, contest: np.void, names: list[Key], odds: Floats

@@ -10,7 +10,7 @@ from .._input.tokens import Tokenization
 from .._util.types import Array, Codes, Floats, Parameters, Unchecked
 from .counts import TokenCounts
 
-# The parameters of the models that only count, and what None means there. The corrected model has none of them.
+# The parameters of the models that only count, and what None means there. The corrected model has those values.
 COUNTING_DEFAULTS = {"alpha": "auto", "weighting": "binary", "calibrate": True}
 
 
@@ -31,15 +31,18 @@ class TextSettings:
         """Check the parameters against the classes."""
         model = check.choice("model", parameters["model"], ["auto", "complement", "multinomial", "bernoulli"])
         given = {name: parameters[name] for name in COUNTING_DEFAULTS if parameters[name] is not None}
-        if model == "auto":
-            model = "complement" if given else "corrected"
         parameters = {**parameters, **COUNTING_DEFAULTS, **given}
+        weighting = check.choice("weighting", parameters["weighting"], ["binary", "count", "tfidf"])
+        alpha = _check_alpha(parameters["alpha"], model)
+        calibrate = check.flag("calibrate", parameters["calibrate"])
+        if model == "auto":
+            model = "corrected" if weighting == "binary" and alpha is None and calibrate else "complement"
         return cls(
             Tokenization.of(parameters),
-            check.choice("weighting", parameters["weighting"], ["binary", "count", "tfidf"]),
+            weighting,
             model,
-            _check_alpha(parameters["alpha"], model),
-            check.flag("calibrate", parameters["calibrate"]),
+            alpha,
+            calibrate,
             check.priors("class_prior", parameters["class_prior"], classes),
             _check_min_df(parameters["min_df"]),
         )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from .types import Foreign
 
-COLOURS = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"  # Okabe and Ito's, for the colour-blind
+COLOURS = "#0072B2", "#D55E00"  # Okabe and Ito's, for the colour-blind
 GREY = "#888888"
 AS_TYPED = {"parse_math": False, "usetex": False}  # users' text stays text
 

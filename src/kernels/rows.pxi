@@ -2,6 +2,7 @@
 #
 # A row's input becomes a `Row` of entries, which the caller keeps in case the scores need refining.
 
+from libc.math cimport NAN
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memmove
 
@@ -30,12 +31,33 @@ cdef inline void add_lookup_block(
     row_terms(Family.LOOKUP, True, block, &row, scores)
 
 
+cdef inline void add_zero_terms(
+    const Tables* block, double* x, const double* start, const Workspace* work, double* scores
+) noexcept nogil:
+    """Set `scores` to `start` plus the terms of the zeros that have their own, and make those values NaN."""
+    cdef Tables constants
+    cdef Py_ssize_t n = 0, j
+    cdef bint has_term
+    for j in range(block.features):  # without a branch, which zeros at random would defeat
+        has_term = (x[j] == 0) & block.has_zero_term[j]
+        work.index[n] = <int32_t>j
+        x[j] = NAN if has_term else x[j]
+        n += has_term
+    constants.classes = block.classes
+    constants.weights = block.constants + block.features * block.classes
+    cdef Row row = Row(values=NULL, index=work.index, length=n, start=start)
+    row_terms(Family.LOOKUP, True, &constants, &row, scores)
+
+
 cdef inline void add_numeric_block(
     const Tables* block, double* x, const double* start, const Workspace* work, Row* row, double* scores
 ) noexcept nogil:
     """Set `scores` to `start` plus a Gaussian or linear block's terms, and `row` to its entries. NaN adds none."""
     cdef Tables constants
     cdef Py_ssize_t n = 0, j
+    if block.has_zero_term:
+        add_zero_terms(block, x, start, work, scores)
+        start = scores
     for j in range(block.features):
         if x[j] == x[j]:
             work.index[n], x[n] = <int32_t>j, x[j] - block.centres[j] if block.centres else x[j]

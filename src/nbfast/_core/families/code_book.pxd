@@ -5,7 +5,7 @@ from nbfast._core.families.code_table cimport CodeTable
 
 @cython.final
 cdef class Category:
-    cdef object value, spelling, caseless, look
+    cdef object value, spelling, caseless
     cdef Py_ssize_t code
     cdef Py_ssize_t joined  # the code of the spelling that stands for it, which may be its own
     cdef list twins  # None, or all that have its caseless text, in order
@@ -13,7 +13,7 @@ cdef class Category:
 
 @cython.final
 cdef class CodeBook:
-    cdef readonly dict codes, looks
+    cdef readonly dict codes
     cdef list categories, free_codes
     cdef dict by_spelling, by_case
     cdef Py_ssize_t others_than_words

@@ -14,23 +14,21 @@ cdef double Z_SCORE = 2.58  # chance alone parts two spellings once in 200 times
 
 @cython.final
 cdef class Category:
-    """A value with its loose spelling, its caseless text if it is a string, and how it looks to type inference."""
+    """A value with its loose spelling, and its caseless text if it is a string."""
 
-    def __cinit__(self, value, spelling, caseless, look):
+    def __cinit__(self, value, spelling, caseless):
         self.value = value
         self.spelling = spelling
         self.caseless = caseless
-        self.look = look
 
 
 @cython.final
 cdef class CodeBook:
-    """Gives each category a code, and uses those of dropped ones again. `looks` counts the categories by their look."""
+    """Gives each category a code, and uses those of dropped ones again."""
 
     def __cinit__(self, categories):
         cdef Category category
         self.codes = {}
-        self.looks = {}
         self.by_spelling = {}
         self.by_case = {}
         self.categories = []
@@ -62,12 +60,10 @@ cdef class CodeBook:
         """Give a category the next code. If memory runs out halfway, `drop` takes it out again."""
         cdef Category twin
         category.code = category.joined = self.next_code()
-        self.looks.setdefault(category.look, 0)
         if self.free_codes:
             self.categories[self.free_codes.pop()] = category
         else:
             self.categories.append(category)
-        self.looks[category.look] += 1
         self.others_than_words += not isinstance(category.spelling, str)
         self.by_spelling.setdefault(category.spelling, []).append(category)
         if category.caseless is not None:
@@ -86,7 +82,6 @@ cdef class CodeBook:
         self.free_codes.append(category.code)
         self.categories[category.code] = None
         self.codes.pop(category.value, None)
-        self.looks[category.look] -= 1
         self.others_than_words -= not isinstance(category.spelling, str)
         remove_from_group(self.by_spelling, category.spelling, category)
         remove_from_group(self.by_case, category.caseless, category)
@@ -108,7 +103,7 @@ cdef int remove_from_group(dict groups, key, Category category) except -1:
 def join_twins(counts):
     """Return, for each of some spellings, the one that stands for it. `counts` is (spellings, classes)."""
     cdef CodeTable table = CodeTable(np.ascontiguousarray(counts, np.float64), [len(counts)])
-    cdef list twins = [Category(None, None, None, None) for _ in range(len(counts))]
+    cdef list twins = [Category(None, None, None) for _ in range(len(counts))]
     cdef Py_ssize_t code
     for code in range(len(twins)):
         (<Category>twins[code]).code = code

@@ -7,16 +7,19 @@ cimport numpy as cnp
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, NAN, fabs, isfinite, isnan, nextafter, sqrt
 
-from nbfast._core.arrays cimport doubles, zero_table, zeros
-from nbfast._core.families.arithmetic cimport check_finite
+from nbfast._core.arrays cimport as_table, doubles, zero_table, zeros
+from nbfast._core.families.arithmetic cimport check_finite, gap_between, total_of
 from nbfast._core.families.family cimport ColumnFamily, Family, are_ordinary
 from nbfast._core.families.moments cimport Moment, Moments, MomentTable, heaviest_class, moment_at, overall, variance_of
 from nbfast._core.families.rows cimport Rows
+from nbfast._core.families.subtraction cimport covers, less
 from nbfast._core.views cimport require
 
 cnp.import_array()
 
-cdef double OUTSIZED = 1e9  # times the median variance
+cdef double OUTSIZED = 1e9  # times the median variance of the features that are no times
+cdef double MOSTLY_ZEROS = 0.95  # of a column's weight
+cdef double ROUNDING = 1e-9  # the share of a sum that may be no more than that
 
 
 @cython.final
@@ -89,9 +92,12 @@ cdef class NormalFeatures(Family):
         check_variance(widest, self.var_smoothing, do_values_differ)
         if widest / OUTSIZED <= narrowest:
             return widest
-        varying = np.sort(self.overall_variances[self.overall_variances > 0])
-        lower_median = varying[(len(varying) - 1) // 2]
-        return varying[varying / OUTSIZED <= lower_median].max()
+        ordinary = np.sort([
+            doubles(self.overall_variances)[j] for j in range(moments.features)
+            if doubles(self.overall_variances)[j] and not is_like_a_time(overall(moments, j, heaviest))
+        ] or self.overall_variances[self.overall_variances > 0])
+        lower_median = ordinary[(len(ordinary) - 1) // 2]
+        return self.overall_variances[self.overall_variances / OUTSIZED <= lower_median].max()
 
 
 cdef class NumberColumns(ColumnFamily):
@@ -130,21 +136,59 @@ cdef class NumberColumns(ColumnFamily):
 
 @cython.final
 cdef class NormalColumns(NumberColumns):
-    """Gives a `Normal` block's arrays. A class with too few values gets those of all classes together."""
+    """Gives a `Normal` block's arrays. A class with too few values gets those of all classes together.
 
-    cdef readonly cnp.ndarray means, variances, centres
+    `zeros` has the weight of each class's zeros in each column, or NaN if they are not counted. In a column that is
+    nearly always 0, or is 0 or 1, a zero has its own share, and the normal distribution is that of the other values.
+    """
+
+    cdef readonly cnp.ndarray zeros, means, variances, centres, zero_shares
     cdef double var_smoothing, ddof
 
-    def __init__(self, weights, moments, smoothing):
+    def __init__(self, weights, moments, smoothing, counted_zeros):
         NumberColumns.__init__(self, weights, moments, smoothing)
+        self.zeros = as_table(counted_zeros)
+        require(cnp.PyArray_SAMESHAPE(self.zeros, self.present))
         self.var_smoothing = smoothing.var_smoothing
         self.ddof = smoothing.ddof
+
+    cdef void add(self, Rows rows) noexcept:
+        cdef const double* values
+        cdef double* counts
+        cdef Py_ssize_t i, j
+        NumberColumns.add(self, rows)
+        for i in range(rows.count):
+            values = rows.values + i * rows.width + self.first
+            counts = doubles(self.zeros) + rows.labels[i] * self.features
+            for j in range(self.features):
+                counts[j] += rows.weights[i] if values[j] == 0 else 0
+
+    cdef bint holds(self, Rows row) except -1:
+        cdef const double* counts = doubles(self.zeros) + row.labels[0] * self.features
+        cdef const double* present = doubles(self.present) + row.labels[0] * self.features
+        cdef double value, alike
+        cdef Py_ssize_t j
+        for j in range(self.features):
+            value = row.values[self.first + j]
+            alike = counts[j] if value == 0 else present[j] - counts[j]
+            if not isnan(value + alike) and not covers(alike, row.weights[0]):
+                return False
+        return NumberColumns.holds(self, row)
+
+    cdef void take_back(self, Rows row) noexcept:
+        cdef double* counts = doubles(self.zeros) + row.labels[0] * self.features
+        cdef Py_ssize_t j
+        NumberColumns.take_back(self, row)
+        for j in range(self.features):
+            if row.values[self.first + j] == 0:
+                counts[j] = less(counts[j], row.weights[0])
 
     cdef int lay_out(self) except -1:
         ColumnFamily.lay_out(self)
         self.means = zero_table(len(self.scored), self.classes)
         self.variances = zero_table(len(self.scored), self.classes)
         self.centres = zeros(len(self.scored))
+        self.zero_shares = zero_table(len(self.scored), self.classes)
         return 0
 
     cdef int estimate_classes(self) except -1:
@@ -165,8 +209,12 @@ cdef class NormalColumns(NumberColumns):
         cdef double ddof = self.ddof, added = self.var_smoothing * overall_variance, pooled = -1, largest = 0, variance
         check_finite(everything.squares)
         check_variance(overall_variance, self.var_smoothing, everything.offset != 0)
+        cdef double zero_weight = total_of(doubles(self.zeros) + column, self.features, self.classes)
+        if zero_weight > 0 and are_zeros_apart(everything, zero_weight):
+            return self.estimate_beside_zeros(column, place, without_zeros(everything, zero_weight))
         doubles(self.centres)[place] = centre
         for c in range(moments.classes):
+            doubles(self.zero_shares)[place * self.classes + c] = NAN
             own = moment_at(moments, column, c)
             if own.weight <= ddof:
                 own = everything
@@ -178,6 +226,27 @@ cdef class NormalColumns(NumberColumns):
             variances[c] = variance + added
             largest = max(largest, variance + added)
         return check_finite(largest)
+
+    cdef int estimate_beside_zeros(self, Py_ssize_t column, Py_ssize_t place, Moment everything) except -1:
+        """Set a column's shares of zeros, and the Gaussians of its other values. Each class has one more row of all."""
+        cdef double* means = doubles(self.means) + place * self.classes
+        cdef double* variances = doubles(self.variances) + place * self.classes
+        cdef double* shares = doubles(self.zero_shares) + place * self.classes
+        cdef double overall_variance = variance_of(everything), gap, own_share
+        cdef Moment own
+        cdef Py_ssize_t c
+        doubles(self.centres)[place] = 0
+        for c in range(self.classes):
+            own = moment_at(self.moments.view, column, c)
+            shares[c] = min(doubles(self.zeros)[c * self.features + column], own.weight)
+            own = without_zeros(own, shares[c])
+            own_share = own.weight / (own.weight + 1) if overall_variance else 0
+            gap = own.origin - everything.origin
+            means[c] = everything.origin + own_share * gap
+            variances[c] = own_share * variance_of(own) + (1 - own_share) * (overall_variance + own_share * gap * gap)
+            variances[c] += self.var_smoothing * overall_variance
+        self.to_shares(shares, doubles(self.present) + column, self.features, 2)
+        return check_finite(total_of(variances, 1, self.classes) + total_of(shares, 1, self.classes))
 
     cdef double pooled_variance(self, Py_ssize_t column) noexcept:
         """Return a column's variance within the classes."""
@@ -217,6 +286,31 @@ cdef class PoissonColumns(NumberColumns):
                 own_share = own.weight / (own.weight + self.alpha) if own.weight else 0
                 rates[i * self.classes + c] = max(mean + own_share * (own.origin + own.offset - mean), 0.0)
         return ColumnFamily.estimate_classes(self)
+
+
+cdef inline Moment without_zeros(Moment values, double zero_weight) noexcept:
+    """Return the moments of the values that are not 0, with their mean as the origin."""
+    cdef double weight = gap_between(values.weight, zero_weight)
+    if not weight:
+        return Moment(weight=0, origin=0, offset=0, squares=0)
+    cdef double mean = (values.origin + values.offset) * (values.weight / weight)
+    cdef double squares = values.squares - mean * mean * zero_weight * (weight / values.weight)
+    return Moment(weight=weight, origin=mean, offset=0, squares=squares if squares > ROUNDING * values.squares else 0)
+
+
+cdef inline bint are_zeros_apart(Moment values, double zero_weight) noexcept:
+    """Return whether a column is nearly always 0, or is 0 or 1. One Gaussian for it would outvote all other columns."""
+    cdef Moment others = without_zeros(values, zero_weight)
+    if not (others.weight and values.squares):
+        return False
+    cdef bint is_flag = not others.squares and fabs(others.origin - 1) < ROUNDING
+    return is_flag or zero_weight > (MOSTLY_ZEROS - ROUNDING) * values.weight
+
+
+cdef inline bint is_like_a_time(Moment values) noexcept:
+    """Return whether some values lie far from 0, both as numbers and for their spread, as Unix times do."""
+    cdef double mean = values.origin + values.offset
+    return mean > 1e8 and 2 * sqrt(variance_of(values)) < mean
 
 
 cdef inline bint is_flat(double variance, double mean) noexcept:

@@ -111,6 +111,8 @@ cdef class DateReader(CellReader):
     cdef bint read(self, value, double* out) except -1:
         cdef double offset = 0
         if type(value) is str:
+            if len(<str>value) > 10 and (<str>value)[10] in "+-" and "T" not in <str>value:
+                return False  # the zone of a day, which Python would take for its time
             try:
                 value = from_iso(value)
             except ValueError:

@@ -8,13 +8,14 @@ import numpy as np
 cimport cython
 cimport numpy as cnp
 from cpython.mem cimport PyMem_RawFree
-from libc.math cimport INFINITY, fabs
+from libc.float cimport DBL_EPSILON
+from libc.math cimport INFINITY, exp, fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
 from contract cimport Dtype, Family, Matrix, Mode, Rule, Tables, add_up_repeats, row_start
 from nbfast._core.arrays cimport doubles
-from nbfast._core.scoring.endings cimport Ending
+from nbfast._core.scoring.endings cimport DecisionRule, Ending
 from nbfast._core.scoring.network_odds cimport Pair
 from nbfast._core.scoring.term_odds cimport SPARE, Account, TermOdds, difference
 from nbfast._core.scratch cimport allocate, longest_row
@@ -30,50 +31,80 @@ cnp.import_array()
 cdef struct Contest:
     Pair pair
     double log_odds, baseline
-    int64_t is_impossible  # under every class, so that the prior decides and no feature counts
+    int32_t is_impossible  # under every class, so that the prior decides and no feature counts
+    int32_t is_ruled_out  # Otherwise, a term that forbids the label shows that every class is impossible.
 
 cdef enum State:  # of a column in one row
     UNLISTED, SKIPPED, LISTED
 
 cdef list CONTEST_FIELDS = [
-    ("label", np.int32), ("against", np.int32), ("log_odds", float), ("baseline", float), ("is_impossible", np.int64)
+    ("label", np.int32), ("against", np.int32), ("log_odds", float), ("baseline", float),
+    ("is_impossible", np.int32), ("is_ruled_out", np.int32),
 ]
 CONTEST = np.dtype(CONTEST_FIELDS)
 
 
 cdef class Contests(Ending):
-    """Gives each row's `label`, the class that it is `against`, and its `log_odds`. -1 is against the runner-up."""
+    """Gives each row's `label`, the class that it is `against`, and its `log_odds`.
 
-    cdef Py_ssize_t against
+    Each of the two is a position, or -1 for the strongest other class. With a `rule`, a row's action is its label,
+    where that is a class.
+    """
 
-    def __init__(self, Py_ssize_t classes, Py_ssize_t against):
-        require(classes > 1 and -1 <= against < classes)
+    cdef Py_ssize_t label, against
+    cdef DecisionRule rule
+
+    def __init__(self, Py_ssize_t classes, Py_ssize_t label, Py_ssize_t against, DecisionRule rule=None):
+        require(classes > 1 and -1 <= label < classes and -1 <= against < classes)
+        require(rule is None or rule.classes == classes)
         self.mode = Mode.LOG_PROBA
         self.classes = classes
+        self.label = label
         self.against = against
+        self.rule = rule
         self.dtype = CONTEST
 
-    cdef inline void choose(self, const double* numbers, Contest* contest) noexcept nogil:
+    cdef int choose(self, const double* numbers, Contest* contest) except -1 nogil:
         """Begin one row's contest. A tie goes to the first class."""
-        cdef Py_ssize_t best = 0, c
-        for c in range(1, self.classes):
-            best = c if numbers[c] > numbers[best] else best
-        cdef Py_ssize_t second = best == 0 if self.against < 0 else self.against
-        cdef double least  # that a class's number may be, as the order of a sum must not break a tie
-        if self.against < 0:
-            for c in range(1, self.classes):
-                least = numbers[c] - 1e-13 * (1 + fabs(numbers[c]))
-                second = c if (c != best) & (least > numbers[second]) else second
-        contest.pair = Pair(label=<int32_t>best, against=<int32_t>second)
-        contest.log_odds = numbers[best] - numbers[second]
+        cdef Py_ssize_t label = self.label, against = self.against
+        if label < 0 and self.rule is not None:
+            label = self.action(numbers)
+        if label < 0 or label >= self.classes or label == against:
+            label = strongest_but(against, numbers, self.classes, 0)
+        if against < 0:  # The order of a sum must not break a tie.
+            against = strongest_but(label, numbers, self.classes, 1e-13)
+        contest.pair = Pair(label=<int32_t>label, against=<int32_t>against)
+        contest.log_odds = difference(numbers[label], numbers[against])
         contest.baseline = 0
         contest.is_impossible = False
+        contest.is_ruled_out = numbers[label] == -INFINITY
+        return 0
+
+    cdef Py_ssize_t action(self, const double* numbers) except -1 nogil:
+        """Return the position of the rule's action for a row."""
+        cdef double* chances = <double*>allocate(self.classes * sizeof(double))
+        cdef Py_ssize_t c
+        for c in range(self.classes):  # a probability that is just its threshold must reach it, despite its logarithm
+            chances[c] = exp(numbers[c]) * (1 + 4 * DBL_EPSILON * (1 + min(-numbers[c], 1000.0)))
+        c = self.rule.action(chances)
+        PyMem_RawFree(chances)
+        return c
 
     cdef int finish(self, const Matrix* X, const double* numbers, Py_ssize_t rows, char* result) except -1 nogil:
         cdef Py_ssize_t row
         for row in range(rows):
             self.choose(numbers + row * self.classes, <Contest*>result + row)
         return 0
+
+
+cdef inline Py_ssize_t strongest_but(
+    Py_ssize_t other, const double* numbers, Py_ssize_t classes, double margin
+) noexcept nogil:
+    """Return the class with the largest number, leaving one out. A later one must lead by a relative margin."""
+    cdef Py_ssize_t best = other == 0, c
+    for c in range(1, classes):
+        best = c if (c != other) & (numbers[c] - margin * (1 + fabs(numbers[c])) > numbers[best]) else best
+    return best
 
 
 @cython.final
@@ -128,9 +159,9 @@ cdef class ColumnExplainer:
         """Catch up with the plan's arrays, which a live model changes in place."""
         self.terms.refresh()
 
-    def ending(self, Py_ssize_t against):
+    def ending(self, Contests contests not None):
         """Return the ending that gives whole records: a contest, each column's `odds`, and what `describe` needs."""
-        cdef Records ending = Records(self.terms.classes, against)
+        cdef Records ending = Records(self.terms.classes, contests.label, contests.against, contests.rule)
         ending.explainer = self
         ending.dtype = self.dtype
         return ending
@@ -155,6 +186,7 @@ cdef class ColumnExplainer:
                 x[j] = self.as_read(values[j], X.dtype)
         account.pair = contest.pair
         self.terms.fill(x, account)
+        account.is_impossible &= not contest.is_ruled_out
         if account.is_impossible:
             memset(account.odds, 0, self.features * sizeof(double))
             memset(account.is_read, 0, self.features)
@@ -236,6 +268,7 @@ cdef class ColumnExplainer:
                 values[kept] = values[i]
                 unowned -= absent
                 kept += 1
+        is_impossible &= not contest.is_ruled_out
         if is_impossible:
             memset(odds, 0, kept * sizeof(double))
         settle(contest, &self.terms.bias[0], &self.terms.prior[0], unowned, is_impossible)
@@ -342,6 +375,7 @@ def text_entries(TextScorer scorer not None, strings, cnp.ndarray contests not N
                 bias = doubles(scorer.formula.bias) if reading.count else doubles(scorer.formula.empty_bias)
                 is_impossible = not scorer.set_odds(&reading, contest.pair.label, contest.pair.against, &odds[used])
                 is_impossible |= bias[contest.pair.label] == -INFINITY
+                is_impossible &= not contest.is_ruled_out
                 if is_impossible:
                     memset(&odds[used], 0, reading.count * sizeof(double))
                 settle(contest, bias, doubles(scorer.formula.prior), 0, is_impossible)

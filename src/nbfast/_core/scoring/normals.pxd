@@ -6,7 +6,6 @@ from libc.math cimport M_PI, log, sqrt
 from libc.stdint cimport uint8_t
 
 from contract cimport Tables
-from nbfast._core.families.arithmetic cimport take_logs
 
 
 cdef inline double sharpest() noexcept nogil:
@@ -49,12 +48,11 @@ cdef inline double peak(double scale) noexcept nogil:
     return min(scale, sharpest()) * (1 / sqrt(M_PI)) if scale else 1
 
 
-cdef inline void set_heights(const Tables* tables, double* heights) noexcept nogil:
-    """Set the heights, (features, classes)."""
+cdef inline void set_peaks(const Tables* tables, double* peaks) noexcept nogil:
+    """Set the densities at the means, (features, classes). Their logs are the heights."""
     cdef Py_ssize_t i
     for i in range(tables.features * tables.classes):
-        heights[i] = peak(tables.scales[i])
-    take_logs(heights, tables.features * tables.classes)
+        peaks[i] = peak(tables.scales[i])
 
 
 cdef inline void set_bias(const Tables* tables, const double* prior, double* bias, double* products) noexcept nogil:

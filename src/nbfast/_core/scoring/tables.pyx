@@ -9,7 +9,7 @@
 import numpy as np
 
 cimport numpy as cnp
-from libc.math cimport fabs
+from libc.math cimport fabs, isnan
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t
 
 from contract cimport SHORT_LIST, Family, Tables
@@ -17,7 +17,7 @@ from nbfast._core.arrays cimport doubles, hold, zero_table
 from nbfast._core.boosting.network cimport TermLayout
 from nbfast._core.families.arithmetic cimport take_logs
 from nbfast._core.scoring.correction_lookup cimport CorrectionLookup
-from nbfast._core.scoring.normals cimport set_bias, set_heights, set_scales
+from nbfast._core.scoring.normals cimport set_bias, set_peaks, set_scales
 from nbfast._core.scoring.slots cimport CodeLayout
 from nbfast._core.views cimport require, view_rule
 
@@ -105,7 +105,9 @@ cdef class NormalTables(BlockTables):
 
     cdef const double* variances
     cdef const double* centres
+    cdef const double* zero_shares
     cdef const uint8_t* has_density
+    cdef uint8_t* has_zero_term
 
     def __init__(self, block, bias, prior, bint is_alone):
         cdef Py_ssize_t features = block.features, classes = len(bias)
@@ -120,7 +122,11 @@ cdef class NormalTables(BlockTables):
             self.tables.bias = <double*>self.scratch(2, classes)
             self.make_room_for_zeros()
         else:
-            self.tables.constants = <double*>self.scratch(features, classes)
+            self.tables.constants = <double*>self.scratch(2 * features, classes)
+        if block.zero_shares is not None:
+            require(not is_alone)
+            self.zero_shares = self.numbers(block.zero_shares, (features, classes))
+            self.has_zero_term = <uint8_t*>self.scratch(1, features)
 
     cdef int refresh(self) except -1:
         cdef Tables* tables = &self.tables
@@ -131,10 +137,28 @@ cdef class NormalTables(BlockTables):
                 tables.centres = self.centres
         set_scales(tables, self.variances, self.has_density, <double*>tables.scales)
         if tables.constants:
-            set_heights(tables, <double*>tables.constants)
+            self.set_constants()
         else:
             set_bias(tables, self.plan_bias, <double*>tables.bias, <double*>tables.bias + tables.classes)
         return 0
+
+    cdef void set_constants(self) noexcept:
+        """Set the heights, and after them the terms of zeros. Where a zero has a share, other values have the rest."""
+        cdef Tables* tables = &self.tables
+        cdef double* constants = <double*>tables.constants
+        cdef Py_ssize_t classes = tables.classes, size = tables.features * classes, j, cell
+        set_peaks(tables, constants)
+        tables.has_zero_term = NULL
+        if self.zero_shares:
+            for j in range(tables.features):
+                self.has_zero_term[j] = not isnan(self.zero_shares[j * classes])
+                if self.has_zero_term[j]:
+                    tables.has_zero_term = self.has_zero_term
+                    for cell in range(j * classes, (j + 1) * classes):
+                        constants[cell] *= 1 - self.zero_shares[cell]
+                        constants[size + cell] = self.zero_shares[cell]
+                    take_logs(constants + size + j * classes, classes)
+        take_logs(constants, size)
 
     cdef bint set_terms_at_zero(self, Py_ssize_t feature, double* terms) noexcept:
         cdef Py_ssize_t first = feature * self.tables.classes, c

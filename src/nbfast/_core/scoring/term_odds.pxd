@@ -15,7 +15,7 @@ cdef struct Account:  # The log-odds of one row. Each array has room for the fea
     double* odds
     uint8_t* is_read  # The feature has a term. Otherwise it is missing or unknown, and its log-odds are 0.
     double unowned  # the log-odds that belong to no feature
-    bint is_impossible  # under the label, and so under every class
+    bint is_impossible  # under the label
     int32_t* codes  # scratch
     double* scores  # scratch
 

@@ -7,7 +7,7 @@ import numpy as np
 cimport cython
 cimport numpy as cnp
 from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY, copysign
+from libc.math cimport INFINITY, NAN, copysign, isinf
 from libc.stdint cimport int32_t, uint8_t
 
 from contract cimport Corrections, Family, Network, Tables
@@ -114,6 +114,7 @@ cdef void fill_normal(const Tables* block, const double* x, Account* account) no
     cdef const double* scales = block.scales
     cdef const double* heights = block.constants
     cdef const double* centres = block.centres
+    cdef const double* constants
     cdef double* odds = account.odds
     cdef uint8_t* is_read = account.is_read
     cdef double value, ours, theirs, gap
@@ -121,9 +122,15 @@ cdef void fill_normal(const Tables* block, const double* x, Account* account) no
         value = x[j] - centres[j] if centres else x[j]
         odds[j] = 0
         is_read[j] = value == value
+        if block.has_zero_term and block.has_zero_term[j] and is_read[j]:
+            constants = heights if value else heights + block.features * classes
+            odds[j] = difference(constants[label], constants[against])
+            account.is_impossible |= constants[label] == -INFINITY
+            if not value or isinf(constants[label] + constants[against]):
+                value = NAN  # that is its whole term
         if value == value and scales[label] == DBL_MAX and value != means[label]:  # beside a point mass
             account.is_impossible = True
-        if value == value and scales[against]:
+        if value == value and scales[label] and scales[against]:
             ours = (value - means[label]) * scales[label]
             theirs = (value - means[against]) * scales[against]
             # theirs² - ours² as a product, and the first factor without x where it can be, so that nothing cancels.
