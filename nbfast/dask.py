@@ -38,7 +38,7 @@ def fit(estimator: Estimator, X: Foreign, y: Foreign, sample_weight: Foreign = N
         Any but `AutoNB`. It is fitted in place.
     X : Dask array, data frame or series
     y : Dask array or series, or array-like
-        Best a column of the same frame as X. Labels that cannot safely be paired with their rows raise `ValueError`.
+        Best a column of the same frame as X. Beside a frame or a series, it must have the same index.
     sample_weight : float, or as `y`, optional
 
     Returns

@@ -15,7 +15,7 @@ from nbfast import AutoNB, MixedNB
 both = pytest.mark.parametrize("make", [MixedNB, AutoNB])
 RNG = np.random.default_rng(0)
 AT = pd.Timestamp("2021-01-01") + pd.to_timedelta(RNG.integers(0, 1_500_000, 300), "min")
-Y = (AT.dayofweek + AT.hour // 12 + AT.year) % 3
+Y = (AT.day_of_week + AT.hour // 12 + AT.year) % 3
 
 
 def column(values):
@@ -45,6 +45,7 @@ def assert_reads_as(make, values, clean):
         "%Y년 %m월 %d일", "%Y%m%dT%H%M%SZ", "%Y%m%dT%H%M", "%Y-%m-%d %H:%M:%S.%f UTC", "%Y-%m-%d %H:%M:%S +0000 UTC",
         "%a, %d %b %Y %H:%M:%S GMT", "%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S +0000 %Y", "%d/%b/%Y:%H:%M:%S +0000",
         "%a %b %d %Y %H:%M:%S GMT+0000 (Coordinated Universal Time)", "%Y-%m-%dZ", "%d/%m/%Y - %H:%M",
+        "%m/%d/%Y, %I:%M\u202f%p", "%d-%b-%y %I.%M.%S.000000 %p",
     ],
 )  # fmt: skip
 def test_dates_in_any_spelling(make, form):
@@ -70,6 +71,7 @@ def test_spellings_may_mix_if_they_agree(make):
         (["03/04/2024", "05/06/2024"], "may be 2024-03-04 or 2024-04-03"),
         (["23/04/2024", "04/23/2024"], "'04/23/2024' in row 1, but its other dates are written as day, month, year"),
         (["23-01-05", "23-07-21"], "nothing in the column settles it"),
+        (["23-Jan-05", "23-Jul-21"], "nothing in the column settles it"),
         (["23/04/2024", "24/04/2024", "31/04/2024"], "'31/04/2024' in row 2"),
     ],
 )
@@ -115,11 +117,12 @@ SPANS = pd.to_timedelta(MINUTES, "min")
         (AT.time, 60 * MINUTES),
         ([f"{m // 60}h {m % 60}m" if m >= 60 else f"{m}m" for m in MINUTES], 60 * MINUTES),
         ([f"{s // 3600}:{s // 60 % 60:02}:{s % 60:02}".removeprefix("0:") for s in 5 * MINUTES], 5 * MINUTES),
+        ([f"{m // 600}:{m // 10 % 60:02}.{m % 10}".removesuffix(".0") for m in MINUTES], MINUTES / 10),
         ([f"{m} month{'s' * (m != 1)}" for m in AT.day], AT.day),
         ([f"{m},5 m²" for m in MINUTES], MINUTES + 0.5),
         ([f"${m:,}/month" for m in MINUTES], MINUTES),
         ([f"{m} bhp" if m % 9 else "null bhp" for m in MINUTES], MINUTES.where(MINUTES % 9 > 0)),
-        ([f"{m}Kg" if m % 2 else str(m) for m in MINUTES], MINUTES),
+        ([f"{m}Kg" if m % 9 else str(m) for m in MINUTES], MINUTES),
     ],
 )
 def test_amounts_with_a_unit(make, values, numbers):
@@ -133,6 +136,12 @@ def test_amounts_with_a_unit(make, values, numbers):
         (["36 months", "60 months"] * 20, "categorical"),
         ([f"{n}{suit}" for n in range(2, 11) for suit in "HDSC"] * 3, "categorical"),
         ([f"1.{n}.{10 + m}" for n in range(1, 9) for m in range(9)], "categorical"),
+        ([f"{n:02}:30-{n + 2:02}:00" for n in range(22)] * 3, "categorical"),
+        ([f"{n} {unit}" for n in range(20) for unit in ("mW", "MW")] * 3, "categorical"),
+        ([f"{n} {name}" for n in range(1, 29) for name in ["May"] * 3], "categorical"),
+        (["3 Series 2015", "5 Series 2018", "9.4.1077", "9.5.1300"] * 9, "categorical"),
+        (["20-00-00", "40-11-18", "30-12-21", "20-10-53", "09-01-28"] * 9, "categorical"),
+        ([f"{n} Main St" for n in range(40)], "text"),
         ([f"CUST-{n:05}" for n in range(99)], "categorical"),
         ([f"user{n}@{host}.example" for n in range(30) for host in ("mail", "post")], "text"),
         ([f"{shop}*{n}" for n in range(30) for shop in ("SHOP", "CAFE")], "text"),
@@ -141,6 +150,33 @@ def test_amounts_with_a_unit(make, values, numbers):
 )
 def test_kinds_of_other_strings(values, kind):
     assert MixedNB().fit(column(values), np.arange(len(values)) % 2).column_kinds_ == {"a": kind}
+
+
+@pytest.mark.parametrize("unit", ["k", "k€", "K+", "MM", " Mio", " thousand", "k/yr"])
+@pytest.mark.parametrize("bare", ["45000", 45000.0])
+def test_a_bare_number_is_not_taken_to_have_a_factor(unit, bare):
+    rows, y = [{"a": f"{n}{unit}"} for n in range(30)], [0, 1] * 15
+    model = MixedNB().fit(rows[1:], y[1:]).learn_one(rows[0], 0)
+    for call in [
+        lambda: model.predict_one({"a": bare}),
+        lambda: model.predict(column([bare] * 900)),
+        lambda: model.learn_one({"a": bare}, 0),
+        lambda: MixedNB().fit([*rows, {"a": bare}], [*y, 0]),
+        lambda: nbfast.merge([model, MixedNB().fit([{"a": bare}], [0])]),
+    ]:
+        with pytest.raises(ValueError, match="Column 'a'"):
+            call()
+
+
+def test_a_suffix_that_half_of_the_numbers_have_is_no_unit():
+    with pytest.raises(ValueError, match=r"'100\.00 DR'"):
+        MixedNB().fit(column([f"{n}.00{side}" for n in range(100, 130) for side in ("", " DR")]), [0, 1] * 30)
+
+
+def test_a_unit_of_time_takes_any_duration():
+    model = MixedNB().fit(column([f"{n} min" for n in range(10, 90)]), [0] * 40 + [1] * 40)
+    for same in "1h 5min", datetime.timedelta(minutes=65), 65:
+        assert model.predict_proba_one({"a": same}) == model.predict_proba_one({"a": "65 min"})
 
 
 @pytest.mark.parametrize("odd", ["V70", "5k"])

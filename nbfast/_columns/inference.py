@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from itertools import compress
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from .._input.units import unit_of
 MANY_NUMBERS = 20
 MANY_BESIDE_SYMBOLS = 10  # where a marker such as "?", a symbol or a unit shows why the reader left them as text
 MANY_IN_FEW_ROWS = 8  # where they also make up half of the rows
+MOST_STRAYS = 3  # distinct values of another sort, in a short column
 ZERO_PADDED = re.compile(r"0\d+")  # as are postal codes and account numbers, and no measurements
 
 SAMPLE = 200  # distinct values that decide on dates and free text
@@ -27,6 +29,7 @@ WORD = re.compile(
     r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]|(?<!\S)[^\w\s]*[^\W\d_][^\s\d_]*(?!\S)"
 )
 
+FULL_YEAR = re.compile(r"\d{4}")
 PARTS = re.compile(r"\w+")
 OR_DECLARE = "If they are categories, declare it as 'categorical' in `columns`, or if identifiers, as 'ignore'"
 
@@ -52,9 +55,10 @@ def infer_kind(column: Column) -> str:
 
 
 def _are_dates(column: Column, sample: Sequence[object]) -> bool:
-    """Return whether a column's values are mostly dates."""
+    """Return whether a column's values are mostly dates. With short years nearly all must be, as codes may fit too."""
     dates = [looks_like_date(value) if isinstance(value, str) else isinstance(value, date) for value in sample]
-    return 2 * sum(dates) > len(sample)
+    has_years = any(FULL_YEAR.search(str(value)) for value in compress(sample, dates))
+    return sum(dates) > (0.5 if has_years else 0.9) * len(sample)
 
 
 def _refuse_stray_dates(column: Column) -> None:
@@ -81,9 +85,10 @@ def _are_numbers(column: Column, sample: Sequence[object]) -> bool:
         for position, (value, typed) in enumerate(zip(bare.distinct, bare.typed_numbers, strict=True))
         if not (value is None or typed is not None or isinstance(value, bool) or is_number(value) or _is_marker(value))
     ]
-    if unreadable and _are_many(sum(map(_looks_numeric, values)), len(column.factors.codes)):
+    has_numbers = bare is not column or len(values) - len(unreadable) > MOST_STRAYS  # and not only several units
+    if unreadable and has_numbers and _are_many(sum(map(_looks_numeric, values)), len(column.factors.codes)):
         odd = min(unreadable, key=lambda position: _looks_numeric(bare.distinct[position]))
-        raise column.error_about_value(
+        raise bare.error_about_value(
             odd,
             f"which cannot be read as a number, though most of its {len(values)} distinct values are meant as "
             f"numbers. Convert the column, or make such values missing. {OR_DECLARE}",
@@ -143,7 +148,7 @@ def _are_mostly_numeric(values: Sequence[object]) -> bool:
     words = 0
     for value in values:
         words += not (_looks_numeric(value) or _is_marker(value))
-        if words > max(3, len(values) // 10) or (isinstance(value, str) and ZERO_PADDED.fullmatch(value)):
+        if words > max(MOST_STRAYS, len(values) // 10) or (isinstance(value, str) and ZERO_PADDED.fullmatch(value)):
             return False
     return True
 

@@ -85,8 +85,9 @@ class TextNB(UpdatableTextNB):
     weighting : {"binary", "count", "tfidf"}, optional
         "binary" unless given. "tfidf" is `TfidfVectorizer(sublinear_tf=True)`.
     model : {"auto", "complement", "multinomial", "bernoulli"}, default "auto"
-        "auto" corrects naive Bayes by its own errors, in one pass. With `weighting`, `alpha` or `calibrate` given, it
-        means "complement". The three named models only count, and "bernoulli" needs an `alpha` above 0.
+        "auto" corrects naive Bayes by its own errors, in one pass. With a `weighting`, `alpha` or `calibrate` other
+        than the default, it means "complement". The three named models only count, and "bernoulli" needs an `alpha`
+        above 0.
     alpha : float or "auto", optional
         Added to every count. Unless given it is "auto", which chooses it by leave-one-out.
     calibrate : bool, optional

@@ -14,7 +14,7 @@ from .._util.types import Array, Foreign, Unchecked
 from .cells import Category, CellError, NestedCellError, as_category, as_number, typed_as_number, unwrap
 from .libraries import has_masked_values, without_dictionary
 from .number_text import DecimalMark, TypedNumber, proven_marks, read_number
-from .units import TIME_UNITS, unit_of, without_unit
+from .units import TIME_UNITS, is_factor, unit_of, without_unit
 
 Result = TypeVar("Result")
 # "category" is booleans and category types. "other" is text, dates and objects, whose values decide their kind.
@@ -78,7 +78,7 @@ class Column(ABC):
 
     def without(self, unit: str | None) -> "Column":
         """Return the column with a unit taken off each value that has it."""
-        if unit is None or self.type == "number":
+        if unit is None or (self.type == "number" and not is_factor(unit)):
             return self
         if unit not in self._by_unit:
             self._by_unit[unit] = WithoutUnit(self, unit)

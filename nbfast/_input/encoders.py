@@ -15,7 +15,7 @@ from .column import ArrayColumn, Column
 from .notation import PLAIN, Notation
 from .number_text import read_number
 from .rules import FINITE, Rule
-from .units import without_unit
+from .units import is_factor, without_unit
 
 ABSENT = "(absent)"  # how an explanation shows a missing value that counts
 INFINITE = "which is infinite. Clip it, or make it missing with None or NaN"
@@ -126,8 +126,8 @@ class NumberEncoder(Encoder):
         return number if math.isnan(number) or self.rule.allows(number) else None
 
     @property
-    def plain_numbers(self) -> Rule:
-        return self.rule
+    def plain_numbers(self) -> Rule | None:
+        return None if is_factor(self.notation.unit) else self.rule
 
     @property
     def reads_points(self) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 from .column import Column
 from .date_text import DateOrder
 from .number_text import DecimalMark
-from .units import unit_key
+from .units import is_factor, unit_key
 
 
 class Notation(NamedTuple):
@@ -25,8 +25,9 @@ class Notation(NamedTuple):
         """Return what the rows of both have shown. An error goes on from the column's name."""
         if {self.decimal_mark, other.decimal_mark} == {".", ","}:
             raise ValueError("was read with decimal points in some rows, and has decimal commas in others. Convert it.")
-        if self.unit and other.unit and unit_key(self.unit) != unit_key(other.unit):
-            raise ValueError(f"is in {self.unit!r} in some rows, and in {other.unit!r} in others. Convert it.")
+        units = self.unit or "no unit", other.unit or "no unit"
+        if unit_key(units[0]) != unit_key(units[1]) and ((self.unit and other.unit) or any(map(is_factor, units))):
+            raise ValueError(f"has {units[0]!r} in some rows, and {units[1]!r} in others. Convert it.")
         if self.date_order and other.date_order and self.date_order != other.date_order:
             raise ValueError("has its dates' fields in one order in some rows, and in another in others. Parse it.")
         mark = self.decimal_mark or other.decimal_mark

@@ -137,8 +137,11 @@ def looks_grouped(doubtful: Sequence[TypedNumber], numbers: Sequence[TypedNumber
     return bool(whole) and max(whole) < 1000 and (has_final_zero or len(thousands) >= MANY_GROUPED_NUMBERS)
 
 
-# Also what is meant as a number though the grammar refuses it: a bound such as "<5", or a multiple such as "5k".
-LOOKS_NUMERIC = re.compile(r"[<>≤≥~]? ?[-+\u2212]?((\d+|\d{1,3}([.,'\u2019\s]\d{3})+)([.,]\d*)?|[.,]\d+)[kKM]?")
+# Also what is meant as a number though the grammar refuses it: a bound such as "<5", or a number with a unit.
+LOOKS_NUMERIC = re.compile(
+    r"[<>≤≥~]? ?[-+\u2212]?((\d+|\d{1,3}([.,'\u2019\s]\d{3})+)([.,]\d*)?|[.,]\d+)"
+    r"(\s[^\d\s]{1,6}|[kcm]?[gmls]|lbs?|[kKMG]B?|°[CF]?)?"
+)
 
 
 def looks_numeric(text: str) -> bool:
