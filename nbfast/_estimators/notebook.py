@@ -9,7 +9,7 @@ from .._columns.kind import Distribution
 from .._columns.kinds import IGNORE
 from .._input.dates import ORDER_NAMES
 from .._input.notation import PLAIN, Notation
-from .._input.units import TIME_UNITS
+from .._input.times import TIME_UNITS
 from .._util.html import html_table
 from .._util.types import Array, Floats, Key, Label
 

@@ -14,7 +14,8 @@ from .._util.types import Array, Foreign, Unchecked
 from .cells import Category, CellError, NestedCellError, as_category, as_number, typed_as_number, unwrap
 from .libraries import has_masked_values, without_dictionary
 from .number_text import DecimalMark, TypedNumber, proven_marks, read_number
-from .units import TIME_UNITS, is_factor, unit_of, without_unit
+from .times import TIME_UNITS
+from .units import is_factor, unit_of, without_unit
 
 Result = TypeVar("Result")
 # "category" is booleans and category types. "other" is text, dates and objects, whose values decide their kind.
