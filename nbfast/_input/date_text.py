@@ -1,7 +1,7 @@
 """The grammar of dates that a file reader left as text, such as "Jul 21, 2023", "21.07.23" and "7/21/2023 5:02 PM".
 
 A day in digits may be several days: "03/04/2024" depends on the order of its fields. So a text is read in every order,
-and the rest of its column says which is in use. `strptime` would follow the locale, and needs a format for each spelling.
+and the rest of its column says which is in use. `strptime` follows the locale, and needs a format per spelling.
 """
 
 import datetime
