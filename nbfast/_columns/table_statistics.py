@@ -58,9 +58,10 @@ class TableStatistics:
     def without_idle_kinds(self, declaration: Unchecked) -> Self:
         """Return the statistics with each undeclared column that has no value as categories, which refuse nothing."""
         idle = {key for key, column in self.columns.items() if column is not None and not column.weights.any()}
-        if idle:
-            idle -= {self.keys[at] for at in declared_kinds(declaration, self.keys, may_come_later=True)}
-        no_values = Categorical(Categories(()), np.zeros((len(self.weights), 0)), is_guessed=True) if idle else None
+        if not idle:
+            return self
+        idle -= {self.keys[at] for at in declared_kinds(declaration, self.keys, may_come_later=True)}
+        no_values = Categorical(Categories(()), np.zeros((len(self.weights), 0)), is_guessed=True)
         return type(self)(self.weights, self.columns | dict.fromkeys(idle, no_values))
 
     def has_gaps(self, column: ColumnKind) -> bool:

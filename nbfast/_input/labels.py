@@ -13,6 +13,7 @@ from .._util.threads import map_tasks, slices, threads_for
 from .._util.types import Array, Codes, Foreign, Labels
 from .cells import is_null
 from .libraries import has_masked_values, is_instance, is_sparse, with_nulls_kept
+from .rows import shape_of
 
 LABELS_AT_ONCE = 1 << 16
 MISSING_LABEL = "Input {name} contains NaN. Every row needs a label."
@@ -84,7 +85,7 @@ def _as_sliceable(y: Foreign, name: str) -> Foreign:
         if not (y and isinstance(y[0], list | tuple | np.ndarray)):
             return y
         y = np.array(y, object)
-    elif hasattr(y, "to_numpy") and len(getattr(y, "shape", ())) == 1:
+    elif hasattr(y, "to_numpy") and len(shape_of(y)) == 1:
         return y
     labels = np.asarray(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
