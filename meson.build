@@ -58,7 +58,7 @@ py.extension_module('runtime', runtime, subdir: 'nbfast/_core', install: true)
 # These are built for the oldest CPU.
 core_modules = {
   '': ['dispatch', 'live', 'predictor', 'state'],
-  'boosting': ['booster', 'network', 'tuning'],
+  'boosting': ['booster', 'features', 'network', 'tuning'],
   'families': [
     'arithmetic', 'categories', 'code_book', 'code_table', 'codes', 'counting', 'counts', 'family', 'measurements',
     'moments', 'other_kinds', 'prior', 'rows', 'sums',

@@ -16,6 +16,7 @@ from ._estimators.mixed import MixedNB
 from ._input.classes import encode_classes
 from ._io.merging import Estimator, add_models, install_with
 from ._io.partitions import in_order_of_rows, paired_partitions
+from ._io.sampling import sample_of
 from ._model.model import AnyModel
 from ._statistics.base import Statistics
 from ._util.types import Foreign, Parameters
@@ -31,11 +32,12 @@ def fit(estimator: Estimator, X: Foreign, y: Foreign, sample_weight: Foreign = N
     """Fit an estimator on data that need not fit in memory.
 
     Each partition gives statistics, which are added as a tree. The model is that of `partial_fit` on all the rows.
+    `AutoNB` is fitted on a sample of up to two million rows, which keeps the rare classes whole and the true prior.
 
     Parameters
     ----------
     estimator : estimator
-        Any but `AutoNB`. It is fitted in place.
+        It is fitted in place.
     X : Dask array, data frame or series
     y : Dask array or series, or array-like
         Best a column of the same frame as X. Beside a frame or a series, it must have the same index.
@@ -53,10 +55,10 @@ def fit(estimator: Estimator, X: Foreign, y: Foreign, sample_weight: Foreign = N
     [[8.5], [1.5]]
     """
     _check_estimator(estimator)
-    if not isinstance(estimator, IncrementalNB):
-        raise ValueError(f"The statistics of {type(estimator).__name__} do not add up. Fit it on a sample in memory.")
     parameters = estimator._parameters()
     parts = paired_partitions(_by_rows(X), y=y, sample_weight=sample_weight)
+    if not isinstance(estimator, IncrementalNB):
+        return estimator.fit(*sample_of(parts, columns=X.shape[1] if X.ndim == 2 else 1))
     counter = _Counter(type(estimator), parameters | LEFT_TO_THE_END)
     if isinstance(estimator, MixedNB):
         counter = counter.guided_by_first(parts)

@@ -19,6 +19,7 @@ cdef enum:
     PANEL = 32  # the rows that are scored together
     PANEL_FEATURES = 128  # the features of a panel that are converted and prefetched at once
     PANEL_CLASSES = 4096  # With more classes, a panel's scores would outgrow the L2 cache.
+    SEARCHES = 4  # the numbers whose bins are searched for at once, so that none waits for its own last step
     SHORT_LIST = 16  # the codes in one list of `Tables.short_lists`
     CODE_LIMIT = 16  # Small codes are those under this limit.
     CODE_PLANES = CODE_LIMIT // 8 + CODE_LIMIT  # Their records have planes of counters, then one for each code.
@@ -28,8 +29,11 @@ cdef enum:  # These are for correction tables, which read each of a feature's co
     MOST_TABLES = 1024
     MOST_DEPTH = 7  # the tests of one table, each of which gives one bit of the cell's number
     CELL_UNITS = 1 << 14  # in a log-odds of 1
-    MOST_DENSE_FEATURES = 128
-    MOST_DISCRIMINANTS = 4
+    MOST_DENSE_INPUTS = 128
+    MOST_DISCRIMINANTS = SEARCHES
+    MOST_COMBINATIONS = 16
+    MOST_DERIVED = MOST_DISCRIMINANTS + MOST_COMBINATIONS  # the codes that follow those of a row's own features
+    JUDGES = 4  # the parts of the rows, which take turns to judge a table
     BUCKETS = 9  # into which the search cuts a feature
     TRIALS_AT_ONCE = 3
     FLOAT_LANES = 8
@@ -76,35 +80,57 @@ cdef struct Term:  # A term has a table of a child's codes for each code of a pa
     int32_t parent  # The feature past the last stands for no parent, and its code is 0.
     int32_t first, pitch  # the term's first slot, and its number of slots for each code of the parent
 
+cdef struct Search:
+    int32_t features[SEARCHES]
+    Py_ssize_t pitch  # a power of two
+    const double* edges  # (SEARCHES, pitch), each filled up with infinity
+
 cdef struct Network:
     const int32_t* sizes  # These count each feature's codes. A code equal to the size means a missing value.
     Py_ssize_t binned  # The first `binned` features are numbers, each cut into bins at size - 1 edges.
-    const double* edges
+    const Search* searches  # for all of those. The last may have one feature several times.
     # The `shared` terms come first. Then come `groups` groups of `groups` terms, each beginning with its own feature.
     const Term* terms
     Py_ssize_t shared, groups
     double temperature
 
-cdef struct TestedFeature:
-    Py_ssize_t feature, tables
+cdef struct TestedInput:
+    Py_ssize_t source, tables  # the place of its code among a row's, and the number of tables that it has bits in
     const uint8_t* bytes  # of each code
-    const uint8_t* bits  # (bytes, tables): what the feature's tests set in the number of each table's cell
-    int32_t unknown_code  # the missing code if training never met it, and otherwise -1
+    const uint8_t* bits  # (bytes, tables): what a byte flips in the number of each table's cell. Byte 0 flips none.
     const uint8_t* own_bits  # (tables,): all the bits that its tests can set
-    const int16_t* numbers  # of those tables. A dense feature has all of them in order, padded to a multiple of 64.
+    const int16_t* numbers  # of those tables. A dense input has all of them in order, padded to a multiple of 64.
 
 cdef struct Discriminants:  # Their bins follow the network's codes, and tests read them alike.
     Py_ssize_t count, features
     const int32_t* summed  # the features
     const int32_t* terms  # (features, 256, MOST_DISCRIMINANTS)
-    const double* edges  # (count, 255), filled up with infinity
+    const double* edges  # (MOST_DISCRIMINANTS, 256), filled up with infinity
+
+cdef struct Combination:  # Its code is the place of a row's key. Then come a code for a new key, and one for unknown.
+    int32_t first, second  # two features with categories, or one with whole numbers and -1
+    int32_t count, shift
+    const int64_t* keys
+    const int32_t* slots  # a hash table of places among the keys, with `count` in an empty slot
+
+cdef struct Repairs:  # _plan/repairs.py has the formula.
+    Py_ssize_t count
+    const int32_t* features
+    const double* variances
+    const double* offsets  # (count, classes)
+    const double* stand_ins  # (count, the discriminants' features, MOST_DISCRIMINANTS)
 
 cdef struct Corrections:
     Discriminants discriminants
-    Py_ssize_t count, depth, tested_features, dense_features
-    const TestedFeature* tested  # the dense ones first
+    Py_ssize_t combination_count
+    const Combination* combinations  # Their codes follow the discriminants'.
+    const int32_t* unknown_codes  # for each of a row's codes, the value that the tables never met, or -1
+    Py_ssize_t count, depth, tested_inputs, dense_inputs
+    const TestedInput* tested  # the dense ones first
+    const uint8_t* first_cells  # of a row whose bytes are all 0, padded to a multiple of 64
     const int16_t* cells  # (count, 2^depth, classes), or with one number a cell for two classes. 16 more may be read.
     const float* weights  # (count, 2^depth), of the training rows in each cell
+    Repairs repairs
 
 cdef struct GivenTerms:  # From each of the `firsts` on, a row has a feature for each class, which is its term there.
     Py_ssize_t count
@@ -209,14 +235,12 @@ cdef struct Test:
     uint8_t answers[256]  # for each byte
 
 cdef struct TestSearch:
-    Py_ssize_t all_rows, features, classes, depth
+    Py_ssize_t all_rows, features, depth
     Py_ssize_t trials  # for each test, a multiple of TRIALS_AT_ONCE
     const uint8_t* codes  # (features, all_rows) bytes
     const int32_t* sizes  # the bytes of each feature, from 2 to 256
     const uint8_t* is_ordered
     const uint8_t* has_gap  # Byte 0 of an ordered feature stands for a missing value.
-    const uint8_t* orders  # (classes, bytes) for each unordered feature: its bytes, sorted by their terms in the class
-    const int64_t* order_starts
     Py_ssize_t pair[2]  # features that are tried for every test, or -1
     uint64_t seed
     float penalty
@@ -234,13 +258,14 @@ cdef struct FillJob:
     const uint8_t* codes  # (features, all_rows) bytes
     const int32_t* labels
     const float* weights
-    const float* shares  # 1 / the observations that each row counts as
+    const uint8_t* judges  # the part that each row is in
+    uint8_t judge  # of the next table
     const float* one_hot  # a 1 with `pitch` zeros on either side
     float* state  # (all_rows, pitch)
     uint8_t* cells  # of each row in the last table
     const float* factors  # (256, pitch), by which each of those cells changes the state
     const Test* tests  # of the next table
-    # For each cell: `pitch` residuals, curvatures and squared residuals, then the weight and three spare floats.
+    # For each cell: `pitch` residuals, curvatures and residuals of the judge, then the weight and three spare floats.
     # With two classes each cell has one of each of the four for either label, and the residuals have no sign.
     float* sums
 

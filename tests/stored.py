@@ -112,6 +112,12 @@ VERSION_1_MODELS = {
 MANY = np.arange(1500)[:, None] * [37, 53, 71, 89] % [101, 103, 107, 109]
 MANY_LABELS = (MANY[:, 0] > MANY[:, 1]) + (MANY[:, 2] * MANY[:, 3] > 2500).astype(int)
 
+ZIPS = np.arange(1500) * 37 % 409
+CODED = [
+    {"zip": int(code), "shop": f"s{row[1] % 40}", "size": row[2] / 7} for code, row in zip(ZIPS, MANY, strict=True)
+]
+CODED_LABELS = (ZIPS**3 % 101 < 50) | (MANY[:, 1] % 40 % 5 == 0) | (MANY[:, 2] > 90)
+
 
 def decision(**rule):
     return lambda: nbfast.Decision(nbfast.MixedNB(), **rule).fit(RECORDS, LABELS), RECORDS
@@ -137,6 +143,8 @@ MODELS = VERSION_2_MODELS | {
     "mixed-kernel": changed(nbfast.MixedNB(columns={0: "kernel"}), COUNTS),
     "mixed-exported": changed(nbfast.MixedNB(), EXPORTED),
     "auto-exported": fitted(nbfast.AutoNB(), EXPORTED),
+    "auto-codes": fitted(nbfast.AutoNB(), CODED, CODED_LABELS),
+    "auto-naive-dates": fitted(nbfast.AutoNB(structure="naive"), NOTES),
     "auto-kernel": fitted(nbfast.AutoNB(columns={0: "kernel"}), COUNTS),
 }
 NAMES = {1: list(VERSION_1_MODELS), 2: list(VERSION_2_MODELS), 3: list(MODELS)}  # by format version

@@ -40,9 +40,13 @@ def training(classes, rows=1500):
     own = chances[np.arange(rows), labels]
     state[:, :classes] = chances if classes > 2 else (1 / own - 1)[:, None]
     flags, weights = np.array([False, True, True]), rng.uniform(0.5, 2, rows)
-    orders, counts = np.tile(np.arange(9), classes), rng.integers(1, 3, rows) * 1.0
-    fields = codes, np.full(3, 9), flags, flags, flags, orders, labels.astype(np.int32), classes, weights, counts, state
+    counts, judges = rng.integers(1, 3, rows) * 1.0, rng.integers(4, size=rows).astype(np.uint8)
+    fields = codes, np.full(3, 9), flags, flags, flags, labels.astype(np.int32), classes, weights, counts, judges, state
     return rounds.Training(*fields), chances
+
+
+def sampled(booster, size, threads=1):
+    return rounds._sample(booster, np.array([booster.need(band) for band in range(booster.bands)]), size, 0.3, threads)
 
 
 def cells_of(tests, codes):
@@ -50,11 +54,12 @@ def cells_of(tests, codes):
 
 
 @each_class_count
-def test_tests_are_the_best_cuts(isa, classes):
+def test_tests_are_the_best_cuts_without_their_judge(isa, classes):
     rows, _ = training(classes)
     booster = _core.Booster(rows, 2, 1, 30, 0.1, 1.5)
-    sample, slopes = rounds._sample(booster, 500, 0.3, 1)
+    sample, slopes = sampled(booster, 500)
     booster.choose(0, sample, slopes, None)
+    slopes, sample = slopes[rows.judges[sample] != 0], sample[rows.judges[sample] != 0]
     codes, tests = rows.codes[:, sample], booster.tests[0]
 
     def gain(cells):
@@ -71,7 +76,7 @@ def test_tests_are_the_best_cuts(isa, classes):
 @each_class_count
 def test_a_sample_stands_for_all_rows(classes):
     rows, chances = training(classes, 70_000)
-    sample, slopes = rounds._sample(_core.Booster(rows, 2, 1, 3, 0.1, 1), 20_000, 0.3, 2)
+    sample, slopes = sampled(_core.Booster(rows, 2, 1, 3, 0.1, 1), 20_000, 2)
     residuals = rows.weights[:, None] * (np.eye(classes)[rows.labels] - chances)
     assert abs(len(sample) - 20_000) <= 3 and (np.diff(sample) > 0).all()
     expected = residuals.sum(axis=0)[1 if classes == 2 else 0 :]
@@ -83,16 +88,18 @@ def test_cells_take_a_newton_step(isa, classes):
     rows, chances = training(classes, 40_000)
     booster = _core.Booster(rows, 3, 3, 3, 0.1, 1.5)
     for table in range(3):
-        booster.choose(table, *rounds._sample(booster, 500, 0.3, 1), None)
+        booster.choose(table, *sampled(booster, 500), None)
         for band in range(booster.bands):
             booster.add_up(table, band)
         gains, cells = booster.finish(table), cells_of(booster.tests[table], rows.codes)
         residuals = rows.weights * (np.eye(classes)[rows.labels] - chances).T
-        parts = residuals, rows.weights * (chances * (1 - chances)).T, residuals**2 / rows.counts
-        G, H, squares = (np.array([np.bincount(cells, own, 8) for own in part]).T for part in parts)
+        parts = residuals, rows.weights * (chances * (1 - chances)).T, residuals * (rows.judges == table)
+        G, H, J = (np.array([np.bincount(cells, own, 8) for own in part]).T for part in parts)
         steps = 0.1 * np.clip(G / (H + 1.5), -4, 4)
         assert_allclose(booster.cells[table] / _core.CELL_SCALE, np.diff(steps) if classes == 2 else steps, atol=2e-4)
-        assert_allclose(gains, [(G**2 / (H + 1.5)).sum(), (squares / (H + 1.5)).sum()], rtol=2e-3)
+        judged, at_root = (16 / 3 * ((g - j) * j / (h + 1.5)).sum() for g, h, j in [(G, H, J), np.sum([G, H, J], 1)])
+        assert_allclose(gains, [(G**2 / (H + 1.5)).sum(), judged], rtol=2e-3)
+        assert booster.credits[table].sum() == pytest.approx(0.1 * (judged - at_root), abs=2e-4 * judged)
         assert_allclose(booster.cell_weights[table], np.bincount(cells, rows.weights, 8), rtol=1e-4)
         chances = softmax(np.log(chances) + steps[cells], axis=1)
 
@@ -100,8 +107,7 @@ def test_cells_take_a_newton_step(isa, classes):
 @each_class_count
 @pytest.mark.parametrize("columns", [5, 150])
 def test_scores_equal_their_explanations(isa, classes, columns):
-    """An explanation adds the same tables up in NumPy."""
-    x, y = curved(1500, columns, classes)
+    x, y = curved(4000, columns, classes)
     x[::9, 1] = np.nan
     model = AutoNB().fit(x, y)
     assert model.n_tables_ > 10 and len(model._fitted_model().statistics.tables.discriminants)
@@ -109,6 +115,23 @@ def test_scores_equal_their_explanations(isa, classes, columns):
     for row in x[:12]:
         assert {*assert_adds_up(model, row).skipped} - {1} == {*np.flatnonzero(np.isnan(row))} - {1}
     assert_array_equal([list(model.predict_proba_one(row).values()) for row in x[:40]], model.predict_proba(x)[:40])
+
+
+def test_rates_equal_their_twin():
+    rng = np.random.default_rng(0)
+    codes, is_inside, weights = rng.integers(50, size=900, dtype=np.int32), rng.random(900) < 0.3, rng.random(900)
+    bounds = np.array([0, 100, 100, 550, 900])
+    folds = np.repeat(range(4), np.diff(bounds))
+
+    def levels(rows):
+        inside, outside = (np.bincount(codes[rows], (weights * side)[rows], 52) + 2 for side in (is_inside, ~is_inside))
+        return np.floor(128.5 + 12 * np.log(inside / outside))
+
+    by_code, by_row = _core.rate_levels(codes, 52, is_inside.view(np.uint8), weights, bounds, 2)
+    assert_array_equal(by_code, levels(folds >= 0))
+    assert_array_equal(by_row, np.array([levels(folds != fold) for fold in range(4)])[folds, codes])
+    sums = _core.sums_by_byte(by_row, np.column_stack([weights, is_inside]))
+    assert_allclose(sums.T, [np.bincount(by_row, own, 256) for own in (weights, is_inside)])
 
 
 def test_bins_equal_a_search():

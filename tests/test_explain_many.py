@@ -86,22 +86,27 @@ def corrected_twin(block, x, label, against):
     )
     naive = block.table[np.cumsum(sizes + 1) - sizes - 1 + codes]
     terms = discriminants.terms[np.arange(len(discriminants.features)), codes[discriminants.features]]
-    bins = [edges.searchsorted(total) for edges, total in zip(discriminants.edges, terms.sum(axis=0), strict=True)]
-    sizes, is_known = np.append(sizes, discriminants.sizes), np.append(~np.isnan(x), np.ones(len(bins), bool))
-    row_bytes = tables.bytes[np.cumsum(sizes + 1) - sizes - 1 + np.append(codes, bins).astype(int)]
-    cells, weights, amounts = tables.cells / _core.CELL_SCALE, tables.cell_weights, np.zeros(len(sizes))
+    repairs = block.repairs
+    needed = np.isnan(x[repairs.features])
+    lacking = np.isin(repairs.features[needed], discriminants.features).sum()
+    sums = (terms * (1 + repairs.stand_ins[needed].sum(axis=0))).sum(axis=0)
+    bins = [edges.searchsorted(total) for edges, total in zip(discriminants.edges, sums, strict=True)]
+    codes, is_known = np.append(codes, bins).astype(int), np.append(~np.isnan(x), [lacking < 2] * len(bins))
+    row_bytes = np.array([own[code] for own, code in zip(tables.bytes, codes[tables.sources], strict=True)])
+    cells, weights, amounts = tables.cells / _core.CELL_SCALE, tables.cell_weights, np.zeros(len(codes))
     odds = cells[..., 0] * (label - against) if cells.shape[2] == 1 else cells[..., label] - cells[..., against]
 
     def means():
         return (odds * weights).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-300)
 
-    for level, features in enumerate(tables.features.T):
-        before, answers = means(), tables.answers[np.arange(len(tables)), level, row_bytes[features]]
+    for level, inputs in enumerate(tables.inputs.T):
+        features = tables.sources[inputs]
+        before, answers = means(), tables.answers[np.arange(len(tables)), level, row_bytes[inputs]]
         weights = weights * (((np.arange(odds.shape[1]) >> level & 1) == answers[:, None]) | ~is_known[features, None])
         np.add.at(amounts, features, means() - before)
     pulls = np.maximum(terms * np.sign(terms.sum(axis=0)), 0)
     amounts[discriminants.features] += pulls @ (amounts[len(x) :] / np.maximum(pulls.sum(axis=0), 1))
-    return naive[:, label] - naive[:, against] + amounts[: len(x)]
+    return (naive[:, label] - naive[:, against] + amounts[: len(x)]) / np.sqrt(1 + repairs.variances[needed].sum())
 
 
 @pytest.mark.parametrize("classes", [2, 5])

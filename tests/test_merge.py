@@ -17,6 +17,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import nbfast
 from nbfast import GaussianNB, MixedNB, TextNB
+from nbfast._io import sampling
+from nbfast._io.partitions import paired_partitions
 
 X, Y = twins.sample(300, 5, 4)
 FRAME, FRAME_Y = twins.people()
@@ -141,12 +143,34 @@ def test_dask_errors():
         (GaussianNB(), parts[parts.y > 5][["b"]], parts[parts.y > 5].y, "no rows"),
         (GaussianNB(), parts[["y"]].values, ["a", np.nan] * 20, "NaN"),
         (GaussianNB(), X, Y, "Dask"),
-        (nbfast.AutoNB(), parts, parts.y, "AutoNB"),
+        (nbfast.AutoNB(), parts[["y"]].values, ["a", np.nan] * 20, "partition .*NaN"),
+        (nbfast.AutoNB(), parts[parts.y > 5][["b"]], parts[parts.y > 5].y, "no rows"),
         (TextNB(weighting="tfidf"), parts.a, parts.y, "tfidf"),
     ]:
         with pytest.raises(ValueError, match=words):
             nbfast.dask.fit(estimator, rows, y)
         assert not hasattr(estimator, "classes_")
+
+
+def test_dask_gives_autonb_all_of_a_small_table():
+    frame, y = twins.people(2000)
+    parts = dd.from_pandas(frame.assign(y=y), npartitions=7)
+    model = nbfast.dask.fit(nbfast.AutoNB(), parts[list(frame)], parts.y)
+    assert_allclose(model.predict_proba(frame), nbfast.AutoNB().fit(frame, y).predict_proba(frame))
+
+
+@pytest.mark.parametrize("weight", [None, 3.0])
+def test_dask_samples_the_large_classes_and_restores_the_prior(monkeypatch, weight):
+    monkeypatch.setattr(sampling, "MOST_ROWS", 4000)
+    rng = np.random.default_rng(0)
+    y = np.sort(rng.choice(3, 60_000, p=[0.7, 0.295, 0.005]))
+    rows = rng.normal(size=(len(y), 2)) + y[:, None]
+    lazy = da.from_array(rows, chunks=(7000, 2))
+    sample = sampling.sample_of(paired_partitions(lazy, y=y, sample_weight=weight), 2)
+    assert (sample.y == 2).sum() == (y == 2).sum() and len(sample.y) == pytest.approx(4000, rel=0.05)
+    model = nbfast.dask.fit(nbfast.AutoNB(), lazy, y, weight)
+    assert_allclose(model.class_count_, np.bincount(y) * (weight or 1))
+    assert_allclose(model.predict_proba(rows).mean(axis=0), np.bincount(y) / len(y), rtol=0.15)
 
 
 def test_dask_kinds_of_arrays_and_decimals():

@@ -1,7 +1,7 @@
 """How a fitted `AutoNB` reads its table: the columns in use, and the bins or categories of their features."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -59,9 +59,9 @@ class CodedColumn(NamedTuple):
         return numbers
 
     @property
-    def counts_gaps(self) -> bool:
-        """Whether the gap is one of its categories."""
-        return self.categories is not None and None in self.categories.codes
+    def is_flag(self) -> bool:
+        """Whether its only categories are one value and the gap."""
+        return self.categories is not None and len(self.categories) <= 2 and None in self.categories.codes
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,18 @@ class CodedColumns:
     def positions(self) -> Array:
         """The position of each feature's column in the table."""
         return np.array([column.position for column in self.columns for _ in range(column.width)], np.intp)
+
+    @property
+    def features_by_column(self) -> list[range]:
+        """The features of each column in use."""
+        ends = accumulate((column.width for column in self.columns), initial=0)
+        return [range(start, end) for start, end in pairwise(ends)]
+
+    @property
+    def text_firsts(self) -> list[int]:
+        """The first feature of each text column."""
+        placed = zip(self.columns, self.features_by_column, strict=True)
+        return [own[0] for column, own in placed if column.text is not None]
 
     def write(self, writer: Writer) -> None:
         """Hand over the columns, to be saved."""

@@ -21,7 +21,7 @@ from .._util.progress import Progress
 from .._util.threads import map_tasks, slices, threads_for
 from .._util.types import Array, Key
 from .coded_columns import CodedColumn, CodedColumns
-from .features import UNIQUE_SHARE, Feature, binned, sorted_values
+from .features import UNIQUE_SHARE, Feature, binned, binned_instants, might_be_codes, sorted_values
 from .observations import observations
 from .text_columns import fit_text
 
@@ -105,7 +105,9 @@ def _as_numbers(described: CodedColumn, numbers: Array, is_declared: bool) -> Co
         return None
     if len(ordered) and ordered[0] == ordered[-1] and len(ordered) < len(numbers):
         return _as_flag(described, as_category(float(ordered[0])), np.isnan(numbers))
-    return Coded(described, [binned(numbers, ordered)])
+    return Coded(
+        described, [binned(numbers, ordered)._replace(whole_numbers=numbers if might_be_codes(ordered) else None)]
+    )
 
 
 def _without_values(described: CodedColumn, rows: int) -> Coded:
@@ -152,7 +154,7 @@ def _as_dates(described: CodedColumn, column: Column, kept: Array | slice, *, is
     *parts, instants = numbers[:, kept]
     if not is_declared and np.isnan(instants).all():
         return _without_values(described, len(instants))
-    instant = binned(instants)
+    instant = binned_instants(instants)
     features = [
         Feature(
             np.nan_to_num(part, nan=size).astype(np.uint8),

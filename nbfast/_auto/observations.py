@@ -17,6 +17,7 @@ import numpy as np
 
 from .. import _core
 from .._statistics.batch import Batch
+from .._util.threads import map_tasks, threads_for
 from .._util.types import Array, Codes, Floats
 from .features import Feature
 
@@ -35,6 +36,7 @@ class Observations(NamedTuple):
     classes: int
     useful: list[int]  # the features that vary, and are neither a key nor a repeat of another
     keys: list[int]
+    repeats: dict[int, list[int]]  # for each feature that varies, the others that only repeat it
     groups: Codes  # of each training row. Those of one group are not independent
 
     @property
@@ -42,16 +44,45 @@ class Observations(NamedTuple):
         """The weight of one observation of each row, which is what leaving one out takes away."""
         return self.weights / self.counts
 
+    @property
+    def key_families(self) -> list[int]:
+        """The keys, and the features that repeat them."""
+        return [j for first in self.keys for j in [first, *self.repeats[first]]]
+
+    def class_weights(self) -> Floats:
+        """Return the weight of each class, and half an observation more."""
+        return np.bincount(self.labels, self.weights, self.classes).astype(np.float64) + 0.5
+
+    def evenly_by_weight(self, size: int) -> Array:
+        """Return so many merged rows, each about as often as its share of the weight asks for."""
+        running = self.weights.cumsum()
+        rows: Array = np.searchsorted(running, (np.arange(size) + 0.5) * (running[-1] / size))
+        return rows
+
+    def of_features(self, kept: list[int]) -> "Observations":
+        """Return the same rows for only some of the features, which are numbered anew."""
+        places = {j: place for place, j in enumerate(kept)}
+
+        def renumbered(some: list[int]) -> list[int]:
+            """Return the places of those features that are kept."""
+            return [places[j] for j in some if j in places]
+
+        repeats = {places[j]: renumbered(others) for j, others in self.repeats.items() if j in places}
+        return self._replace(useful=renumbered(self.useful), keys=renumbered(self.keys), repeats=repeats)
+
 
 def observations(features: Sequence[Feature], batch: Batch[None]) -> Observations:
     """Merge the rows of a batch, whose weights must be above zero."""
-    varying = _without_repeats(features)
+    threads = threads_for(3 * len(batch.labels) * len(features))
+    sameness = map_tasks(_sameness, features, threads)
+    repeats = _repeats(features, sameness)
+    varying = list(repeats)
     keys = [j for j in varying if features[j].edges is None and _is_key(features[j], batch)]
     useful = [j for j in varying if j not in keys]
-    sameness = {j: float(np.square(np.bincount(features[j].codes) / len(batch.labels)).sum()) for j in useful}
     shared = [j for j in useful if not features[j].is_unique]
     shared_hashes = _hashes(batch.labels.astype(np.uint64), [features[j].codes for j in shared])
     others = [features[j].codes for j in sorted({*varying} - {*shared})]
+    others += [features[j].number_keys().view(np.uint64) for j in useful if features[j].whole_numbers is not None]
     merged, firsts = distinct_rows(_hashes(shared_hashes.copy(), others))
     weights = np.bincount(merged, batch.weights).astype(np.float64)
 
@@ -71,7 +102,7 @@ def observations(features: Sequence[Feature], batch: Batch[None]) -> Observation
     weights = np.maximum(weights / weights.max(), 1e-15)
     rows = slice(None) if len(firsts) == len(merged) else firsts
     scaled = weights * (counts.sum() / weights.sum())
-    return Observations(rows, batch.labels[rows], scaled, counts, batch.classes, useful, keys, groups)
+    return Observations(rows, batch.labels[rows], scaled, counts, batch.classes, useful, keys, repeats, groups)
 
 
 def distinct_rows(values: Array) -> tuple[Codes, Array]:
@@ -97,20 +128,28 @@ def _hashes(hashes: Array, columns: list[Array]) -> Array:
     return hashes
 
 
-def _without_repeats(features: Sequence[Feature]) -> list[int]:
-    """Return the features that vary, less any that only repeats an earlier one.
+def _sameness(feature: Feature) -> float:
+    """Return the chance that two rows have the same code."""
+    rows = np.bincount(feature.codes)
+    return int(np.square(rows).sum()) / len(feature.codes) ** 2
+
+
+def _repeats(features: Sequence[Feature], sameness: list[float]) -> dict[int, list[int]]:
+    """Return the first of each family of equal features that vary, with the family's other members.
 
     Their order follows their values, so that a model does not depend on the order of the table's columns.
     """
     alike = defaultdict(list)
     for j, feature in enumerate(features):
-        if feature.codes.min() < feature.codes.max():
-            alike[_digest(feature, slice(FIRST_ROWS))].append(j)
-    kept: list[int] = []
+        if sameness[j] < 1:
+            alike[_digest(feature, slice(FIRST_ROWS)), sameness[j]].append(j)
+    repeats: dict[int, list[int]] = {}
     for _, some in sorted(alike.items()):
-        firsts = {_digest(features[j], slice(None)) if len(some) > 1 else b"": j for j in reversed(some)}
-        kept += [j for _, j in sorted(firsts.items())]
-    return kept
+        families = defaultdict(list)
+        for j in some:
+            families[_digest(features[j], slice(None)) if len(some) > 1 else b""].append(j)
+        repeats |= {first: others for _, (first, *others) in sorted(families.items())}
+    return repeats
 
 
 def _digest(feature: Feature, rows: slice) -> bytes:

@@ -31,10 +31,12 @@ def fit_text(column: Column, kept: Array | slice, rows: Batch[None], groups: Arr
     examples, firsts = distinct_rows((groups.astype(np.int64) * len(distinct) + codes) * rows.classes + rows.labels)
     texts = [distinct[code] for code in codes[firsts].tolist()]
     weights = np.bincount(examples, rows.row_weights()) / np.bincount(examples)
+    labels = rows.labels[firsts]
+    weights /= (np.bincount(labels, weights) / np.bincount(labels).clip(1))[labels]  # the prior has any class weights
     weights = np.maximum(weights / weights.max(), 1e-15) * [bool(text) for text in texts]
     corpus = Corpus.of(texts, WORDS_AND_PAIRS)
     terms = np.full((len(texts), rows.classes), np.nan)
-    batch = replace(rows.with_rows(texts), labels=rows.labels[firsts], weights=weights)
+    batch = replace(rows.with_rows(texts), labels=labels, weights=weights)
     stream = TextStream(corpus, np.diff(corpus.bounds), batch, WORDS_AND_PAIRS)
     reader = _core.TextReader(Tokens(WORDS_AND_PAIRS, stream.counted.weighting, stream.formula, None), True)
     for block in _blocks(groups[firsts], np.flatnonzero(weights)):

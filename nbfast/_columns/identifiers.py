@@ -15,7 +15,8 @@ TELLING_SHARE = 0.25  # of a column's variance, that lies between the classes
 
 def is_counter(ordered: Array) -> bool:
     """Return whether sorted numbers are whole, hardly repeat, and lie too close together for that to be chance."""
-    if len(ordered) < FEWEST_IDENTIFIERS:
+    glimpse = ordered[:: len(ordered) // 50 + 1]  # a repeat here means too many in all
+    if len(ordered) < FEWEST_IDENTIFIERS or (glimpse[1:] == glimpse[:-1]).any():
         return False
     if ordered.dtype.kind == "f":
         if np.abs(ordered[[0, -1]]).max() > 2**53 or ordered[0] % 1 or (ordered != np.floor(ordered)).any():

@@ -137,7 +137,7 @@ class Kernel(Gaussian):
         distance = importance.of_outcomes(shares(self.weights), masses / masses.sum(axis=1, keepdims=True)).sum()
         table = np.pad(np.log(densities), ((0, 1), (0, 0)))  # a missing value has no term
         network = Network.naive(np.array([len(shape.points)], np.int32))
-        block = PairLookup(network, table, (shape.edges,), temperature=1, importances=np.array([distance]))
+        block = PairLookup(network, table, (shape.edges,), 1, np.array([distance]), unknown_codes=network.sizes)
         return Distribution(self.encoder(self.notation), block, shape.points.tolist(), densities.T)
 
     def terms(self, column: Column, class_weights: Floats, smoothing: Smoothing) -> Floats:

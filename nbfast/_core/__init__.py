@@ -5,13 +5,15 @@ Nothing here explains bad input. A call reports that it met some, and the Python
 
 from .boosting.booster import (
     CELL_SCALE,
+    COMBINATION_LIMIT,
     DISCRIMINANT_LIMIT,
+    JUDGE_COUNT,
     MOST_CORRECTION_DEPTH,
     MOST_CORRECTION_TABLES,
     Booster,
-    bin_into,
     state_pitch,
 )
+from .boosting.features import bin_into, rate_levels, sums_by_byte
 from .boosting.network import TermLayout, pair_information
 from .boosting.tuning import loss_sums, sum_logs
 from .dispatch import available_isas, current_core, current_isa, leave_core, use_isa
@@ -56,8 +58,10 @@ from .text.vocabulary import Vocabulary
 __all__ = [
     "CELL",
     "CELL_SCALE",
+    "COMBINATION_LIMIT",
     "CONTEST",
     "DISCRIMINANT_LIMIT",
+    "JUDGE_COUNT",
     "LANE_GROUP",
     "LESSON",
     "MOST_CATEGORY_CELLS",
@@ -144,12 +148,14 @@ __all__ = [
     "plain_matrix",
     "plain_numbers",
     "pool_moments",
+    "rate_levels",
     "renumber",
     "rows_in",
     "running_lengths",
     "state_pitch",
     "subtracted",
     "sum_logs",
+    "sums_by_byte",
     "text_entries",
     "theta_in_use",
     "use_isa",

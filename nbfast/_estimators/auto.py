@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._auto.boosting.corrected import CorrectedModel, fit_corrected
+from .._auto.boosting.corrected import CorrectedModel
+from .._auto.boosting.fit import fit_corrected
 from .._auto.coding import coded_table
 from .._auto.networks.search import fit_network
 from .._auto.networks.tuned_network import NETWORKS, TunedNetwork
@@ -193,12 +194,13 @@ class AutoNB(TableNB[Tuned, AutoSettings]):
         settings = cls._settings(parameters, classes, range(0))
         check_finite(batch.class_weights().sum())
         with Progress("AutoNB", is_shown=bool(parameters["verbose"])) as progress:
-            coded, rows = coded_table(batch, declared_kinds(parameters["columns"], keys), progress)
+            declared = declared_kinds(parameters["columns"], keys)
+            coded, rows = coded_table(batch, declared, progress)
             tuned: Tuned
             if structure in NETWORKS:
                 tuned = fit_network(keys, coded, rows, structure)
             else:
-                tuned = fit_corrected(keys, coded, rows, progress)
+                tuned = fit_corrected(keys, coded, rows, declared, progress)
         return Model(classes, tuned, settings)
 
     @classmethod
@@ -210,7 +212,7 @@ class AutoNB(TableNB[Tuned, AutoSettings]):
         tuned = model.statistics
         had_gaps = _by_column(model, tuned.had_gaps, np.maximum)
         features = tuple(
-            TableFeature(column.position, column.encoder, column.counts_gaps or bool(had_gaps[column.position]))
+            TableFeature(column.position, column.encoder, column.is_flag or bool(had_gaps[column.position]))
             for column in tuned.coded.columns
         )
         prior = checked_prior(AutoNB.class_log_prior_.of(model))

@@ -155,7 +155,7 @@ def _text_as_category(text: str) -> Category:
 
 def plain_number(text: str) -> int | float | None:
     """Return the finite number that a text is as Python writes numbers, or None. Whole ones keep every digit."""
-    if not text[-1:].isdigit() or len(text) > LONGEST_NUMBER or "_" in text:
+    if not text[-1:].isdigit() or text[0].isalpha() or len(text) > LONGEST_NUMBER or "_" in text:
         return None
     with suppress(ValueError):
         return int(text)

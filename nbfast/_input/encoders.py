@@ -18,6 +18,7 @@ from .rules import FINITE, Rule
 from .units import is_factor, without_unit
 
 ABSENT = "(absent)"  # how an explanation shows a missing value that counts
+UNSEEN = "(unseen)"  # and a category that training never had
 INFINITE = "which is infinite. Clip it, or make it missing with None or NaN"
 
 
@@ -169,7 +170,7 @@ class CategoryEncoder(Encoder):
             return None
         try:
             code = self.categories.code(value)
-            return None if code == UNKNOWN and self.categories.are_all_words and is_code(unwrap(value)) else code
+            return None if code == UNKNOWN and is_code(unwrap(value)) and self.categories.are_all_words else code
         except CellError:
             return None
 
@@ -178,7 +179,9 @@ class CategoryEncoder(Encoder):
         return self.numbers is not None and self.numbers.is_shown_as_given
 
     def displayed(self, encoded: float, cell: Unchecked) -> object:
-        category = None if encoded == UNKNOWN else self.categories.value(int(encoded))
+        if encoded == UNKNOWN:
+            return UNSEEN if None in self.categories.codes else ABSENT
+        category = self.categories.value(int(encoded))
         if category is None:
             return ABSENT
         return category if self.numbers is None else self.numbers.displayed(float(category), cell)
@@ -191,10 +194,10 @@ def is_code(value: object) -> bool:
 
 def refuse_codes_for_words(column: Column, categories: CategoryIndex) -> None:
     """Raise if a column that held words now holds only numbers or booleans. Skipping them all would hide the fault."""
-    if not categories.are_all_words:
+    if not all(value is None or is_code(value) for value in map(unwrap, column.factors.values)):
         return
     present = [position for position, value in enumerate(column.distinct) if value is not None]
-    if present and all(is_code(column.distinct[position]) for position in present):
+    if present and categories.are_all_words:
         raise column.error_about_value(
             present[0],
             f"but in training it held words such as {next(iter(categories.codes))!r}. Pass those, not their codes",

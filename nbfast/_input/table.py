@@ -92,6 +92,12 @@ class ArrayTable(Table):
         super().__init__(len(array), range(array.shape[1]))
         self.array = array
 
+    @property
+    def is_plain_matrix(self) -> bool:
+        """Whether it holds numbers that the kernels read, row after row, with no mask."""
+        is_numeric = type(self.array) is np.ndarray and self.array.dtype.kind in "iuf"
+        return is_numeric and self.array.flags.c_contiguous and _core.is_readable(self.array)
+
     def column(self, position: int, name: Hashable) -> Column:
         return ArrayColumn(name, self.array[:, position])
 

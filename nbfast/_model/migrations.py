@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from .._plan.repairs import Repairs
 from .._storage.values import TABLE_TYPES, Reader, Writer, check
 from .._text.cells import Cells, records
 from .._text.settings import COUNTING_DEFAULTS
@@ -27,7 +28,22 @@ def migrated(document: Unchecked, tensors: dict[str, Array], version: int) -> tu
         _keep_counting_model(document)
         if GRAPHEME_JOINER in tensors["tokens"].tobytes():
             document["statistics"]["unicode"] = None
+    if version <= 2 and document["kind"] == "AutoNB":
+        if document["statistics"]["structure"] == "corrected":
+            tensors = _give_each_feature_one_input(document["statistics"], tensors)
+        else:
+            document["statistics"]["skips_empty_bins"] = False
     return document, tensors
+
+
+def _give_each_feature_one_input(statistics: Unchecked, tensors: dict[str, Array]) -> dict[str, Array]:
+    """Up to version 2, tests read the features and the discriminants, and there were no rates and no repairs."""
+    writer = Writer()
+    statistics["combinations"] = []
+    Repairs.none(0).write(writer)
+    writer.tensor("rated", np.zeros(0, np.int32))
+    writer.tensor("sources", np.arange(tensors["sizes"].size + tensors["discriminant_sizes"].size, dtype=np.int32))
+    return {"test_inputs" if name == "test_features" else name: own for name, own in tensors.items()} | writer.tensors
 
 
 def _keep_counting_model(document: Unchecked) -> None:

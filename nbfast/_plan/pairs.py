@@ -8,7 +8,7 @@ _statistics/network.py says how the table is laid out. A group whose own feature
 from dataclasses import dataclass
 
 from .._statistics.network import Network
-from .._util.types import Floats
+from .._util.types import Codes, Floats
 from .block import Block
 
 
@@ -23,6 +23,7 @@ class PairLookup(Block):
     edges: tuple[Floats, ...]  # of the bins of each numeric feature
     temperature: float  # of the averaged groups
     importances: Floats  # of each feature
+    unknown_codes: Codes  # the code of each feature that training never met, or -1
 
     @property
     def features(self) -> int:

@@ -8,9 +8,10 @@ import numpy as np
 from .. import _core
 from .._input.column import Column
 from .._input.encoders import Encoder
-from .._input.matrix import StackedColumns
+from .._input.matrix import ConvertedRows, Matrix, StackedColumns
 from .._input.reader import as_table
-from .._input.table import Table, is_unnamed
+from .._input.rules import FINITE
+from .._input.table import ArrayTable, Table, is_unnamed
 from .._plan.plan import Plan
 from .._plan.schema import TableSchema
 from .._util.types import Array, Mode, Row, TableLike
@@ -47,7 +48,34 @@ class TableSource(Source):
 
     def score(self, scorer: _core.Scorer, X: TableLike | Row, mode: Mode | _core.Ending, *, one_row: bool) -> Array:
         table = as_table(X, one_row=one_row)
-        return self._score(scorer, len(table), self._columns(table), mode)
+        columns = self._columns(table)
+        if mode == "joint" or not (isinstance(table, ArrayTable) and table.is_plain_matrix and self._reads_any_number):
+            return self._score(scorer, len(table), columns, mode)
+        positions = np.array([feature.position for feature in self.schema.features])
+
+        def block(rows: slice) -> Array:
+            """Pick the columns out of some rows. Column by column, each value would take a cache line."""
+            numbers = table.array[rows].take(positions, axis=1)
+            if np.isinf(numbers).any():
+                for encoder, column in self._columns(table):
+                    encoder.column(column)  # raises the error for it
+            return numbers
+
+        return self._score_matrix(scorer, ConvertedRows((len(table), len(positions)), block, is_float32=False), mode)
+
+    @property
+    def _reads_any_number(self) -> bool:
+        """Whether there are features, and each takes every finite number as it is."""
+        encoders = [feature.encoder for feature in self.schema.features]
+        return bool(encoders) and all(encoder.plain_numbers == FINITE for encoder in encoders)
+
+    def _score_matrix(self, scorer: _core.Scorer, matrix: Matrix, mode: Mode | _core.Ending) -> Array:
+        """Score encoded rows."""
+        result = scorer.new_result(mode, len(matrix), False)
+        score_matrix(
+            scorer, matrix, mode, result, lambda row: matrix.refuse(row, self.schema.rule, self.schema.estimator_name)
+        )
+        return result
 
     def _score(
         self, scorer: _core.Scorer, rows: int, given: Iterable[tuple[Encoder, Column]], mode: Mode | _core.Ending
@@ -55,11 +83,7 @@ class TableSource(Source):
         """Encode the columns, and score them."""
         columns = [part for encoder, column in given for part in np.atleast_2d(encoder.column(column))]
         # The kernels need a column even where the plan reads none.
-        matrix = StackedColumns(columns or [np.full(rows, np.nan)])
-        result = scorer.new_result(mode, rows, False)
-        score_matrix(
-            scorer, matrix, mode, result, lambda row: matrix.refuse(row, self.schema.rule, self.schema.estimator_name)
-        )
+        result = self._score_matrix(scorer, StackedColumns(columns or [np.full(rows, np.nan)]), mode)
         if mode == "joint":
             for first, block in scorer.plan.placed_blocks():
                 for feature, column in enumerate(columns[first : first + block.features]):

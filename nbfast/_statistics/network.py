@@ -115,6 +115,7 @@ class Estimate(NamedTuple):
 
     logs: Floats  # (slots, classes), and 0 where the child is missing
     totals: Floats  # of the counts in each slot's line, without the missing child
+    is_empty: Array  # no row at all has the slot's code
 
 
 @dataclass(frozen=True)
@@ -167,20 +168,23 @@ class Marginals:
         no_parent[network.heights.cumsum() - 1] = True
         counts[np.repeat(no_parent, widths)] = 0
         totals = np.repeat(np.add.reduceat(counts, ends - widths), widths, axis=0)
-        logs = self.probabilities[np.arange(ends[-1]) + np.repeat(self.starts[children] - ends + widths, widths)]
+        codes = np.arange(ends[-1]) + np.repeat(self.starts[children] - ends + widths, widths)  # of each slot
+        logs = self.probabilities[codes]
         logs *= BACK_OFF
         logs += counts
         logs /= np.add(totals, BACK_OFF, out=counts)
         np.log(logs, out=logs)
         logs[ends - 1] = 0
-        return Estimate(logs, totals)
+        return Estimate(logs, totals, self.counts.sum(axis=1)[codes] == 0)
 
     def held_out(self, network: Network, counts: Floats, sample: Rows) -> Floats:
         """Leave-one-out log-probabilities, (row groups, units, classes, GROUP).
 
         Each term is a unit, but an averaged network is one unit in all.
         """
-        layout, (logs, totals), groups = network.layout, self.estimate(network, counts), network.groups
+        layout = network.layout
+        groups = network.groups
+        logs, totals, _ = self.estimate(network, counts)
         ends = network.shared + groups * np.arange(groups + 1) if groups else np.arange(network.shared) + 1
         terms = np.zeros((-(-len(sample.labels) // GROUP), 1 if groups else len(ends), sample.classes, GROUP))
 

@@ -1,4 +1,4 @@
-# Chooses the yes/no tests of one correction table, greedily, on a sample of rows. _tuning/boosting.py has the method.
+# Chooses the yes/no tests of one correction table, greedily, on a sample of rows. See _auto/boosting/rounds.py.
 #
 # A *trial* is one feature with its bytes put in an order and cut into a few *buckets*. Its histogram has the sum of the
 # rows' slopes for each cell so far and each bucket, and its best cut between two buckets is a candidate for the test.
@@ -29,7 +29,7 @@ cdef inline Py_ssize_t draw(uint64_t* state, Py_ssize_t limit) noexcept nogil:
 
 
 cdef void plan_trial(const TestSearch* search, Py_ssize_t feature, uint64_t* random, Trial* trial) noexcept nogil:
-    """Put a feature's bytes in an order, and cut it once at random in each of a few even stretches."""
+    """Shuffle a feature's bytes unless they are ordered, and cut at random in each of a few even stretches."""
     cdef Py_ssize_t size = search.sizes[feature], begin = 0, end, i, other
     cdef uint8_t by_place[256]
     cdef uint8_t order[256]
@@ -45,13 +45,10 @@ cdef void plan_trial(const TestSearch* search, Py_ssize_t feature, uint64_t* ran
         trial.buckets[0] = by_place[255]
         memcpy(trial.buckets + trial.gap_is_last, by_place, 256 - trial.gap_is_last)
         return
-    if draw(random, 2):
-        memcpy(order, search.orders + search.order_starts[feature] + draw(random, search.classes) * size, size)
-    else:
-        for i in range(size):
-            other = draw(random, i + 1)
-            order[i] = <uint8_t>i
-            order[i], order[other] = order[other], order[i]
+    for i in range(size):
+        other = draw(random, i + 1)
+        order[i] = <uint8_t>i
+        order[i], order[other] = order[other], order[i]
     memset(trial.buckets, 0, 256)
     for i in range(size):
         trial.buckets[order[i]] = by_place[i]
@@ -154,6 +151,8 @@ cdef void choose_test(const TestSearch* search, Py_ssize_t level, uint64_t* rand
     for tried in range(search.trials):
         place = tried % search.features
         other = place + draw(random, search.features - place)
+        if search.sizes[deck[other]] == 2:  # A flag has one cut to try, and one-hot columns would crowd out the rest.
+            other = place + draw(random, search.features - place)
         deck[place], deck[other] = deck[other], deck[place]
         other = search.pair[tried] if tried < 2 and search.pair[0] >= 0 else deck[place]
         plan_trial(search, other, random, trials + tried % TRIALS_AT_ONCE)

@@ -2,28 +2,35 @@
 #
 # The cells are whole numbers, so their sum is exact in any order.
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int16_t, int32_t, uint8_t
+from libc.string cimport memset
 
 from contract cimport CELL_UNITS, MOST_DEPTH, MOST_TABLES, Corrections, GivenTerms
-from network_rows cimport find_row_cells, find_unknown_bits
+from network_rows cimport find_row_cells, find_unknown_bits, repair_factor, repair_offset
+
+
+cdef extern from "cell_sums.h" nogil:
+    ctypedef struct cell_sums:
+        int32_t lanes[8]
+
+    void add_eight_cells(cell_sums* sums, const int16_t* cells)
 
 
 cdef inline void add_cells(
-    const Corrections* tables, const uint8_t* cells, Py_ssize_t first, Py_ssize_t classes, double* scores, int lanes
+    const Corrections* tables, const uint8_t* cells, Py_ssize_t first, Py_ssize_t classes, double* scores, int runs
 ) noexcept nogil:
-    """Add each table's cell for up to so many classes from the `first` on. Lanes past the last class are dropped."""
-    cdef int32_t sums[16]
+    """Add each table's cell for one or two runs of eight classes from the `first` on, as far as there are classes."""
+    cdef cell_sums sums[2]
     cdef const int16_t* table = tables.cells + first
-    cdef const int16_t* cell
     cdef Py_ssize_t step = classes << tables.depth, t, i
-    for i in range(lanes):
-        sums[i] = 0
+    memset(sums, 0, sizeof(sums))
     for t in range(tables.count):
-        cell = table + t * step + cells[t] * classes
-        for i in range(lanes):
-            sums[i] += cell[i]
-    for i in range(min(lanes, classes - first)):
-        scores[first + i] += <double>sums[i] / CELL_UNITS
+        for i in range(runs):
+            add_eight_cells(sums + i, table + cells[t] * classes + 8 * i)
+        table += step
+    for i in range(min(8 * runs, classes - first)):
+        scores[first + i] += <double>sums[i >> 3].lanes[i & 7] / CELL_UNITS
 
 
 cdef inline void average_unknown_bits(
@@ -58,7 +65,7 @@ cdef inline void add_corrections(
     cdef uint8_t unknown[MOST_TABLES]
     cdef const int16_t* table = tables.cells
     cdef Py_ssize_t step = 1 << tables.depth, total = 0, t, i
-    find_row_cells(tables, codes, cells)
+    cdef bint has_unknown = find_row_cells(tables, codes, cells)
     if classes == 2:
         for t in range(tables.count // 8):
             for i in range(8):
@@ -68,12 +75,25 @@ cdef inline void add_corrections(
             total += tables.cells[t * step + cells[t]]
         scores[1] += <double>total / CELL_UNITS
     elif classes <= 8:
-        add_cells(tables, cells, 0, classes, scores, 8)
+        add_cells(tables, cells, 0, classes, scores, 1)
     else:
         for i in range((classes + 15) // 16):
-            add_cells(tables, cells, 16 * i, classes, scores, 16)
-    if find_unknown_bits(tables, codes, unknown):
+            add_cells(tables, cells, 16 * i, classes, scores, 2)
+    if has_unknown:
+        find_unknown_bits(tables, codes, unknown)
         average_unknown_bits(tables, cells, unknown, 1 if classes == 2 else classes, scores + (classes == 2))
+
+
+cdef inline void repair(
+    const Corrections* tables, const int32_t* codes, Py_ssize_t classes, const double* prior, double* scores
+) noexcept nogil:
+    """Temper the evidence of a row that lacks an important value which training always had."""
+    cdef double factor = repair_factor(tables, codes)
+    cdef Py_ssize_t c
+    if factor:
+        for c in range(classes):
+            if prior[c] > -INFINITY:
+                scores[c] = prior[c] + factor * (scores[c] - prior[c] + repair_offset(tables, codes, c, classes))
 
 
 cdef inline void add_given_terms(

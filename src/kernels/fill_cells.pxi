@@ -14,7 +14,7 @@ from floats cimport add_floats, sum_of, within
 cdef enum:
     FILL_ROWS = 512
 
-cdef float SLIGHT = 1e-12  # a bound on probabilities and odds, which keeps their squares from underflowing
+cdef float SLIGHT = 1e-12  # a bound on probabilities and odds, which keeps their products from underflowing
 
 
 cdef inline void find_cells(const FillJob* job, Py_ssize_t first, Py_ssize_t rows, uint8_t* cells) noexcept nogil:
@@ -44,7 +44,8 @@ cdef inline void fill_two_classes(
     cdef float slopes[FILL_ROWS][4]
     cdef float* odds = job.state + first
     cdef const float* weights = job.weights + first
-    cdef const float* shares = job.shares + first
+    cdef const uint8_t* judges = job.judges + first
+    cdef uint8_t judge = job.judge
     cdef const uint8_t* last_cells = job.cells + first
     cdef float* sums = job.sums
     cdef float slight = SLIGHT, own, right, residual
@@ -58,7 +59,7 @@ cdef inline void fill_two_classes(
         right = <float>1 / (<float>1 + own)
         residual = weights[i] * own * right
         slopes[i][0], slopes[i][1] = residual, residual * right
-        slopes[i][2], slopes[i][3] = residual * residual * shares[i], weights[i]
+        slopes[i][2], slopes[i][3] = residual * (judges[i] == judge), weights[i]
     for i in range(rows):
         add_floats(sums + 4 * cells[i], slopes[i], 4)
 
@@ -75,7 +76,7 @@ cdef inline void fill_classes(
     cdef float* sums
     cdef const float* factors
     cdef const float* targets
-    cdef float slight = SLIGHT, scale, weight, share
+    cdef float slight = SLIGHT, scale, weight, is_judge
     cdef Py_ssize_t row, run, i
     for row in range(rows):
         state, factors = job.state + (first + row) * pitch, job.factors + job.cells[first + row] * pitch
@@ -88,13 +89,15 @@ cdef inline void fill_classes(
     for row in range(rows):
         state, factors = job.state + (first + row) * pitch, job.factors + job.cells[first + row] * pitch
         sums, targets = job.sums + cells[row] * (3 * pitch + 4), job.one_hot - job.labels[first + row]
-        scale, weight, share = <float>1 / scales[row], job.weights[first + row], job.shares[first + row]
+        scale = <float>1 / scales[row]
+        weight = job.weights[first + row]
+        is_judge = job.judges[first + row] == job.judge
         for run in range(pitch // lanes):
             for i in range(lanes):
                 chances[i] = state[run * lanes + i] * factors[run * lanes + i] * scale + slight
                 slopes[0][i] = weight * (targets[run * lanes + i] - chances[i])
                 slopes[1][i] = weight * chances[i] * (<float>1 - chances[i])
-                slopes[2][i] = slopes[0][i] * slopes[0][i] * share
+                slopes[2][i] = slopes[0][i] * is_judge
             memcpy(state + run * lanes, chances, lanes * sizeof(float))
             for i in range(3):
                 add_floats(sums + i * pitch + run * lanes, slopes[i], lanes)

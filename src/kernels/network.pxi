@@ -1,4 +1,4 @@
-# Scores a row under look-ups that may each depend on a second feature; see `Network` in contract.pxd.
+# Scores rows under look-ups that may each depend on a second feature; see `Network` in contract.pxd.
 #
 #   score[c] = bias[c] + the shared terms + temperature * log(the mean over groups of exp(the group's terms))
 #
@@ -7,9 +7,9 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from contract cimport Family, Network, Row, Tables, Term, Workspace, slot_of
-from corrections cimport add_corrections, add_given_terms
-from network_rows cimport bin_discriminants, find_codes
+from contract cimport MOST_DERIVED, Corrections, Family, Network, Row, Tables, Term, Workspace, slot_of
+from corrections cimport add_corrections, add_given_terms, repair
+from network_rows cimport derive_codes, find_codes
 from terms cimport row_terms
 from vector cimport LANES, vadd, vec, vexp, vfma, vle, vload, vlog, vmax, vmin, vmul, vselect, vset, vstore, vsub
 
@@ -28,27 +28,47 @@ cdef inline void sum_terms(
     row_terms(Family.LOOKUP, True, tables, &row, scores)
 
 
-cdef void sum_network_row(
-    const Tables* tables, const double* x, const double* start, const Workspace* work, double* scores
+cdef void sum_network_rows(
+    const Tables* tables, const double* x, Py_ssize_t rows, const double* start, const Workspace* work, double* scores,
+    Py_ssize_t pitch,
 ) noexcept nogil:
-    """Set `scores` to `start` plus a network's terms."""
+    """Set `pitch` scores for each of a few rows to `start` plus a network's terms.
+
+    Each step of a row waits for the one before. So all the rows take one step before the next, and overlap in the CPU.
+    """
+    cdef const Network* network = &tables.network
+    cdef const Corrections* corrections = tables.corrections
+    cdef Py_ssize_t features = tables.features, width = features + MOST_DERIVED, classes = tables.classes, i
+    cdef int32_t* codes = work.index
+    cdef int32_t* slots = codes + rows * width
+    for i in range(rows):
+        find_codes(network, features, x + i * features, codes + i * width)
+    for i in range(rows):
+        sum_terms(tables, network.terms, network.shared, codes + i * width, slots, start, scores + i * pitch)
+        add_given_terms(&tables.given, x + i * features, classes, scores + i * pitch)
+        if network.groups:
+            add_groups(tables, codes + i * width, slots, work, scores + i * pitch)
+    if corrections:
+        for i in range(rows):
+            derive_codes(corrections, features, x + i * features, codes + i * width)
+        for i in range(rows):
+            add_corrections(corrections, codes + i * width, classes, scores + i * pitch)
+            repair(corrections, codes + i * width, classes, tables.bias, scores + i * pitch)
+
+
+cdef void add_groups(
+    const Tables* tables, const int32_t* codes, int32_t* slots, const Workspace* work, double* scores
+) noexcept nogil:
+    """Add the logarithm of the mean over the groups to a row's scores."""
     cdef const Network* network = &tables.network
     cdef Py_ssize_t pitch = (tables.classes + LANES - 1) // LANES * LANES, present = 0, _, c
-    cdef int32_t* codes = work.index
-    cdef int32_t* slots = codes + tables.features + 1
     cdef const Term* terms = network.terms + network.shared
-    cdef vec score, best, odds, total
-    find_codes(network, tables.features, x, codes)
-    sum_terms(tables, network.terms, network.shared, codes, slots, start, scores)
-    add_given_terms(&tables.given, x, tables.classes, scores)
-    if tables.corrections:
-        bin_discriminants(&tables.corrections.discriminants, codes, codes + tables.features)
-        add_corrections(tables.corrections, codes, tables.classes, scores)
     cdef double* bests = work.temporary
     cdef double* totals = work.temporary + pitch  # Each is the sum of exp(a group's score - the best so far).
-    if network.groups:
-        for c in range(pitch):
-            bests[c], totals[c] = -INFINITY, 0
+    cdef vec score, best, odds, total
+    for c in range(pitch):
+        bests[c] = -INFINITY
+        totals[c] = 0
     for _ in range(network.groups):
         if codes[terms.child] != network.sizes[terms.child]:
             present += 1

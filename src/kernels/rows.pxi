@@ -15,7 +15,7 @@ from lookahead cimport Lookahead, look_at_rows, prefetch_span, tick
 from terms cimport CHAINS, lookup_rows, row_terms
 from vector cimport LANES
 
-# This file uses sum_network_row from network.pxi; as_rows, find_slots, read_entries, transpose from read.pxi.
+# This file uses sum_network_rows from network.pxi; as_rows, find_slots, read_entries, transpose from read.pxi.
 
 
 cdef inline void add_lookup_block(
@@ -87,7 +87,7 @@ cdef void sum_mixed_row(
         if block.family == Family.LOOKUP:
             add_lookup_block(block, x + block.first_feature, start, work, scores)
         elif block.family == Family.NETWORK:
-            sum_network_row(block, x + block.first_feature, start, work, scores)
+            sum_network_rows(block, x + block.first_feature, 1, start, work, scores, 0)
         elif block.family == Family.GIVEN:
             memmove(scores, start, tables.classes * sizeof(double))
             add_given_terms(&block.given, x + block.first_feature, tables.classes, scores)
@@ -99,7 +99,7 @@ cdef void sum_mixed_row(
 cdef inline void sum_values(
     const Tables* tables, double* x, const Workspace* work, Row* row, double* scores
 ) noexcept nogil:
-    """Fill `scores` for one checked dense row of any family but LOOKUP, and describe its entries in `row`."""
+    """Fill `scores` for one checked dense row of any family but LOOKUP and NETWORK, and describe it in `row`."""
     cdef const double* centres = tables.centres
     cdef Py_ssize_t j
     row[0] = Row(values=x, index=NULL, length=tables.features, start=tables.bias)
@@ -110,8 +110,6 @@ cdef inline void sum_values(
         row_terms(Family.GAUSSIAN, False, tables, row, scores)
     elif tables.family == Family.MIXED:
         sum_mixed_row(tables, x, work, row, scores)
-    elif tables.family == Family.NETWORK:
-        sum_network_row(tables, x, tables.bias, work, scores)
     elif tables.has_impossible:
         for j in range(tables.features):
             work.index[j] = <int32_t>j
@@ -137,6 +135,9 @@ cdef inline bint sum_dense_rows(
         x = as_rows(block, &check, work, ahead)
         if not conform(check, x, work.values, block.rows * n):
             return False
+        if tables.family == Family.NETWORK:
+            sum_network_rows(tables, work.values, block.rows, tables.bias, work, scores, pitch)
+            return True
         for i in range(block.rows):
             tick(ahead, n)
             sum_values(tables, work.values + i * n, work, row, scores + i * pitch)

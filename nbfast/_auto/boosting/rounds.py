@@ -5,73 +5,97 @@ G and H are their sums in a cell, and the *gain* is the sum of G^2 / (H + 6 / cl
 sample of the rows, which are drawn in proportion to their own class's g and weighted back. Each test is the best of a
 few random features, each cut at up to 8 random places. All rows then fill the cells with a tenth of a Newton step.
 
-Tests that are unrelated to the labels gain the sum of (g^2 / observations) / (H + 6 / classes), and choosing the best
-of many raises that by less than a margin. The fit ends once the recent tables' gain is within that margin. With more
-than two classes it goes on for half as long again, since the noise of all classes hides what a few still have to gain.
+Tests that follow noise gain something too. So each table has a *judge*, a quarter of the rows that had no say in its
+tests. With J their part of G, the *judged* gain is 16/3 times the sum of (G - J) J / (H + 6 / classes), which is the
+gain if the judge agrees with the others, and about 0 if the tests follow noise. The *peak* is the number of tables at
+which the running total of that, less some charges, is highest. The judge helped to fill the earlier tables, so its
+verdict comes early, and the fit goes on past the peak.
 """
 
 import math
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ... import _core
 from ..._util.progress import Progress
 from ..._util.threads import map_tasks, threads_for
-from ..._util.types import Array, Codes
+from ..._util.types import Array, Codes, Floats
 from .interactions import halves, hidden_pairs
 from .training import Training
 
-MOST_TABLES, FEWEST_TABLES = 400, 10
-TABLES_AT_ONCE = 4  # whose tests are chosen on one sample, and so can be chosen on threads
-TABLES_PER_PAIR_SEARCH = 100
+MOST_TABLES, FEWEST_TABLES = 400, 16
 RATE = 0.1
-SAMPLED, MOST_SAMPLED = 4000, 1 << 16
+NOISE_CHARGE = 0.1  # on the gain, for the noise that a step adds. Without it, wide noise often peaks by chance
+NEED_CHARGE = 0.01  # on what is left to explain. It saves a tenth of the time, and gains 2% on tables split by time
+PAST_THE_PEAK = 4  # It gains 0.5% over 3, for a tenth more time
+FIRST_PAIR_SEARCH, TABLES_PER_PAIR_SEARCH = 12, 100
+SAMPLED, MOST_SAMPLED = 4000, 1 << 16  # It gains 0.4% over 3,000
 GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread evenly from 0 to 1
 
 
-def boost(rows: Training, progress: Progress) -> tuple[_core.Booster, int]:
-    """Return a booster, and how many of its tables are fitted."""
+class Boosted(NamedTuple):
+    """The tables that are worth keeping."""
+
+    tests: Array  # (tables, tests), as the booster has them
+    cells: Array
+    cell_weights: Floats
+    credits: Floats  # (tables, tests), the judged gain that each test added
+    peak: int
+
+
+def boost(
+    rows: Training,
+    progress: Progress,
+    most: int = MOST_TABLES,
+    rate: float = RATE,
+    deepest: int = _core.MOST_CORRECTION_DEPTH,
+) -> Boosted:
+    """Fit up to so many tables, with up to so many tests. The rows' state changes in place."""
     observations = float(rows.counts.sum())
-    features = len(rows.codes)
-    depth = int(np.clip(round(math.log2(max(observations, 1)) / 2 + 1), 1, _core.MOST_CORRECTION_DEPTH))
-    # Each further class adds noise to the choice of tests, and beside a pass over many rows a large sample is cheap.
-    wanted = max(SAMPLED * min(rows.classes - 1, 4), min(len(rows.labels) / 16, MOST_SAMPLED))
-    sampled = min(wanted, max(observations, len(rows.labels)) / 3)
-    margin = 1 + 2.5 * math.log(features) * min(sampled / observations, 1) / math.sqrt((rows.classes - 1) * 2**depth)
-    booster = _core.Booster(rows, depth, MOST_TABLES, max(6, math.isqrt(features)), RATE, 6 / rows.classes)
+    depth = int(np.clip(round(math.log2(max(observations, 1)) / 2 + 1), 1, deepest))
+    wanted = np.clip(len(rows.labels) / 16, SAMPLED, MOST_SAMPLED)  # beside a pass over many rows, a large one is cheap
+    sampled = min(wanted, max(observations, len(rows.labels)) * 2 / 3)
+    booster = _core.Booster(rows, depth, most, max(6, math.isqrt(len(rows.codes))), rate, 6 / rows.classes)
     threads = threads_for(len(rows.labels) * (rows.classes + 2) / 2)
-    done = 0
-    end = MOST_TABLES
-    real = 0.0
-    chance = 0.0
-    earliest_stop = next_search = FEWEST_TABLES
+    done = peak = 0
+    worth = best_worth = 0.0
+    earliest_stop = FEWEST_TABLES
+    next_search = FIRST_PAIR_SEARCH
     pairs: list[tuple[int, int]] = []
-    while done < end:
-        sample = _sample(booster, sampled, done * GOLDEN % 1, threads)
-        is_stuck = done >= earliest_stop and real <= margin * chance + 1
-        if done >= next_search or is_stuck:
+    while done < most:
+        needs = np.array(map_tasks(booster.need, range(booster.bands), threads))
+        if done >= FEWEST_TABLES and needs.sum() < 1:  # less than one observation is left to explain
+            break
+        sample = _sample(booster, needs, sampled, done * GOLDEN % 1, threads)
+        is_past_peak = done >= max(earliest_stop, PAST_THE_PEAK * peak)
+        if done >= next_search or is_past_peak:
             pairs = hidden_pairs(rows, *sample)
             next_search = done + TABLES_PER_PAIR_SEARCH
             if pairs:
-                earliest_stop = max(earliest_stop, done + FEWEST_TABLES)
-            elif is_stuck:
-                end = earliest_stop = min(end, done if rows.classes == 2 else done + done // 2)
-        tables = range(done, min(done + TABLES_AT_ONCE, end))
+                earliest_stop = done + FEWEST_TABLES
+            elif is_past_peak:
+                break
+        # One sample serves a round, so threads can choose its tests. The first tables change the residuals the most.
+        tables = range(done, min(most, done + _core.JUDGE_COUNT * (1 if done < FEWEST_TABLES else 2)))
         _choose_tests(booster, rows, tables, sample, pairs)
         for table in tables:
             map_tasks(partial(booster.add_up, table), range(booster.bands), threads)
-            gain, luck = booster.finish(table)
-            real = 0.9 * real + gain
-            chance = 0.9 * chance + luck
+            gain, judged = booster.finish(table)
+            worth += judged - NOISE_CHARGE * gain - NEED_CHARGE * needs.sum()
         done = tables.stop
-        progress.report(f"{done} of at most {MOST_TABLES} tables")
-    return booster, done
+        if worth > best_worth:
+            best_worth = worth
+            peak = done
+        progress.report(f"{done} of at most {most} tables")
+    kept = slice(min(done, PAST_THE_PEAK * peak))
+    cells = booster.cells[kept].copy()  # so that a model does not hold the room for the others
+    return Boosted(booster.tests[kept], cells, booster.cell_weights[kept], booster.credits[kept], peak)
 
 
-def _sample(booster: _core.Booster, size: float, position: float, threads: int) -> tuple[Codes, Array]:
+def _sample(booster: _core.Booster, needs: Floats, size: float, position: float, threads: int) -> tuple[Codes, Array]:
     """Return about so many rows, or fewer where a few have most of the residuals, and their slopes."""
-    needs = np.array(map_tasks(booster.need, range(booster.bands), threads))
     per_residual = size / max(needs.sum(), 1e-20)
 
     def draw(band: int) -> tuple[Codes, Array]:

@@ -33,6 +33,14 @@ def coarser(feature: Feature, seen: Observations, weights: Floats) -> list[Featu
     return [cut_after(by_rule), cut_after(even)] if len(even) > len(by_rule) else [cut_after(by_rule)]
 
 
+def with_future(feature: Feature) -> Feature:
+    """Give a column of instants an empty bin after the latest. The last hours say little about all that follows."""
+    if feature.latest is None or feature.edges is None or feature.size == 1:
+        return feature
+    codes = feature.codes + (feature.codes == feature.size).astype(np.min_scalar_type(feature.size + 1))
+    return feature._replace(codes=codes, size=feature.size + 1, edges=np.append(feature.edges, feature.latest))
+
+
 def _best_cuts(counts: Array) -> Array:
     """Return the cells after which to cut, given counts of shape (classes, cells). Each cut's halves are cut again."""
     running = np.zeros((len(counts), counts.shape[1] + 1))

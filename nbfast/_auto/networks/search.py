@@ -15,7 +15,7 @@ from ..._util.types import Array, Floats, Key
 from ..coding import Coded, columns_of, features_of
 from ..features import Feature
 from ..observations import Observations, observations
-from .binning import coarser
+from .binning import coarser, with_future
 from .tree import tree_parents
 from .tuned_network import TunedNetwork
 
@@ -46,12 +46,12 @@ def fit_network(keys: tuple[Key, ...], coded: list[Coded], batch: Batch[None], s
     fine = features_of(coded, len(batch.labels))
     seen = observations(fine, batch)
     evidence = _as_evidence(seen)
-    ways = [coarser(feature._replace(codes=feature.codes[seen.rows]), seen, evidence) for feature in fine]
-    best = _fitted([way[0] for way in ways], seen, evidence, structure)
+    ways = [coarser(feature.of_rows(seen.rows), seen, evidence) for feature in fine]
+    best = _fitted([with_future(way[0]) for way in ways], seen, evidence, structure)
     coarse = sum(len(way) > 1 and way[0].size <= 2 for way in ways)
     if coarse and 4 * coarse >= len(ways):  # the rule finds few cuts
         with suppress(PastBudgetError):
-            other = _fitted([way[-1] for way in ways], seen, evidence, structure)
+            other = _fitted([with_future(way[-1]) for way in ways], seen, evidence, structure)
             best = other if other.fit.loss < 0.99 * best.fit.loss - 2 else best  # by more than luck
 
     if extra := [j for j in seen.keys if j not in best.network.children]:
@@ -65,6 +65,7 @@ def fit_network(keys: tuple[Key, ...], coded: list[Coded], batch: Batch[None], s
         counts=best.counts,
         term_weights=best.fit.weights,
         offsets=best.fit.offsets,
+        skips_empty_bins=True,
     )
 
 

@@ -26,6 +26,7 @@ class TunedNetwork(CodedStatistics):
     counts: Floats  # (slots, classes)
     term_weights: Floats  # one for each term, or the one temperature of an averaged network
     offsets: Floats  # of each class, from its log prior
+    skips_empty_bins: bool  # Smoothing alone would have a month that training never saw speak for the rare classes
 
     @property
     def had_gaps(self) -> Array:
@@ -44,18 +45,21 @@ class TunedNetwork(CodedStatistics):
         """Return the model's one block."""
         network = self.network
         marginals = Marginals(self.network.sizes, self.marginal_counts)
-        table = marginals.estimate(network, self.counts).logs
+        table, _, is_empty = marginals.estimate(network, self.counts)
+        if self.skips_empty_bins:
+            table[is_empty] = 0
         slot_weights = np.repeat(np.broadcast_to(self.term_weights, network.shared), network.lengths[: network.shared])
         table[: len(slot_weights)] *= slot_weights[:, None]
         by_slot = importance.of_outcomes(shares(self.weights), marginals.probabilities.T)
         by_slot[marginals.starts + marginals.sizes] = 0  # the slots of missing values
         distances = np.add.reduceat(by_slot, marginals.starts) * self.feature_weights
-        return PairLookup(network, table, self.coded.edges, float(self.term_weights[0]), distances)
+        return PairLookup(network, table, self.coded.edges, float(self.term_weights[0]), distances, network.sizes)
 
     def write(self, writer: Writer) -> None:
         """Hand over the columns, the network and the weights, to be saved."""
         self.coded.write(writer)
         writer.details |= {"structure": self.structure, "groups": self.network.groups}
+        writer.details["skips_empty_bins"] = self.skips_empty_bins
         writer.tensor("children", self.network.children.astype(np.int32))
         writer.tensor("parents", self.network.parents.astype(np.int32))
         writer.table("marginals", self.marginal_counts)
@@ -79,4 +83,5 @@ class TunedNetwork(CodedStatistics):
         counts = reader.table("counts", network.layout.slots, classes, high=MODERATE)
         term_weights = reader.table("term_weights", 1 if network.groups else len(children), high=MODERATE)
         offsets = reader.table("class_offsets", classes, low=-MODERATE, high=MODERATE)
-        return cls(weights, coded, marginals, structure, network, counts, term_weights, offsets)
+        skips_empty_bins = reader.details["skips_empty_bins"] is True
+        return cls(weights, coded, marginals, structure, network, counts, term_weights, offsets, skips_empty_bins)

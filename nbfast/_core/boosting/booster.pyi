@@ -4,12 +4,13 @@ from ..._auto.boosting.training import Training
 from ..._util.types import Array, Codes, Floats
 
 CELL_SCALE: int
+COMBINATION_LIMIT: int
 DISCRIMINANT_LIMIT: int
+JUDGE_COUNT: int
 MOST_CORRECTION_DEPTH: int
 MOST_CORRECTION_TABLES: int
 
 def state_pitch(classes: int) -> int: ...
-def bin_into(values: Floats, edges: Floats, codes: Array) -> None: ...
 
 @final
 class Booster:
@@ -21,7 +22,7 @@ class Booster:
     @property
     def cell_weights(self) -> Floats: ...
     @property
-    def gains(self) -> Floats: ...
+    def credits(self) -> Floats: ...
     @property
     def bands(self) -> int: ...
     def choose(self, table: int, rows: Codes, slopes: Array, pair: tuple[int, int] | None) -> None: ...

@@ -3,7 +3,9 @@
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 from libc.stdint cimport INT32_MAX, int32_t, uintptr_t
 
-from contract cimport PANEL, PANEL_CLASSES, PANEL_FEATURES, WIDEST, Matrix, Workspace, block_rows, row_start
+from contract cimport (
+    MOST_DERIVED, PANEL, PANEL_CLASSES, PANEL_FEATURES, WIDEST, Matrix, Workspace, block_rows, row_start,
+)
 
 
 cdef enum:
@@ -60,7 +62,9 @@ cdef inline int open_scratch(
         work.length = X.columns if X.rows == 1 else block_rows(X) * X.columns
         if in_panels:
             work.length = max(work.length, PANEL * min(padded(X.columns), PANEL_FEATURES))
-        values, index, temporary = padded(work.length), padded(work.length), 2 * work.length  # as does a mixed row
+        values = padded(work.length)
+        index = padded(work.length + MOST_DERIVED // 2 * (PANEL if in_panels else 1))
+        temporary = 2 * work.length  # as does a mixed row
     return lay_out_scratch(scratch, values, temporary, index, classes, PANEL if in_panels else 1)
 
 

@@ -1,4 +1,4 @@
-# The state of a fit of correction tables. _tuning/boosting.py has the method, and the order of these calls.
+# The state of a fit of correction tables. _auto/boosting/rounds.py has the method, and the order of these calls.
 #
 # Rows are cut into *bands* by their number alone. Each band has its own sums, so threads do not change the bits.
 
@@ -7,13 +7,13 @@ import numpy as np
 cimport cython
 cimport numpy as cnp
 from cpython.mem cimport PyMem_RawFree
-from libc.math cimport INFINITY, exp, rint
+from libc.math cimport exp, rint
 from libc.stdint cimport INT32_MAX, int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from contract cimport (
-    BUCKETS, CELL_UNITS, FLOAT_LANES, MOST_DEPTH, MOST_DISCRIMINANTS, MOST_TABLES, TRIALS_AT_ONCE, FillJob, Test,
-    TestSearch,
+    BUCKETS, CELL_UNITS, FLOAT_LANES, JUDGES, MOST_COMBINATIONS, MOST_DEPTH, MOST_DISCRIMINANTS, MOST_TABLES,
+    TRIALS_AT_ONCE, FillJob, Test, TestSearch,
 )
 from nbfast._core.arrays cimport hold
 from nbfast._core.dispatch cimport kernels
@@ -27,7 +27,11 @@ cdef enum:
 
 TEST = np.dtype([("feature", np.int32), ("shift", np.int32), ("threshold", np.int32), ("answers", np.uint8, 256)])
 MOST_CORRECTION_TABLES, MOST_CORRECTION_DEPTH, CELL_SCALE = MOST_TABLES, MOST_DEPTH, CELL_UNITS
-DISCRIMINANT_LIMIT = MOST_DISCRIMINANTS
+DISCRIMINANT_LIMIT, COMBINATION_LIMIT, JUDGE_COUNT = MOST_DISCRIMINANTS, MOST_COMBINATIONS, JUDGES
+
+cdef struct Totals:  # of one class in one cell
+    double residual, curvature
+    double judged  # the part of the residual that the judge's rows have
 
 
 def state_pitch(Py_ssize_t classes):
@@ -42,9 +46,9 @@ cdef inline void* data(cnp.ndarray array) noexcept nogil:
 
 @cython.final
 cdef class Booster:
-    """`rows` is a `Training` from _tuning/boosting.py. Its `state` changes in place."""
+    """`rows` is a `Training` from _auto/boosting/training.py. Its `state` changes in place."""
 
-    cdef readonly cnp.ndarray tests, cells, cell_weights, gains
+    cdef readonly cnp.ndarray tests, cells, cell_weights, credits
     cdef readonly Py_ssize_t bands
     cdef list owners
     cdef cnp.ndarray sums, factors
@@ -62,10 +66,10 @@ cdef class Booster:
         self.penalty = penalty
         self.bands = (count + BAND_ROWS - 1) // BAND_ROWS
         require(self.classes >= 2 and 0 < depth <= MOST_DEPTH and 0 < count <= INT32_MAX and trials > 0 and penalty > 0)
-        require(0 <= rows.labels.min() <= rows.labels.max() < self.classes and 0 < 8 * rate * CELL_UNITS < 2 ** 15)
+        require(0 <= rows.labels.min() <= rows.labels.max() < self.classes and rate > 0)
         require(1 < rows.sizes.min() <= rows.sizes.max() <= 256)
         self.tests = np.zeros((tables, depth), TEST)
-        self.gains = np.zeros(features)
+        self.credits = np.zeros((tables, depth))
         self.cells = np.zeros((tables, 1 << depth, self.outputs), np.int16)
         self.cell_weights = np.zeros((tables, 1 << depth))
         self.cell_floats = 8 if pitch == 1 else 3 * pitch + 4
@@ -80,7 +84,7 @@ cdef class Booster:
         self.job.codes = <const uint8_t*>hold(self.owners, rows.codes, cnp.NPY_UINT8, (features, count))
         self.job.labels = <const int32_t*>hold(self.owners, rows.labels, cnp.NPY_INT32, (count,))
         self.job.weights = <const float*>hold(self.owners, rows.weights, cnp.NPY_FLOAT32, (count,))
-        self.job.shares = <const float*>hold(self.owners, 1 / rows.counts, cnp.NPY_FLOAT32, (count,))
+        self.job.judges = <const uint8_t*>hold(self.owners, rows.judges, cnp.NPY_UINT8, (count,))
         self.job.state = <float*>hold(self.owners, rows.state, cnp.NPY_FLOAT32, (count, pitch))
         self.job.cells = <uint8_t*>hold(self.owners, np.zeros(count, np.uint8), cnp.NPY_UINT8, (count,))
         one_hot = np.arange(2 * pitch) == pitch
@@ -89,7 +93,6 @@ cdef class Booster:
         self.search.codes = self.job.codes
         self.search.all_rows = count
         self.search.features = features
-        self.search.classes = self.classes
         self.search.depth = depth
         self.search.pitch = max(2, pitch)
         self.search.trials = (trials + TRIALS_AT_ONCE - 1) // TRIALS_AT_ONCE * TRIALS_AT_ONCE
@@ -97,34 +100,36 @@ cdef class Booster:
         self.search.sizes = <const int32_t*>hold(self.owners, rows.sizes, cnp.NPY_INT32, (features,))
         self.search.is_ordered = <const uint8_t*>hold(self.owners, rows.is_ordered, cnp.NPY_UINT8, (features,))
         self.search.has_gap = <const uint8_t*>hold(self.owners, rows.has_gap, cnp.NPY_UINT8, (features,))
-        lengths = np.where(rows.is_ordered, 0, rows.sizes.astype(np.int64) * self.classes)
-        starts = lengths.cumsum() - lengths
-        orders = np.pad(rows.orders, (0, 1))
-        self.search.order_starts = <const int64_t*>hold(self.owners, starts, cnp.NPY_INT64, (features,))
-        self.search.orders = <const uint8_t*>hold(self.owners, orders, cnp.NPY_UINT8, (lengths.sum() + 1,))
 
     def choose(self, Py_ssize_t table, const int32_t[::1] rows not None, const float[:, ::1] slopes not None, pair):
-        """Choose a table's tests on a sample. With a `pair` of features, its first test must have been set."""
+        """Choose a table's tests on a sample, less its judge's rows. With a `pair`, its first test must be set."""
         cdef TestSearch search = self.search
-        cdef Py_ssize_t histogram_floats = TRIALS_AT_ONCE * BUCKETS * search.pitch << (search.depth - 1), i
+        cdef Py_ssize_t histogram_floats = TRIALS_AT_ONCE * BUCKETS * search.pitch << (search.depth - 1)
+        cdef Py_ssize_t count = rows.shape[0], i
         require(0 <= table < len(self.tests) and slopes.shape[0] == rows.shape[0] and slopes.shape[1] == search.pitch)
         cdef Test* tests = <Test*>data(self.tests) + table * search.depth
         search.pair[0], search.pair[1] = pair or (-1, -1)
         require(not pair or 0 <= min(*pair, tests.feature) <= max(*pair, tests.feature) < search.features)
-        search.count = rows.shape[0]
         search.seed = <uint64_t>table << 32
-        for i in range(search.count):
+        for i in range(count):
             require(0 <= rows[i] < search.all_rows)
-        if search.count:
-            search.rows = &rows[0]
-            search.slopes = &slopes[0, 0]
-        cdef Py_ssize_t floats = histogram_floats + BUCKETS * search.pitch
-        cdef char* memory = <char*>allocate(64 + 4 * (floats + search.count + search.features))
+        cdef Py_ssize_t floats = histogram_floats + (BUCKETS + count) * search.pitch
+        cdef char* memory = <char*>allocate(64 + 4 * (floats + 2 * count + search.features))
         search.histograms = <float*>(memory + (-<size_t>memory & 63))
         search.gains = search.histograms + histogram_floats
         search.places = <uint32_t*>(search.histograms + floats)
-        search.deck = <int32_t*>search.places + search.count
+        search.deck = <int32_t*>search.places + count
+        cdef float* own_slopes = search.gains + BUCKETS * search.pitch
+        cdef int32_t* own_rows = search.deck + search.features
+        search.slopes = own_slopes
+        search.rows = own_rows
+        search.count = 0
         with nogil:
+            for i in range(count):
+                if self.job.judges[rows[i]] != table % JUDGES:
+                    own_rows[search.count] = rows[i]
+                    memcpy(own_slopes + search.count * search.pitch, &slopes[i, 0], search.pitch * sizeof(float))
+                    search.count += 1
             kernels.choose_tests(&search, tests)
         PyMem_RawFree(memory)
 
@@ -134,6 +139,7 @@ cdef class Booster:
         cdef Py_ssize_t floats = self.cell_floats << job.depth, level
         require(0 <= table < len(self.tests) and 0 <= band < self.bands)
         job.tests = <Test*>data(self.tests) + table * job.depth
+        job.judge = table % JUDGES
         job.sums = <float*>data(self.sums) + band * floats
         for level in range(job.depth):
             require(0 <= job.tests[level].feature < self.search.features)
@@ -142,75 +148,92 @@ cdef class Booster:
             kernels.fill_cells(&job, band * BAND_ROWS, min((band + 1) * BAND_ROWS, job.all_rows))
 
     def finish(self, Py_ssize_t table):
-        """Set a table's cells from all the bands' sums. Return its gain, and what chance alone would have gained."""
-        cdef Py_ssize_t count = self.outputs << self.job.depth
-        cdef double gain, chance
+        """Set a table's cells from all the bands' sums. Return its gain, and that gain as its judge sees it."""
+        cdef Py_ssize_t depth = self.job.depth, count = self.outputs << depth
+        cdef double gain, judged
         require(0 <= table < len(self.tests))
-        cdef double* totals = <double*>allocate(3 * count * sizeof(double))  # (cells, outputs, 3)
+        cdef Totals* totals = <Totals*>allocate(count * sizeof(Totals))  # (cells, outputs)
         with nogil:
-            self.add_bands(totals, <double*>data(self.cell_weights) + (table << self.job.depth))
+            self.add_bands(totals, <double*>data(self.cell_weights) + (table << depth))
             self.set_cells(totals, <int16_t*>data(self.cells) + table * count)
-            self.credit_features(totals, <Test*>data(self.tests) + table * self.job.depth, &gain, &chance)
+            gain = self.gain_of(totals, count)
+            judged = self.judged_gain_of(totals, count)
+            self.credit_tests(totals, <double*>data(self.credits) + table * depth)
         PyMem_RawFree(totals)
-        return gain, chance
+        return gain, judged
 
-    cdef void add_bands(self, double* totals, double* weights) noexcept nogil:
-        """Set each cell's weight, and its totals of the residuals, the curvatures and the squared residuals."""
+    cdef void add_bands(self, Totals* totals, double* weights) noexcept nogil:
+        """Set each cell's totals and its weight."""
         cdef const float* sums = <float*>data(self.sums)
-        cdef Py_ssize_t pitch = self.job.pitch, cells = 1 << self.job.depth, _, cell, c, i
-        cdef double* own
-        memset(totals, 0, 3 * cells * self.outputs * sizeof(double))
+        cdef Py_ssize_t pitch = self.job.pitch, cells = 1 << self.job.depth, _, cell, c
+        cdef Totals* own
+        memset(totals, 0, cells * self.outputs * sizeof(Totals))
         memset(weights, 0, cells * sizeof(double))
         for _ in range(self.bands):
             for cell in range(cells):
-                own = totals + 3 * cell * self.outputs
-                if pitch == 1:
-                    own[0] = own[0] + sums[4] - sums[0]
-                    own[1] = own[1] + sums[1] + sums[5]
-                    own[2] = own[2] + sums[2] + sums[6]
-                    weights[cell] = weights[cell] + sums[3] + sums[7]
+                own = totals + cell * self.outputs
+                if pitch == 1:  # four sums for each label
+                    own.residual += <double>sums[4] - sums[0]
+                    own.curvature += <double>sums[5] + sums[1]
+                    own.judged += <double>sums[6] - sums[2]
+                    weights[cell] += <double>sums[7] + sums[3]
                 else:
                     for c in range(self.classes):
-                        for i in range(3):
-                            own[3 * c + i] += sums[i * pitch + c]
+                        own[c].residual += sums[c]
+                        own[c].curvature += sums[pitch + c]
+                        own[c].judged += sums[2 * pitch + c]
                     weights[cell] += sums[3 * pitch]
                 sums += self.cell_floats
 
-    cdef void set_cells(self, const double* totals, int16_t* cells) noexcept nogil:
+    cdef inline double per_residual(self, const Totals* own) noexcept nogil:
+        """Return a cell's Newton step for a residual of 1. With two classes, one number moves both apart."""
+        return (2 if self.outputs == 1 else 1) / (max(own.curvature, 0.0) + self.penalty)
+
+    cdef void set_cells(self, const Totals* totals, int16_t* cells) noexcept nogil:
         """Take a short Newton step in each cell, and set the factors by which it will change the rows' states."""
         cdef float* factors = <float*>data(self.factors)
-        cdef double rate = self.rate * (2 if self.outputs == 1 else 1), step  # one number moves two classes apart
+        cdef double longest = 8 if self.outputs == 1 else 4, step
         cdef Py_ssize_t i
+        longest = min(longest * self.rate, 1.5)  # so that it fits a cell
         for i in range(self.outputs << self.job.depth):
-            step = totals[3 * i] / (max(totals[3 * i + 1], 0.0) + self.penalty)
-            cells[i] = <int16_t>rint(CELL_UNITS * rate * min(max(step, -4.0), 4.0))
+            step = self.rate * totals[i].residual * self.per_residual(totals + i)
+            cells[i] = <int16_t>rint(CELL_UNITS * min(max(step, -longest), longest))
             step = exp(<double>cells[i] / CELL_UNITS)
             if self.outputs == 1:
-                factors[2 * i], factors[2 * i + 1] = <float>step, <float>(1 / step)
+                factors[2 * i] = <float>step
+                factors[2 * i + 1] = <float>(1 / step)
             else:
                 factors[i // self.outputs * self.job.pitch + i % self.outputs] = <float>step
 
-    cdef void credit_features(self, double* totals, const Test* tests, double* gain, double* chance) noexcept nogil:
-        """Set a table's gains, and credit each test's feature with what it adds beyond chance. It uses up `totals`."""
-        cdef double real, luck, excess = 0, share, scale = 2 if self.outputs == 1 else 1
+    cdef double gain_of(self, const Totals* totals, Py_ssize_t count) noexcept nogil:
+        """Return what some cells seem to gain."""
+        cdef double gain = 0
+        cdef Py_ssize_t i
+        for i in range(count):
+            gain += totals[i].residual * totals[i].residual * self.per_residual(totals + i)
+        return gain
+
+    cdef double judged_gain_of(self, const Totals* totals, Py_ssize_t count) noexcept nogil:
+        """Return what some cells gain by the agreement of the judge's rows with the others."""
+        cdef double gain = 0
+        cdef Py_ssize_t i
+        for i in range(count):
+            gain += (totals[i].residual - totals[i].judged) * totals[i].judged * self.per_residual(totals + i)
+        return gain * JUDGES * JUDGES / (JUDGES - 1)
+
+    cdef void credit_tests(self, Totals* totals, double* credits) noexcept nogil:
+        """Credit each of a table's tests with the judged gain that it adds to those before it. It uses up `totals`."""
+        cdef double after = self.judged_gain_of(totals, self.outputs << self.job.depth), before
         cdef Py_ssize_t count, level, i
-        for level in range(self.job.depth, -1, -1):  # the cells of the tests before this level
+        for level in range(self.job.depth - 1, -1, -1):
             count = self.outputs << level
-            real = 0
-            luck = 0
-            if level < self.job.depth:
-                for i in range(3 * count):
-                    totals[i] += totals[3 * count + i]
             for i in range(count):
-                share = scale / (max(totals[3 * i + 1], 0.0) + self.penalty)
-                real += totals[3 * i] * totals[3 * i] * share
-                luck += totals[3 * i + 2] * share
-            if level == self.job.depth:
-                gain[0] = real
-                chance[0] = luck
-            else:
-                (<double*>data(self.gains))[tests[level].feature] += self.rate * (excess - (real - luck))
-            excess = real - luck
+                totals[i].residual += totals[count + i].residual
+                totals[i].curvature += totals[count + i].curvature
+                totals[i].judged += totals[count + i].judged
+            before = self.judged_gain_of(totals, count)
+            credits[level] = self.rate * (after - before)
+            after = before
 
     def need(self, Py_ssize_t band):
         """Return the sum of the own class's residual over a band's rows, as they were last added up."""
@@ -269,26 +292,3 @@ cdef inline void set_slopes(
         curvature += state[c] * (<float>1 - state[c])
     slopes[job.labels[row]] += weight
     slopes[job.pitch - 1] = weight * max(curvature, <float>0) / classes
-
-
-def bin_into(const double[::1] values not None, const double[::1] edges not None, uint8_t[::1] codes not None):
-    """Set each value's bin, which is the number of edges below it. NaN gets the code after the last bin's."""
-    cdef double padded[256]
-    cdef Py_ssize_t count = edges.shape[0], first = 0, rows, step, i
-    cdef uint32_t bins[8]
-    require(count <= 254 and values.shape[0] == codes.shape[0])
-    with nogil:
-        for i in range(256):
-            padded[i] = edges[i] if i < count else INFINITY
-        while first < values.shape[0]:  # eight searches at once, so that none waits for its own last step
-            rows = min(8, values.shape[0] - first)
-            step = 128
-            memset(bins, 0, sizeof(bins))
-            while step:
-                if step <= count:
-                    for i in range(rows):
-                        bins[i] += step * (padded[bins[i] + step - 1] < values[first + i])
-                step //= 2
-            for i in range(rows):
-                codes[first + i] = bins[i] if values[first + i] == values[first + i] else count + 1
-            first += rows

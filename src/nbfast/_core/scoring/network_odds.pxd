@@ -4,16 +4,16 @@ from libc.math cimport INFINITY, exp, log
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from contract cimport (
-    CELL_UNITS, MOST_DISCRIMINANTS, MOST_TABLES, Corrections, Discriminants, Network, Tables, Term, slot_of,
+    CELL_UNITS, MOST_DERIVED, MOST_TABLES, Combination, Corrections, Discriminants, Network, Tables, Term, slot_of,
 )
-from network_rows cimport bin_discriminants, find_row_cells, find_unknown_bits
+from network_rows cimport derive_codes, find_row_cells, find_unknown_bits, terms_of
 
 
 cdef struct Pair:
     int32_t label, against
 
 cdef struct TableMeans:
-    const int32_t* tested  # (tables, depth), the feature of each test
+    const int32_t* tested  # (tables, depth), the place among a row's codes that each test reads
     # (outputs, tables, 2^(depth + 1)). Place 2^n + the answers to a table's first n tests has the mean of their cells.
     const double* means
 
@@ -109,47 +109,58 @@ cdef inline double share_out(
     const Discriminants* discriminants, const int32_t* codes, const double* amounts, double* odds
 ) noexcept nogil:
     """Pass each discriminant's amount on to the features that pull its sum from the middle. Return what is left."""
-    cdef const int32_t* terms
     cdef int64_t total, pull, sign
     cdef double left = 0, per_unit
     cdef Py_ssize_t i, j
     for i in range(discriminants.count):
-        terms = discriminants.terms + i
         total = 0
         pull = 0
         for j in range(discriminants.features):
-            total += terms[(256 * j + codes[discriminants.summed[j]]) * MOST_DISCRIMINANTS]
+            total += terms_of(discriminants, codes, j)[i]
         sign = (total > 0) - (total < 0)
         for j in range(discriminants.features):
-            pull += max(0, sign * terms[(256 * j + codes[discriminants.summed[j]]) * MOST_DISCRIMINANTS])
+            pull += max(0, sign * terms_of(discriminants, codes, j)[i])
         left += (0 if pull else amounts[i])
         per_unit = amounts[i] / max(1, pull)
         for j in range(discriminants.features):
-            pull = max(0, sign * terms[(256 * j + codes[discriminants.summed[j]]) * MOST_DISCRIMINANTS])
-            odds[discriminants.summed[j]] += per_unit * pull
+            odds[discriminants.summed[j]] += per_unit * max(0, sign * terms_of(discriminants, codes, j)[i])
     return left
 
 
+cdef inline void split_between(const Combination* combination, double amount, double* odds) noexcept nogil:
+    """Pass a combination's amount on to its feature, or half of it to each of its two."""
+    if combination.second < 0:
+        odds[combination.first] += amount
+    else:
+        odds[combination.first] += amount / 2
+        odds[combination.second] += amount / 2
+
+
 cdef inline double add_correction_terms(
-    const Tables* block, TableMeans given, int32_t* codes, Pair pair, double* odds
+    const Tables* block, TableMeans given, const double* x, int32_t* codes, Pair pair, double* odds
 ) noexcept nogil:
     """Add the correction tables' log-odds to the features', and return the part that none of them has.
 
-    `codes` and `odds` need room for the discriminants after the features.
+    `codes` and `odds` need room for the derived codes after the features.
     """
     cdef const Corrections* tables = block.corrections
     cdef uint8_t cells[MOST_TABLES]
     cdef uint8_t open_bits[MOST_TABLES]
+    cdef uint8_t* unknown = NULL
+    cdef double* derived = odds + block.features
     cdef double unowned
     cdef Py_ssize_t i
-    bin_discriminants(&tables.discriminants, codes, codes + block.features)
-    find_row_cells(tables, codes, cells)
-    cdef const uint8_t* unknown = &open_bits[0] if find_unknown_bits(tables, codes, open_bits) else <uint8_t*>NULL
-    for i in range(MOST_DISCRIMINANTS):
-        odds[block.features + i] = 0
+    derive_codes(tables, block.features, x, codes)
+    if find_row_cells(tables, codes, cells):
+        unknown = open_bits
+        find_unknown_bits(tables, codes, unknown)
+    for i in range(MOST_DERIVED):
+        derived[i] = 0
     if block.classes == 2:  # the cells are the second class's alone
         unowned = add_table_terms(tables, given, cells, unknown, 0, 1, pair.label - pair.against, odds)
     else:
         unowned = add_table_terms(tables, given, cells, unknown, pair.label, block.classes, 1, odds)
         unowned += add_table_terms(tables, given, cells, unknown, pair.against, block.classes, -1, odds)
-    return unowned + share_out(&tables.discriminants, codes, odds + block.features, odds)
+    for i in range(tables.combination_count):
+        split_between(tables.combinations + i, derived[tables.discriminants.count + i], odds)
+    return unowned + share_out(&tables.discriminants, codes, derived, odds)

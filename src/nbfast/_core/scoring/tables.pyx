@@ -12,7 +12,7 @@ cimport numpy as cnp
 from libc.math cimport fabs, isnan
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t
 
-from contract cimport SHORT_LIST, Family, Tables
+from contract cimport SEARCHES, SHORT_LIST, Family, Search, Tables
 from nbfast._core.arrays cimport doubles, hold, zero_table
 from nbfast._core.boosting.network cimport TermLayout
 from nbfast._core.families.arithmetic cimport take_logs
@@ -263,16 +263,31 @@ cdef class NetworkTables(BlockTables):
         cdef TermLayout layout = <TermLayout?>block.network.layout
         BlockTables.__init__(self, layout.features, bias, prior)
         binned = len(block.edges)
-        edges = np.concatenate([[], *block.edges])
         require([len(cuts) + 1 for cuts in block.edges] == list(layout.sizes[:min(binned, layout.features)]))
         self.tables.family = Family.NETWORK
         self.tables.network = layout.network
         self.tables.network.binned = binned
         self.tables.network.temperature = block.temperature
-        self.tables.network.edges = self.numbers(edges, edges.shape)
+        self.tables.network.searches = self.searches_for(block.edges)
         self.tables.weights = self.numbers(block.table, (layout.slots, len(bias)))
         self.tables.zero_bias = self.numbers(np.zeros(len(bias)), (len(bias),))
         self.owners.append(layout)
+
+    cdef const Search* searches_for(self, edges) except NULL:
+        """Lay out the edges of the binned features. Those with about as many share a search."""
+        order = sorted(range(len(edges)), key=lambda feature: -len(edges[feature]))
+        while len(order) % SEARCHES:
+            order.append(order[len(order) - 1])
+        cdef Search* searches = <Search*>self.scratch(len(order) // SEARCHES + 1, sizeof(Search) // sizeof(double))
+        cdef Py_ssize_t j, i
+        for j in range(len(order) // SEARCHES):
+            searches[j].pitch = 1 << len(edges[order[j * SEARCHES]]).bit_length()
+            padded = np.full((SEARCHES, searches[j].pitch), np.inf)
+            for i, feature in enumerate(order[j * SEARCHES:(j + 1) * SEARCHES]):
+                searches[j].features[i] = feature
+                padded[i, :len(edges[feature])] = edges[feature]
+            searches[j].edges = self.numbers(padded, padded.shape)
+        return searches
 
 
 cdef class CorrectedTables(NetworkTables):

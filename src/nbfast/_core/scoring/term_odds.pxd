@@ -1,14 +1,14 @@
 cimport cython
 from libc.stdint cimport int32_t, uint8_t
 
-from contract cimport Tables
+from contract cimport MOST_DERIVED, Tables
 from nbfast._core.scoring.network_odds cimport Pair, TableMeans
 
 
 cdef struct Part:  # one block of a plan
     Tables tables
     TableMeans table_means  # of any correction tables
-    const uint8_t* knows_gaps  # NULL, or for each feature whether a missing value has a term
+    const int32_t* unknown_codes  # of a network: the code that each feature has no term for, or -1
 
 cdef struct Account:  # The log-odds of one row. Each array has room for the features, and for SPARE more.
     Pair pair
@@ -20,7 +20,7 @@ cdef struct Account:  # The log-odds of one row. Each array has room for the fea
     double* scores  # scratch
 
 cdef enum:
-    SPARE = 8
+    SPARE = MOST_DERIVED
 
 
 @cython.final

@@ -15,7 +15,7 @@ from nbfast._core.arrays cimport hold
 from nbfast._core.scoring.network_odds cimport Pair, add_averaged_terms, add_correction_terms, mean_cell, row_of
 from nbfast._core.scoring.tables cimport BlockTables, tables_among_others
 from nbfast._core.views cimport require
-from network_rows cimport find_codes
+from network_rows cimport find_codes, repair_factor, repair_offset
 
 cnp.import_array()
 
@@ -44,10 +44,11 @@ cdef class TermOdds:
             self.features += held.tables.features
             if block.kernel == "linear" and block.constants is None:
                 held.tables.constants = NULL
-            if block.kernel == "corrected":
-                part.knows_gaps = <const uint8_t*>hold(self.owners, block.knows_gaps, cnp.NPY_UINT8, (block.features,))
+            if held.tables.family == Family.NETWORK:
+                unknown = block.unknown_codes
+                part.unknown_codes = <const int32_t*>hold(self.owners, unknown, cnp.NPY_INT32, (block.features,))
             if held.tables.corrections:
-                tested = block.tables.features
+                tested = block.tables.sources[block.tables.inputs]
                 means = table_means(held.tables.corrections, self.classes)
                 part.table_means.tested = <const int32_t*>hold(self.owners, tested, cnp.NPY_INT32, tested.shape)
                 part.table_means.means = <const double*>hold(self.owners, means, cnp.NPY_DOUBLE, np.shape(means))
@@ -87,6 +88,8 @@ cdef class TermOdds:
                     own.odds[j] = 0
                     own.is_read[j] = x[first + j] == x[first + j]
             add_given(&part.tables, x + first, own.pair, own.odds)
+            if part.tables.corrections:
+                repair(&part.tables, &own)
         account.unowned = own.unowned
         account.is_impossible = own.is_impossible
 
@@ -187,7 +190,7 @@ cdef void fill_network(const Part* part, const double* x, Account* account) noex
     find_codes(network, block.features, x, codes)
     for j in range(block.features):
         account.odds[j] = 0
-        account.is_read[j] = codes[j] != network.sizes[j] or (part.knows_gaps != NULL and part.knows_gaps[j] != 0)
+        account.is_read[j] = codes[j] != part.unknown_codes[j]
     for j in range(network.shared):
         terms = row_of(block, network.terms[j], codes)
         account.odds[network.terms[j].child] += terms[pair.label] - terms[pair.against]
@@ -195,7 +198,7 @@ cdef void fill_network(const Part* part, const double* x, Account* account) noex
         add_averaged_terms(block, codes, pair.label, network.temperature, account.scores, account.odds)
         add_averaged_terms(block, codes, pair.against, -network.temperature, account.scores, account.odds)
     if block.corrections:
-        account.unowned += add_correction_terms(block, part.table_means, codes, pair, account.odds)
+        account.unowned += add_correction_terms(block, part.table_means, x, codes, pair, account.odds)
 
 
 cdef inline void add_given(const Tables* block, const double* x, Pair pair, double* odds) noexcept nogil:
@@ -205,3 +208,16 @@ cdef inline void add_given(const Tables* block, const double* x, Pair pair, doub
         first = block.given.firsts[i]
         if x[first] == x[first]:
             odds[first] += block.given.weights[i] * (x[first + pair.label] - x[first + pair.against])
+
+
+cdef inline void repair(const Tables* block, Account* account) noexcept nogil:
+    """Temper the log-odds of a row that lacks an important value. The offsets belong to no feature."""
+    cdef double factor = repair_factor(block.corrections, account.codes)
+    cdef Py_ssize_t j
+    if not factor:
+        return
+    for j in range(block.features):
+        account.odds[j] *= factor
+    account.unowned += repair_offset(block.corrections, account.codes, account.pair.label, block.classes)
+    account.unowned -= repair_offset(block.corrections, account.codes, account.pair.against, block.classes)
+    account.unowned *= factor
