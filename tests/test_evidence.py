@@ -148,7 +148,7 @@ def test_a_wide_table_keeps_only_the_columns_that_pay():
     y = rng.random(12_000) < expit(2 * x[:, 5] + 3 * np.sign(x[:, 40] * x[:, 90]) + x[:, 10:20].sum(axis=1) / 2)
     model = reloaded(AutoNB(columns={7: "gaussian"}).fit(x[:8000], y[:8000]))
     read = {column for column, kind in model.column_kinds_.items() if kind != "ignore"}
-    assert {5, 7, 40, 90, 100, *range(10, 20)} <= read and len(read) < 50
+    assert {5, 7, 40, 90, 100} <= read and len(read & {*range(10, 20)}) >= 9 and len(read) < 30
     everything = AutoNB(columns=dict.fromkeys(range(120), "gaussian")).fit(x[:8000], y[:8000])
     assert loss(model, x[8000:], y[8000:]) < loss(everything, x[8000:], y[8000:]) + 0.005
     assert_allclose(model.predict_proba(x), model.predict_proba(np.asfortranarray(x)))

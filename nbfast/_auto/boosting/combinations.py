@@ -63,6 +63,7 @@ def clear_combinations(
         if combination.second < 0 and gain > CLEAR_GAIN:
             bins = features[combination.first]
             gain -= max(0, gain_by(bins.codes.astype(np.int32) * RANGES // (bins.size + 1), RANGES))
+            gain /= 2  # beside bins, a mistake costs more
         return gain
 
     gains = np.array(map_tasks(gain_of, candidates, threads_for(20 * len(pilot.labels) * len(candidates))))

@@ -15,8 +15,7 @@ from .rounds import boost
 from .training import Training
 
 TABLES, RATE, DEPTH = 24, 0.5, 5  # deeper tables credit a column with more noise
-LEAST_GAIN = 5  # in nats, by the tables
-PAYING_SHARE = 0.0005  # of the pilot's gain, that a column must promise to add
+PAYING_SHARE = 0.0005  # of the pilot's gain, that a column must add
 STRETCHES = 8  # of an ordered input, in which that promise is measured
 
 
@@ -36,10 +35,10 @@ class Pilot(NamedTuple):
         return cls(rows, gains.astype(np.float64))
 
     def paying_inputs(self) -> list[int]:
-        """Return the inputs that the tables gained by, and those that still follow their residuals beyond chance."""
+        """Return the inputs whose gain in the tables, with what their residuals still promise, is beyond chance."""
         promises = sum(self._promises(label) for label in range(self.rows.classes == 2, self.rows.classes))
         least = math.log(len(self.gains)) + PAYING_SHARE * self.gains.sum()
-        return list(np.flatnonzero((self.gains > LEAST_GAIN) | (promises > least)))
+        return list(np.flatnonzero(self.gains.clip(0) + np.maximum(promises, 0) > least))
 
     def _promises(self, label: int) -> Floats:
         """Return what each input alone would add in one class, less what chance would."""

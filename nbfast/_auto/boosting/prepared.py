@@ -16,7 +16,7 @@ from ..observations import Observations, observations
 from .combinations import Candidate, candidates_among, clear_combinations
 from .folds import in_folds
 from .inputs import Folded, Input
-from .pilot import LEAST_GAIN, Pilot
+from .pilot import Pilot
 
 MOST_STATE = 1 << 31  # rows times classes
 # Fewer columns are quick to read anyway, and fewer rows would choose among them by chance.
@@ -47,9 +47,8 @@ def prepared(coded: list[Coded], batch: Batch[None], declared: Collection[int], 
         return table._replace(candidates=[])
     pilot = Pilot.fit(table.inputs, table.folded, progress, seeks_pairs=is_wide)
     table = table._replace(candidates=clear_combinations(table.candidates, table.features, table.folded, pilot.rows))
-    if not is_wide or pilot.gains.max() <= LEAST_GAIN:
-        return table
-    return _narrowed(table, {table.inputs[number].source for number in pilot.paying_inputs()}, declared)
+    paying = pilot.paying_inputs() if is_wide and pilot.gains.any() else []
+    return _narrowed(table, {table.inputs[number].source for number in paying}, declared) if paying else table
 
 
 def _with_everything(coded: list[Coded], batch: Batch[None]) -> Prepared:
