@@ -66,10 +66,11 @@ core_modules = {
   'reading': ['arrow', 'cell_readers', 'fillings', 'frame_reader', 'labels', 'object_columns', 'row_reader'],
   'scoring': [
     'correction_lookup', 'endings', 'explainers', 'ranking', 'scorer', 'screen', 'slots', 'tables', 'term_odds',
+    'text_odds',
   ],
   'text': [
-    'analyzer', 'cells', 'corrections', 'formula', 'learner', 'stop_words', 'text_family', 'texts', 'tokenizer',
-    'vocabulary',
+    'analyzer', 'cells', 'corrections', 'formula', 'learner', 'lifts', 'stop_words', 'text_family', 'text_scorer',
+    'texts', 'tokenizer', 'vocabulary',
   ],
 }
 foreach folder, names : core_modules

@@ -13,17 +13,21 @@ except ImportError as error:
 from ._estimators.base import AnyEstimator, NaiveBayes
 from ._estimators.incremental import IncrementalNB
 from ._estimators.mixed import MixedNB
-from ._input.classes import encode_classes
+from ._estimators.text import TextNB
+from ._input.classes import encode_classes, with_more_classes
 from ._io.merging import Estimator, add_models, install_with
 from ._io.partitions import in_order_of_rows, paired_partitions
 from ._io.sampling import sample_of
 from ._model.model import AnyModel
 from ._statistics.base import Statistics
+from ._text.settings import model_of
+from ._util.threads import even_ranges
 from ._util.types import Foreign, Parameters
 
 __all__ = ["fit", "predict", "predict_proba"]
 
 FAN_IN = 4  # models added by one task
+CHAINS = 8  # of partitions that the default text model learns in turn. The sum of many small models is less accurate
 # These are checked once, against the classes of all partitions.
 LEFT_TO_THE_END = {"priors": None, "class_prior": None, "force_alpha": True}
 
@@ -62,7 +66,8 @@ def fit(estimator: Estimator, X: Foreign, y: Foreign, sample_weight: Foreign = N
     counter = _Counter(type(estimator), parameters | LEFT_TO_THE_END)
     if isinstance(estimator, MixedNB):
         counter = counter.guided_by_first(parts)
-    models = counter.delayed_models(parts)
+    is_corrected = isinstance(estimator, TextNB) and model_of(parameters) == "corrected"
+    models = counter.delayed_chains(parts) if is_corrected else counter.delayed_models(parts)
     while len(models) > 1:
         models = [dask.delayed(_add)(*models[start : start + FAN_IN]) for start in range(0, len(models), FAN_IN)]
     model = models[0].compute()
@@ -130,6 +135,17 @@ class _Counter:
         shared = dask.delayed(self, traverse=False)
         return [dask.delayed(_count)(shared, number, *part) for number, part in enumerate(parts)]
 
+    def delayed_chains(self, parts: list[tuple[Foreign, ...]]) -> list[Foreign]:
+        """Return the delayed model of each of a few groups of neighbouring partitions."""
+        shared = dask.delayed(self, traverse=False)
+        chains = []
+        for start, stop in even_ranges(len(parts), CHAINS):
+            model = None
+            for number in range(start, stop):
+                model = dask.delayed(_count)(shared, number, *parts[number], model)
+            chains.append(model)
+        return chains
+
     def guided_by_first(self, parts: list[tuple[Foreign, ...]]) -> "_Counter":
         """Count the first partition that has rows, and return a counter that reads all columns as that one was read."""
         for delayed in self.delayed_models(parts):
@@ -138,14 +154,21 @@ class _Counter:
         return self
 
 
-def _count(counter: _Counter, number: int, X: Foreign, y: Foreign, sample_weight: Foreign) -> AnyModel | None:
-    """Return the model of one partition, or None if it is empty."""
+def _count(
+    counter: _Counter, number: int, X: Foreign, y: Foreign, sample_weight: Foreign, earlier: AnyModel | None = None
+) -> AnyModel | None:
+    """Return the model of one partition and of any earlier ones, or None if they are empty."""
     if not X.shape[0] and not len(y):
-        return None
+        return earlier
     kind = counter.kind
     try:
-        classes, labels = encode_classes(in_order_of_rows(y, X, "y"))
+        y = in_order_of_rows(y, X, "y")
+        classes, labels = encode_classes(y)
         weights = in_order_of_rows(sample_weight, X, "sample_weight")
+        if earlier is not None:
+            learner = TextNB(**earlier.settings.parameters())
+            learner._state.swap(earlier, None)
+            return learner.partial_fit(X, y, with_more_classes(earlier.classes, classes), weights)._fitted_model()
         batch = kind._batch(kind._read(X), labels, weights, len(classes), is_whole=False, first_part=counter.first_part)
         return kind._model_of(batch, classes, counter.parameters, None)
     except ValueError as error:

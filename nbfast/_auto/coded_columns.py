@@ -17,10 +17,10 @@ from .._input.encoders import CategoryEncoder, Encoder
 from .._input.notation import PLAIN, Notation
 from .._input.tokens import Tokenization
 from .._plan.text_terms import TextEncoder
-from .._plan.tokens import Tokens
 from .._storage.notations import read_notation
 from .._storage.values import Reader, Writer, check
 from .._text.counts import TokenCounts
+from .._text.plan import fixed_tokens
 from .._util.numbers import LARGEST
 from .._util.types import Array, Codes, Floats, Key
 
@@ -50,7 +50,7 @@ class CodedColumn(NamedTuple):
             return DateEncoder(self.notation.date_order, with_instant=True)
         if self.text is not None:
             formula = self.text.formula(self.text.store(WORDS_AND_PAIRS), "corrected")
-            return TextEncoder(Tokens(WORDS_AND_PAIRS, self.text.weighting, formula, None), is_centred=True)
+            return TextEncoder(fixed_tokens(WORDS_AND_PAIRS, self.text, formula, may_be_dense=False), is_centred=True)
         kind = KINDS[self.kind]
         numbers = kind.encoder(self.notation) if issubclass(kind, NumericKind) else None
         if self.categories is not None:

@@ -34,17 +34,17 @@ def fit_text(column: Column, kept: Array | slice, rows: Batch[None], groups: Arr
     labels = rows.labels[firsts]
     weights /= (np.bincount(labels, weights) / np.bincount(labels).clip(1))[labels]  # the prior has any class weights
     weights = np.maximum(weights / weights.max(), 1e-15) * [bool(text) for text in texts]
-    corpus = Corpus.of(texts, WORDS_AND_PAIRS)
+    corpus = Corpus.of(texts, WORDS_AND_PAIRS, has_pieces=True)
     terms = np.full((len(texts), rows.classes), np.nan)
     batch = replace(rows.with_rows(texts), labels=labels, weights=weights)
-    stream = TextStream(corpus, np.diff(corpus.bounds), batch, WORDS_AND_PAIRS)
-    reader = _core.TextReader(Tokens(WORDS_AND_PAIRS, stream.counted.weighting, stream.formula, None), True)
+    stream = TextStream(corpus, batch, WORDS_AND_PAIRS)
+    reader = _core.TextReader(Tokens(WORDS_AND_PAIRS, stream.counted.weighting, stream.formula), True)
     for block in _blocks(groups[firsts], np.flatnonzero(weights)):
         stream.learner.refresh(stream.formula)
         reader.read_into(found := np.empty((len(block), rows.classes)), [texts[row] for row in block.tolist()])
         terms[block] = found
         stream.learn(block)
-    return stream.result().without_lessons(), terms.T[:, examples]
+    return stream.result(), terms.T[:, examples]
 
 
 def _with_copies_joined(groups: Array, codes: Array, rows: Batch[None]) -> Array:

@@ -70,9 +70,8 @@ class Text(ColumnKind):
     def distribution(self, class_weights: Floats, smoothing: Smoothing) -> Distribution:
         """Return the smoothed probabilities. People see those of the commonest words."""
         counted = self.smoothed(smoothing)
-        tokens = Tokens(WORDS, counted.weighting, counted.formula(counted.store(WORDS), "multinomial"), None)
-        totals = np.bincount(counted.counts.columns(), counted.counts.cells["count"], counted.features)
-        commonest = np.argsort(-totals, kind="stable")[:LISTED_WORDS]
+        tokens = Tokens(WORDS, counted.weighting, counted.formula(counted.store(WORDS), "multinomial"))
+        commonest = np.argsort(-counted.counts.feature_totals(), kind="stable")[:LISTED_WORDS]
         headings: list[object] = list(counted.known.names(commonest, WORDS))
         return Distribution(
             TextEncoder(tokens),
@@ -107,7 +106,7 @@ class TextCounter(Counter):
         return [_KeptTexts(self.family.keeper)]
 
     def parts(self) -> list[Part]:
-        tokens = Tokens(WORDS, self.rest.weighting, self.family.formula, None)
+        tokens = Tokens(WORDS, self.rest.weighting, self.family.formula)
         return [Part(TextTerms(self.family.classes, tokens), {self.keys[0]: TextEncoder(tokens)})]
 
     def statistics(self) -> list[ColumnKind]:

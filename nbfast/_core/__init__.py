@@ -39,21 +39,23 @@ from .reading.labels import copy_small, number_labels, renumber
 from .reading.object_columns import keys_of, plain_matrix, plain_numbers, values_under
 from .reading.row_reader import RowReader, csr_types
 from .scoring.endings import DecisionRule, Ending, Shortlist
-from .scoring.explainers import CONTEST, ColumnExplainer, Contests, text_entries
+from .scoring.explainers import CONTEST, ColumnExplainer, Contests
 from .scoring.ranking import largest_first, largest_in_rows
 from .scoring.scorer import Scorer
 from .scoring.slots import CodeLayout
 from .scoring.tables import SHORT_LIST_LENGTH
+from .scoring.text_odds import text_entries
 from .state import State
 from .text.analyzer import MOST_NGRAM_TOKENS, Analyzer
 from .text.cells import CELL, CellStore, count_cells
-from .text.corrections import LESSON, MOST_LESSONS, Corrector, theta_in_use
+from .text.corrections import Corrector, theta_in_use
 from .text.formula import Formula
 from .text.learner import TextLearner
 from .text.stop_words import StopWords
 from .text.text_family import TextFamily
-from .text.texts import Texts, TextScorer, index_texts, other_than_strings, running_lengths
-from .text.vocabulary import Vocabulary
+from .text.text_scorer import TextScorer
+from .text.texts import Texts, index_texts, other_than_strings, running_lengths
+from .text.vocabulary import PIECE_BYTE, Vocabulary
 
 __all__ = [
     "CELL",
@@ -63,13 +65,12 @@ __all__ = [
     "DISCRIMINANT_LIMIT",
     "JUDGE_COUNT",
     "LANE_GROUP",
-    "LESSON",
     "MOST_CATEGORY_CELLS",
     "MOST_CORRECTION_DEPTH",
     "MOST_CORRECTION_TABLES",
-    "MOST_LESSONS",
     "MOST_NGRAM_TOKENS",
     "OVERFLOW",
+    "PIECE_BYTE",
     "RESIDUE",
     "SHORT_LIST_LENGTH",
     "SMALL_BATCH",

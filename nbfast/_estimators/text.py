@@ -1,23 +1,28 @@
 """Strings in, labels out: a vocabulary in front of one of the models for counts."""
 
+import copy
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from numbers import Integral
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
 from .. import _core
 from .._input.characters import UNICODE_VERSION
 from .._input.classes import plain
+from .._input.parameters import at_least_one
 from .._input.texts import as_text, as_texts
 from .._model.attributes import Fitted
 from .._model.live_text import TextModel
 from .._model.model import Model
+from .._model.saving import to_bytes
 from .._plan import importance
 from .._plan.plan import Plan
 from .._plan.tokens import word_distances
 from .._statistics.batch import Batch
 from .._storage.values import Reader, check
+from .._text.compact import CompactWeights, compacted
 from .._text.counts import TokenCounts, Tuning
 from .._text.fit import learn
 from .._text.plan import dense_weights, fixed_tokens, text_plan
@@ -36,9 +41,19 @@ def _formula(model: TextModel) -> _core.Formula:
     return model.settings.formula(model.statistics, model.statistics.store(model.settings.tokenization))
 
 
-def _dense_counts(model: TextModel) -> Floats:
+def _listed(model: TextModel) -> TokenCounts:
+    """Return the statistics of the features that users see, which pieces of words are not."""
+    return model.statistics.selected(~model.statistics.known.is_piece)
+
+
+def _is_compact(model: TextModel) -> bool:
+    """Return whether a model has only weights, and no counts."""
+    return isinstance(model.statistics, CompactWeights)
+
+
+def _dense_counts(model: TextModel) -> Floats | None:
     """Return the sum of each feature in each class, (classes, features)."""
-    return np.ascontiguousarray(model.statistics.counts.dense().T)
+    return None if _is_compact(model) else np.ascontiguousarray(model.derived(_listed).counts.dense().T)
 
 
 def _tuning(model: TextModel) -> Tuning | None:
@@ -48,18 +63,20 @@ def _tuning(model: TextModel) -> Tuning | None:
 
 def _feature_logs(model: TextModel) -> Floats | None:
     """Return `feature_log_prob_` as the estimator of matrices has it. The corrected model has no such logs."""
-    if model.settings.model == "corrected":
+    if model.settings.model == "corrected" or _is_compact(model):
         return None
     weights = dense_weights(model.derived(_formula)).T
     return -np.logaddexp(0, -weights) if model.settings.model == "bernoulli" else weights
 
 
-def _importances(model: TextModel) -> Floats:
+def _importances(model: TextModel) -> Floats | None:
     """Return how much each feature tells the classes apart, by its counts."""
-    counted = model.statistics
+    if _is_compact(model):
+        return None
+    counted = model.derived(_listed)
     class_shares = shares(model.statistics.weights)
     if model.settings.model != "bernoulli":
-        formula = counted.formula(model.derived(_formula).store, "multinomial")
+        formula = counted.formula(counted.store(model.settings.tokenization), "multinomial")
         return importance.normalized(word_distances(formula, class_shares, np.exp))
     of_presence = word_distances(model.derived(_formula), class_shares, lambda odds: np.exp(-np.logaddexp(0, -odds)))
     of_absence = word_distances(model.derived(_formula), class_shares, lambda odds: np.exp(-np.logaddexp(0, odds)))
@@ -68,7 +85,8 @@ def _importances(model: TextModel) -> Floats:
 
 def _vocabulary(model: TextModel) -> dict[str, int]:
     """Return the column of each token and n-gram."""
-    names = model.statistics.known.names(slice(None), model.settings.tokenization)
+    known = model.statistics.known
+    names = known.names(~known.is_piece, model.settings.tokenization)
     return {name: column for column, name in enumerate(names)}
 
 
@@ -183,6 +201,7 @@ class TextNB(UpdatableTextNB):
         columns = np.arange(counts.features)
         if model.settings.model == "corrected":  # a feature has no weight in a class that never had it
             columns = counts.columns()[counts.cells["label"] == position]
+        columns = columns[~model.statistics.known.is_piece[columns]]
         is_rival = np.isfinite(formula.bias) & (np.arange(len(formula.bias)) != position)
         leads = np.empty(len(columns))
         for some in feature_blocks(len(is_rival), len(columns)):
@@ -192,6 +211,46 @@ class TextNB(UpdatableTextNB):
         top = np.argsort(-leads, kind="stable")[:n]
         names = model.statistics.known.names(columns[top], model.settings.tokenization)
         return dict(zip(names, leads[top].tolist(), strict=True))
+
+    def compact(self, max_bytes: int | None = None) -> Self:
+        """Return a small model for serving, which predicts, ranks, explains and saves, but cannot learn.
+
+        It keeps the strongest weights in 8 bits each, and no word that only one text had.
+
+        Parameters
+        ----------
+        max_bytes : int, optional
+            The most that its file may have. Without it, the best 50,000 features are kept.
+
+        Returns
+        -------
+        TextNB
+            A new one. This model stays as it is.
+
+        Examples
+        --------
+        >>> texts = ["free prize", "free gift", "at noon", "at home"]
+        >>> small = nbfast.TextNB().fit(texts, ["spam", "spam", "ham", "ham"]).compact(max_bytes=10_000)
+        >>> small.predict_one("free lunch"), "noon" in small.vocabulary_
+        ('spam', False)
+        """
+        small = copy.copy(self)
+        model = small._fitted_model()
+        if max_bytes is not None:
+            max_bytes = at_least_one("max_bytes", max_bytes)
+        if model.settings.model == "multinomial" and not model.statistics.tuning.alpha:
+            raise ValueError("With alpha=0 a word can rule a class out, which a compact model cannot hold.")
+
+        def size_of(weights: CompactWeights) -> int:
+            """Return the bytes of a file. A model whose tokens are a function can only be pickled."""
+            objects: list[object] | None = [] if callable(self.tokens) else None
+            own = replace(model, statistics=weights)
+            return len(to_bytes(self._name(), own, small._parameters(), self._store, None, objects))
+
+        small._install(
+            replace(model, statistics=compacted(model.statistics, model.derived(_formula), max_bytes, size_of))
+        )
+        return small
 
     def _strongest_html(self, model: TextModel) -> str:
         largest = np.argsort(-model.statistics.weights, kind="stable")[:MOST_CLASSES]
@@ -214,6 +273,7 @@ class TextNB(UpdatableTextNB):
 
     @staticmethod
     def _check_can_merge(first: TextModel, other: TextModel) -> None:
+        other.statistics.check_can_change()
         other.settings.check_counts_add_up(other.settings)
         if other.statistics.is_tuned:
             raise ValueError(
@@ -224,9 +284,13 @@ class TextNB(UpdatableTextNB):
     @classmethod
     def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> TokenCounts:
         settings = TextSettings.of(parameters, classes)
-        counted = TokenCounts.read(reader, weights, is_corrected=settings.model == "corrected")
+        kind = CompactWeights if "compact" in reader.details else TokenCounts
+        counted = kind.read(reader, weights, is_corrected=settings.model == "corrected")
         longest = counted.known.vocabulary.orders().max(initial=0)
         check(longest <= settings.tokenization.ngram_range[1], "an n-gram is too long")
+        check(settings.tokenization.allows_pieces or not counted.weighting.has_pieces, "it has pieces, but no words")
+        if kind is CompactWeights:
+            return counted
         if settings.model == "bernoulli":
             check(counted.tuning.alpha > 0, "a Bernoulli model has no smoothing")
             cells = counted.counts.cells
@@ -236,5 +300,5 @@ class TextNB(UpdatableTextNB):
 
     @classmethod
     def _plan(cls, model: TextModel, parameters: Parameters) -> Plan:
-        block = fixed_tokens(model.settings.tokenization, model.statistics.weighting, model.derived(_formula))
+        block = fixed_tokens(model.settings.tokenization, model.statistics, model.derived(_formula))
         return text_plan(model.current_classes, block)

@@ -62,8 +62,8 @@ def _size_of(texts: list[str]) -> int:
 
 def _steps(batch: Batch[list[str]], settings: TextSettings, *, is_small: bool) -> list[Array]:
     """Return the rows of each change that a batch is made in."""
-    if batch.is_unlearnt:  # the last row first, as the corrected model takes back its latest text exactly
-        return list(np.flatnonzero(batch.row_weights())[::-1, None])
+    if batch.is_unlearnt:
+        return list(np.flatnonzero(batch.row_weights())[:, None])
     rows = shuffled_rows(batch.row_weights(), settings)
     if is_small:
         return [rows if len(rows) else np.zeros(1, np.intp)]  # even a row without weight brings its class

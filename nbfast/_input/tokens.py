@@ -54,6 +54,11 @@ class Tokenization:
         return "" if self.tokens == "char" else " "
 
     @property
+    def allows_pieces(self) -> bool:
+        """Whether its features include words, whose pieces a new corrected model then learns."""
+        return self.tokens == "unicode" and self.ngram_range[0] == 1
+
+    @property
     def analyzer(self) -> _core.Analyzer:
         """A compiled analyzer with these options."""
         return self._analyzer(self._stop_words)

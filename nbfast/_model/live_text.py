@@ -58,7 +58,7 @@ class LiveText(_core.LiveModel):
 
     def new_scorer(self) -> _core.Scorer:
         """Return a scorer that reads the learner's cells."""
-        block = Tokens(self.model.settings.tokenization, self.model.statistics.weighting, self.family.formula, None)
+        block = Tokens(self.model.settings.tokenization, self.model.statistics.weighting, self.family.formula)
         return scorer_for(text_plan(self.model.classes, block), self.counts)
 
     def outline(self) -> AnyModel:

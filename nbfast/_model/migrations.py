@@ -7,6 +7,7 @@ import numpy as np
 from .._plan.repairs import Repairs
 from .._storage.values import TABLE_TYPES, Reader, Writer, check
 from .._text.cells import Cells, records
+from .._text.corrections import FIRST_THETA
 from .._text.settings import COUNTING_DEFAULTS
 from .._util.numbers import LARGEST
 from .._util.types import Array, Unchecked
@@ -28,12 +29,37 @@ def migrated(document: Unchecked, tensors: dict[str, Array], version: int) -> tu
         _keep_counting_model(document)
         if GRAPHEME_JOINER in tensors["tokens"].tobytes():
             document["statistics"]["unicode"] = None
+    if version == 2:
+        classes = len(Reader(tensors, None).value(document["classes"]))
+        tensors = _drop_lessons(document["statistics"], tensors, "", classes)
+        for position, column in enumerate(document["statistics"].get("columns", [])):
+            tensors = _drop_lessons(column, tensors, f"column{position}/", classes)
     if version <= 2 and document["kind"] == "AutoNB":
         if document["statistics"]["structure"] == "corrected":
             tensors = _give_each_feature_one_input(document["statistics"], tensors)
         else:
             document["statistics"]["skips_empty_bins"] = False
     return document, tensors
+
+
+def _drop_lessons(details: Unchecked, tensors: dict[str, Array], prefix: str, classes: int) -> dict[str, Array]:
+    """Version 2's corrected text model kept a record of each of its latest texts. It had no doubts and no pieces."""
+    if f"{prefix}lessons" not in tensors:
+        return tensors
+    reader = Reader(tensors, None)
+    writer = Writer()
+    for name in "lessons", "lesson_keys":
+        reader.tensor(prefix + name, np.int32)
+    old = [0, 1, 3, 4]  # among today's thetas
+    theta = np.array(FIRST_THETA)
+    theta[old] = reader.table(f"{prefix}theta", 4, low=-LARGEST)
+    curvature = np.zeros((len(theta), len(theta)))
+    curvature[np.ix_(old, old)] = reader.table(f"{prefix}curvature", 4, 4, low=-LARGEST)
+    writer.table(f"{prefix}theta", theta)
+    writer.table(f"{prefix}curvature", curvature)
+    writer.table(f"{prefix}arrivals", np.full(classes, 0.5))
+    details |= {"doubt": 0, "usual_doubt": 0}
+    return reader.tensors | writer.tensors
 
 
 def _give_each_feature_one_input(statistics: Unchecked, tensors: dict[str, Array]) -> dict[str, Array]:

@@ -1,7 +1,7 @@
 """The block of a text's tokens and n-grams: term = temperature * the feature's value * weight."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ class Weighting(NamedTuple):
     idf: Floats | None = None  # a factor for each feature
     norm: int = 0  # 1 or 2 scales each text to that norm
     by_length: bool = False  # divide by the square root of a text's number of distinct features, known or not
+    has_pieces: bool = False  # a short text's words bring their pieces, as _core/text/pieces.pxd says
 
     def apply(self, counts: Array, columns: Codes, bounds: Array) -> Array:
         """Return the values for the entries of a CSR matrix of counts, before any division by length."""
@@ -43,7 +44,9 @@ class Tokens(Block):
     tokenization: Tokenization
     weighting: Weighting
     formula: _core.Formula  # has the vocabulary and the cells. Those of a live model change under it
-    table: Floats | None  # all of the formula's weights, (features, classes), if they are few enough to keep
+    table: Floats | None = None  # a row of weights for every feature if it `is_dense`, and then for each folded word
+    is_dense: bool = False
+    folded: Codes = field(default_factory=lambda: np.zeros(0, np.int32))  # the words whose rows include their pieces
 
     @property
     def features(self) -> int:
@@ -56,6 +59,6 @@ class Tokens(Block):
 
 def word_distances(formula: _core.Formula, class_shares: Floats, probability: Callable[[Floats], Floats]) -> Floats:
     """Return each feature's part of a distance, given how a weight becomes a probability. Only the cells are read."""
-    columns, labels, weights = formula.cell_weights()
-    cells = columns, labels, probability(weights)
+    columns, labels, lifts = formula.cell_lifts()
+    cells = columns, labels, probability(formula.bases[labels] + lifts)
     return importance.of_sparse_outcomes(class_shares, probability(formula.bases), cells, formula.store.features)

@@ -40,8 +40,8 @@ class TextSource(Source):
     def explain(self, scorer: _core.Scorer, x: Row, pairing: _core.Contests) -> Explanation:
         text = as_text(x)
         contests = _core.end_one(scorer, text, pairing)
-        _, features, odds = _core.text_entries(self.text_scorer, [text], contests)
-        return self._described(scorer.labels, text, contests[0], self._names_of(features), odds)
+        names, odds = self._odds_of_one(text, contests)
+        return self._described(scorer.labels, text, contests[0], names, odds)
 
     def explain_many(self, scorer: _core.Scorer, X: TableLike, pairing: _core.Contests) -> Explanations:
         texts = as_texts(X)
@@ -51,9 +51,12 @@ class TextSource(Source):
         parts = map_tasks(
             lambda step: _core.text_entries(self.text_scorer, texts[step], contests[step]), steps, threads
         )
-        entries = Entries.joined(parts)
-        names_of = self._names_of if scorer.counts is None else self._kept_names(entries.features)
-
+        new_words = _renumber([(features, own) for _, features, _, own in parts])
+        entries = Entries.joined([part[:3] for part in parts])
+        names_of: Callable[[Codes], list[Key]] = partial(self._names_of, new_words=new_words)
+        if scorer.counts is not None:  # a live model may unlearn them
+            distinct = np.unique(entries.features)
+            names_of = partial(names_among, distinct, objects(names_of(distinct)))
         labels = scorer.labels
 
         def explain(row: int) -> Explanation:
@@ -68,17 +71,20 @@ class TextSource(Source):
         """Return the log-odds of a text's known features between any two classes, the largest magnitude first."""
         contests = np.zeros(1, _core.CONTEST)
         contests["label"], contests["against"] = label, against
-        _, features, odds = _core.text_entries(self.text_scorer, [text], contests)
-        return _core.largest_first(self._names_of(features), odds.tolist())
+        names, odds = self._odds_of_one(text, contests)
+        return _core.largest_first(names, odds.tolist())
 
-    def _names_of(self, features: Codes) -> list[Key]:
-        """Return the text of some features."""
-        return self.block.formula.store.names(features, self.block.tokenization.separator)
+    def _odds_of_one(self, text: str, contests: Array) -> tuple[list[Key], Floats]:
+        """Settle a text's contest, and return the names and the log-odds of what the model knows of it."""
+        _, features, odds, new_words = _core.text_entries(self.text_scorer, [text], contests)
+        known = features[: len(features) - len(new_words)]
+        return self.block.formula.store.names(known, self.block.tokenization.separator) + new_words, odds
 
-    def _kept_names(self, features: Codes) -> Callable[[Codes], list[Key]]:
-        """Return what names these features even after a live model has unlearnt them."""
-        distinct = np.unique(features)
-        return partial(names_among, distinct, objects(self._names_of(distinct)))
+    def _names_of(self, features: Codes, new_words: list[str]) -> list[Key]:
+        """Return the text of some features, which are numbered on from the new words."""
+        columns = features[features >= len(new_words)] - np.int32(len(new_words))
+        known = iter(self.block.formula.store.names(columns, self.block.tokenization.separator))
+        return [new_words[feature] if feature < len(new_words) else next(known) for feature in features.tolist()]
 
     def _described(
         self, labels: Sequence[Label], text: str, contest: np.void, names: list[Key], odds: Floats
@@ -87,3 +93,14 @@ class TextSource(Source):
         known = set(names)
         shortest = self.text_scorer.shortest_ngrams(text, self.block.tokenization.separator)
         return of_entries(labels, contest, names, odds, unknown=[name for name in shortest if name not in known])
+
+
+def _renumber(parts: list[tuple[Codes, list[str]]]) -> list[str]:
+    """Return the distinct new words in some results of `text_entries`. Number the features in place, those first."""
+    numbers: dict[str, int] = {}
+    own_numbers = [[numbers.setdefault(word, len(numbers)) for word in words] for _, words in parts]
+    for (features, _), own in zip(parts, own_numbers, strict=True):
+        places = np.flatnonzero(features < 0)
+        features += len(numbers)
+        features[places] = own
+    return list(numbers)

@@ -60,6 +60,10 @@ class Cells:
         """Return the sum of each class's counts."""
         return np.bincount(self.cells["label"], self.cells["count"], len(self.weights)).astype(np.float64)
 
+    def feature_totals(self) -> Floats:
+        """Return the sum of each feature's counts."""
+        return np.bincount(self.columns(), self.cells["count"], self.features).astype(np.float64)
+
     def selected(self, columns: Array) -> Self:
         """Return the cells of some features, which may repeat."""
         begins = self.starts[columns].astype(np.int64)
@@ -107,11 +111,16 @@ class Cells:
         reader.table_into(cells["label"], "cell_labels", high=len(weights) - 1)
         reader.table_into(cells["count"], "cell_counts")
         reader.table_into(cells["error"], "cell_errors", low=-LARGEST_ERROR, high=LARGEST_ERROR)
-        is_in_order = np.ones(size + 1, bool)
-        np.greater(cells["label"][1:], cells["label"][:-1], out=is_in_order[1:size])
-        is_in_order[starts] = True
+        return cls(weights, starts, cells).checked()
+
+    def checked(self) -> Self:
+        """Return stored cells, after checking their order."""
+        labels = self.cells["label"]
+        is_in_order = np.ones(len(labels) + 1, bool)
+        np.greater(labels[1:], labels[:-1], out=is_in_order[1 : len(labels)])
+        is_in_order[self.starts] = True
         check(is_in_order.all(), "a feature's cells are not in the order of the classes")
-        return cls(weights, starts, cells)
+        return self
 
 
 def records(counts: Array, labels: Array) -> Array:

@@ -35,6 +35,12 @@ class Features:
             return None
         return np.where(self.is_feature, self.is_feature.cumsum() - 1, -1).astype(np.int32)
 
+    @cached_property
+    def is_piece(self) -> Array:
+        """Whether each feature is a piece of a word."""
+        flags: Array = self.vocabulary.pieces()[self.is_feature]
+        return flags
+
     @classmethod
     def at(cls, vocabulary: _core.Vocabulary, nodes: Array) -> Self:
         """Return the features that are the given nodes."""
@@ -74,10 +80,11 @@ class Corpus:
     values: Array
     columns: Codes
     bounds: Array
+    lengths: Array  # each text's distinct tokens and n-grams, before any pruning
 
     @classmethod
-    def of(cls, texts: list[str], tokenization: Tokenization) -> Self:
-        """Count the features of each text.
+    def of(cls, texts: list[str], tokenization: Tokenization, *, has_pieces: bool = False) -> Self:
+        """Count the features of each text. A piece has an entry for each word that it is in.
 
         Each thread builds a vocabulary of its own. Joined in order, they number the features as one thread would.
         """
@@ -87,20 +94,21 @@ class Corpus:
 
         def index(number: int) -> Iterator[None]:
             """Count one thread's share of the texts, a step at a time."""
-            for result in _core.index_texts(analyzer, (texts[step] for step in shares[number])):
+            for result in _core.index_texts(analyzer, (texts[step] for step in shares[number]), has_pieces):
                 if result is not None:
                     parts[number] = result
                 yield
 
         run_tasks([index(number) for number in range(len(shares))], threads)
-        (vocabulary, *others), counts, nodes, lengths = zip(*(parts[number] for number in sorted(parts)), strict=True)
+        (vocabulary, *others), counts, nodes, sizes, lengths = zip(*map(parts.get, sorted(parts)), strict=True)
         if others:
             vocabulary, renumberings = vocabulary.joined(others)
             for part, new_nodes in zip(nodes[1:], renumberings, strict=True):
                 _core.renumber(part, new_nodes)
         features = Features(vocabulary, vocabulary.orders() >= tokenization.ngram_range[0])
-        bounds = np.concatenate([[0], *lengths]).cumsum()
-        return cls(features, np.concatenate(counts), features.columns_of(np.concatenate(nodes)), bounds)
+        bounds = np.concatenate([[0], *sizes]).cumsum()
+        columns = features.columns_of(np.concatenate(nodes))
+        return cls(features, np.concatenate(counts), columns, bounds, np.concatenate(lengths))
 
     def frequencies(self, copies: Array) -> Floats:
         """Return how many texts have each feature, where each text stands for so many copies."""
@@ -118,7 +126,8 @@ class Corpus:
         kept = keeps[self.columns]
         columns = (keeps.cumsum() - 1).astype(np.int32)[self.columns[kept]]
         bounds = np.concatenate([[0], kept.cumsum()])[self.bounds]
-        return type(self)(replace(self.features, is_feature=is_feature).compacted(), self.values[kept], columns, bounds)
+        features = replace(self.features, is_feature=is_feature).compacted()
+        return type(self)(features, self.values[kept], columns, bounds, self.lengths)
 
     def counts(self, batch: Batch[object]) -> Cells:
         """Return the sum of each feature in each class, under the batch's labels and weights."""

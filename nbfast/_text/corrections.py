@@ -1,89 +1,79 @@
-"""What the corrected text model keeps besides its cells. src/nbfast/_core/corrections.pyx explains and updates it."""
+"""What the corrected text model keeps besides its cells. _core/text/corrections.pyx explains and updates it."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from .. import _core
-from .._statistics.base import ClassChange, new_positions
-from .._storage.values import MODERATE, Reader, Writer, check
+from .._statistics.base import ClassChange
+from .._storage.values import MODERATE, Reader, Writer
 from .._util.numbers import LARGEST
-from .._util.types import Array, Floats
+from .._util.types import Floats
 
-FIRST_THETA = 2.4, 1.4, 2.0, 2.0
-MISSES = "missed", "recent_misses", "prior_misses"
-LESSON_WORDS = _core.LESSON.itemsize // 4
+FIRST_THETA = 2.4, 1.4, 0.8, 2.0, 2.0, 1.2
 
 
 @dataclass(frozen=True)
 class Corrections:
-    """Four fitted factors, a record of how the labels were ordered, and what the latest texts taught."""
+    """Six fitted factors, and a summary of how the labels were ordered and how much they were doubted."""
 
-    theta: Floats  # the factors on counts and on errors, each for the shortest n-grams and for longer ones
-    curvature: Floats  # (4, 4), of the log loss in theta
+    theta: Floats  # the factors on counts and then on errors, each for the shortest n-grams, longer ones and pieces
+    curvature: Floats  # (6, 6), of the log loss in theta
     unit: float  # the sample weight that counts as one text. Everything else here is in texts
     missed: float
-    recent_misses: float
-    prior_misses: float
+    doubt: float
+    usual_doubt: float
     recent: Floats  # (classes,)
-    keys: Array  # a hash of each of the latest texts
-    lessons: Array  # what each of them taught, so that unlearning can take it back
+    arrivals: Floats  # (classes,)
 
     @classmethod
     def first(cls, classes: int, unit: float) -> Self:
         """Return the state before any text."""
-        keys = np.zeros(0, np.uint64)
-        lessons = np.zeros(0, _core.LESSON)
-        return cls(np.array(FIRST_THETA), np.zeros((4, 4)), unit, 0.0, 0.0, 0.0, np.zeros(classes), keys, lessons)
+        curvature = np.zeros((len(FIRST_THETA), len(FIRST_THETA)))
+        return cls(np.array(FIRST_THETA), curvature, unit, 0.0, 0.0, 0.0, np.zeros(classes), np.zeros(classes))
 
-    def merged(self, other: Self, other_share: float) -> Self:
-        """Add the sums and average theta. `other_share` is the other's part of the weight of all texts."""
+    def merged(self, other: Self, weights: Floats, other_weights: Floats) -> Self:
+        """Add the sums and average the rest, given the weight of each class in the two models."""
         scale = other.unit / self.unit
+        share = other_weights.sum() / ((weights + other_weights).sum() or 1)
+        class_shares = other_weights / np.maximum(weights + other_weights, 1e-300)
+        usual_doubt = float(self.usual_doubt + share * (other.usual_doubt - self.usual_doubt))
         return replace(
             self,
-            theta=self.theta + other_share * (other.theta - self.theta),
+            theta=self.theta + share * (other.theta - self.theta),
             curvature=self.curvature + scale * other.curvature,
             missed=self.missed + scale * other.missed,
-            keys=np.concatenate([self.keys, other.keys])[-_core.MOST_LESSONS :],
-            lessons=np.concatenate([self.lessons, other.lessons])[-_core.MOST_LESSONS :],
+            doubt=usual_doubt,
+            usual_doubt=usual_doubt,
+            arrivals=self.arrivals + class_shares * (other.arrivals - self.arrivals),
         )
 
     def by_class(self, change: ClassChange) -> Self:
         """Return the state after a change that moves the classes."""
-        lessons = self.lessons.copy()
-        positions = new_positions(change, len(self.recent))
-        for field in "label", "error_labels":
-            lessons[field] = positions[lessons[field]]
-        return replace(self, recent=change(self.recent), lessons=lessons)
+        return replace(self, recent=change(self.recent), arrivals=change(self.arrivals))
 
     def decayed(self, factor: float) -> Self:
         """Multiply the sums by a factor."""
-        return replace(self, **{name: factor * getattr(self, name) for name in ("curvature", "recent", *MISSES)})
+        return replace(
+            self, curvature=factor * self.curvature, recent=factor * self.recent, missed=factor * self.missed
+        )
 
     def write(self, writer: Writer) -> None:
         """Hand over all fields, to be saved."""
-        writer.details |= {name: getattr(self, name) for name in ("unit", *MISSES)}
-        for name in "theta", "curvature", "recent":
+        writer.details |= {name: getattr(self, name) for name in ("unit", "missed", "doubt", "usual_doubt")}
+        for name in "theta", "curvature", "recent", "arrivals":
             writer.table(name, getattr(self, name))
-        writer.tensor("lesson_keys", self.keys.view(np.int32))
-        writer.tensor("lessons", self.lessons.view(np.int32))
 
     @classmethod
     def read(cls, reader: Reader, classes: int) -> Self:
         """Take back what `write` saved."""
-        keys = reader.tensor("lesson_keys", np.int32).view(np.uint64)
-        words = reader.tensor("lessons", np.int32)
-        check(keys.ndim == 1 and len(keys) <= _core.MOST_LESSONS, "it has too many lessons")
-        check(words.shape == (len(keys) * LESSON_WORDS,), "its lessons do not match their keys")
-        lessons = words.view(_core.LESSON)
-        for field in "label", "error_labels":
-            check(((lessons[field] >= 0) & (lessons[field] < classes)).all(), "a lesson names no class")
-        for field in "miss", "gradient", "errors":
-            check(np.isfinite(lessons[field]).all(), "a lesson is not finite")
-        theta = reader.table("theta", 4, high=1e6)
-        curvature = reader.table("curvature", 4, 4, low=-LARGEST)
-        unit = reader.number("unit", 1 / MODERATE, MODERATE)
-        missed, recent_misses, prior_misses = (reader.number(name, 0, LARGEST) for name in MISSES)
-        recent = reader.table("recent", classes)
-        return cls(theta, curvature, unit, missed, recent_misses, prior_misses, recent, keys, lessons)
+        return cls(
+            theta=reader.table("theta", len(FIRST_THETA), high=1e6),
+            curvature=reader.table("curvature", len(FIRST_THETA), len(FIRST_THETA), low=-LARGEST),
+            unit=reader.number("unit", 1 / MODERATE, MODERATE),
+            missed=reader.number("missed", 0, LARGEST),
+            doubt=reader.number("doubt", 0, 1),
+            usual_doubt=reader.number("usual_doubt", 0, 1),
+            recent=reader.table("recent", classes),
+            arrivals=reader.table("arrivals", classes, high=2),
+        )

@@ -12,10 +12,12 @@ from .._plan.tokens import Weighting
 from .._statistics.base import ClassChange
 from .._statistics.subtraction import not_learnt, subtracted
 from .._storage.values import MODERATE, Reader, Writer, check
-from .._util.types import Codes, Floats
+from .._util.types import Array, Codes, Floats
 from .cells import Cells
 from .corpus import Features
-from .corrections import Corrections
+from .corrections import FIRST_THETA, Corrections
+
+NO_THETA = [0.0] * len(FIRST_THETA)
 
 
 class Tuning(NamedTuple):
@@ -57,18 +59,21 @@ class TokenCounts:
         is_feature = np.pad(self.known.is_feature, (0, len(vocabulary) - len(self.known.vocabulary)))
         is_feature[other_nodes] = True
         known = Features(vocabulary, is_feature)
-        theirs = other.counts.cells
-        corrections = self.corrections
-        weights = self.weights + other.weights
-        if corrections is not None and other.corrections is not None:
-            theirs = theirs.copy()
-            theirs["error"] *= min(other.corrections.unit / corrections.unit, 1e6)  # they must stay inside float32
-            corrections = corrections.merged(other.corrections, other.weights.sum() / (weights.sum() or 1))
         nodes = np.concatenate([self.known.nodes[self.counts.columns()], other_nodes[other.counts.columns()]])
-        counts = Cells.gathered(
-            weights, known.columns_of(nodes), np.concatenate([self.counts.cells, theirs]), len(known)
-        )
-        return replace(self, counts=counts, known=known, corrections=corrections)
+        columns = known.columns_of(nodes)
+        cells = np.concatenate([self.counts.cells, other.counts.cells])
+        corrections = self.corrections
+        if corrections is not None and other.corrections is not None:
+            ours, theirs = (part.counts.feature_totals()[part.counts.columns()] for part in (self, other))
+            own_totals = np.append(ours, theirs) + corrections.unit
+            # Each model has corrected the same mistakes on a common feature, so their plain sum would overshoot.
+            factors = (own_totals / (np.bincount(columns, cells["count"])[columns] + corrections.unit)) ** 0.25
+            factors[len(ours) :] *= min(other.corrections.unit / corrections.unit, 1e6)  # they must stay inside float32
+            cells["error"] *= factors
+            corrections = corrections.merged(other.corrections, self.weights, other.weights)
+        counts = Cells.gathered(self.weights + other.weights, columns, cells, len(known))
+        weighting = self.weighting._replace(has_pieces=self.weighting.has_pieces or other.weighting.has_pieces)
+        return replace(self, counts=counts, known=known, weighting=weighting, corrections=corrections)
 
     def __sub__(self, other: Self) -> Self:
         """Take back the other's counts, and drop the features that only it had. Neither may have corrections."""
@@ -91,13 +96,12 @@ class TokenCounts:
 
     def learner(self, tokenization: Tokenization) -> _core.TextLearner:
         """Return a copy of the vocabulary, the cells and any corrections, which changes in place."""
-        is_binary = self.weighting.frequency == "binary"
-        return _core.TextLearner(self.known, self.counts, self.corrections, tokenization.analyzer, is_binary)
+        return _core.TextLearner(self.known, self.counts, self.corrections, tokenization.analyzer, self.weighting)
 
     def without_cells(self) -> Self:
         """Return only what a learner does not hold: the weighting, the tuning, and whether it is corrected."""
         nothing = Features(_core.Vocabulary(), np.zeros(0, bool))
-        return replace(self.without_lessons(), counts=Cells.empty(len(self.weights), 0), known=nothing)
+        return replace(self, counts=Cells.empty(len(self.weights), 0), known=nothing)
 
     def with_cells_of(self, learner: _core.TextLearner) -> Self:
         """Return these statistics with what a learner holds now, in its order of the classes."""
@@ -105,7 +109,7 @@ class TokenCounts:
         classes, corrections = len(self.weights), None  # the learner may have room for more classes
         if learner.corrector is not None:
             corrections = Corrections(**learner.corrector.state())
-            corrections = replace(corrections, recent=corrections.recent[:classes])
+            corrections = corrections.by_class(lambda values: values[:classes])
         known = Features(learner.vocabulary, is_feature).compacted()
         counts = Cells(learner.weights[:classes].copy(), starts, cells)
         return replace(self, counts=counts, known=known, corrections=corrections)
@@ -123,17 +127,24 @@ class TokenCounts:
 
         `order` has the store's number for each class, if that is not its position.
         """
-        theta = [0.0] * 4 if self.corrections is None else _core.theta_in_use(self.corrections, store.weights)
+        theta = NO_THETA if self.corrections is None else _core.theta_in_use(self.corrections, store.weights)
         unit = 1.0 if self.corrections is None else self.corrections.unit
         return _core.Formula(store, model, self.tuning, class_prior, calibrate, theta, unit, order)
 
-    def without_lessons(self) -> Self:
-        """Return the statistics without what only unlearning needs."""
-        if self.corrections is None:
+    def selected(self, is_kept: Array) -> Self:
+        """Return the statistics of only some of the features."""
+        if is_kept.all():
             return self
-        keys = self.corrections.keys[:0].copy()
-        lessons = self.corrections.lessons[:0].copy()
-        return replace(self, corrections=replace(self.corrections, keys=keys, lessons=lessons))
+        idf = None if self.weighting.idf is None else self.weighting.idf[is_kept]
+        return replace(
+            self,
+            counts=self.counts.selected(np.flatnonzero(is_kept)),
+            known=Features.at(self.known.vocabulary, self.known.nodes[is_kept]).compacted(),
+            weighting=self.weighting._replace(idf=idf),
+        )
+
+    def check_can_change(self) -> None:
+        """Raise if these are no longer counts that texts could be added to."""
 
     def by_class(self, change: ClassChange) -> Self:
         """Return the statistics with a change applied to the counts, and to any class offsets and corrections."""
@@ -143,16 +154,11 @@ class TokenCounts:
 
     def decayed(self, factor: float) -> Self:
         """Multiply the weight of every text by a factor, and drop the features that lose their last cell."""
+        self.check_can_change()
         counts = self.counts.decayed(factor)
-        known = self.known
-        weighting = self.weighting
-        is_kept = (np.diff(counts.starts) > 0) | (np.diff(self.counts.starts) == 0)
-        if not is_kept.all():
-            counts = counts.selected(np.flatnonzero(is_kept))
-            known = Features.at(known.vocabulary, known.nodes[is_kept]).compacted()
-            weighting = weighting if weighting.idf is None else weighting._replace(idf=weighting.idf[is_kept])
         corrections = None if self.corrections is None else self.corrections.decayed(factor)
-        return replace(self, counts=counts, known=known, weighting=weighting, corrections=corrections)
+        is_kept = (np.diff(counts.starts) > 0) | (np.diff(self.counts.starts) == 0)
+        return replace(self, counts=counts, corrections=corrections).selected(is_kept)
 
     def write(self, writer: Writer) -> None:
         """Hand over the vocabulary, the counts, the weighting and the tuning, to be saved."""
@@ -164,39 +170,52 @@ class TokenCounts:
         if self.corrections is not None:
             self.corrections.write(writer)
         writer.table("class_offsets", np.broadcast_to(self.tuning.offsets, len(self.weights)))
-        frequency, idf, norm, _ = self.weighting
-        if idf is not None:
-            writer.table("idf", idf)
-        writer.details |= {"frequency": frequency, "idf": idf is not None, "norm": norm, "unicode": UNICODE_VERSION}
+        write_weighting(writer, self.weighting)
         writer.details |= {"alpha": self.tuning.alpha, "temperature": self.tuning.temperature, "tuned": self.is_tuned}
 
     @classmethod
     def read(cls, reader: Reader, weights: Floats, *, is_corrected: bool) -> Self:
         """Take back what `write` saved."""
-        known = _read_features(reader)
-        details = reader.details
+        vocabulary = checked_vocabulary(reader.tensor("tokens", np.uint8), reader.tensor("nodes", np.int32))
+        known = Features(vocabulary, reader.bits("is_feature", len(vocabulary)))
         counts = Cells.read(reader, weights, len(known))
-        check(details["frequency"] in ("binary", "count", "sublinear"), "the weighting is unknown")
-        check(reader.size("norm") <= 2, "the norm is unknown")
-        idf = reader.table("idf", len(known), high=MODERATE) if details["idf"] else None
         tuning = Tuning(
             reader.number("alpha", 0, 1e300),
             reader.number("temperature", 1 / MODERATE, MODERATE),
             reader.table("class_offsets", len(weights), low=-MODERATE, high=MODERATE),
         )
-        weighting = Weighting(details["frequency"], idf, details["norm"], by_length=is_corrected)
-        check(not is_corrected or weighting[:3] == ("binary", None, 0), "a corrected model is weighted")
+        weighting = read_weighting(reader, len(known), is_corrected=is_corrected)
         corrections = Corrections.read(reader, len(weights)) if is_corrected else None
-        return cls(counts, known, weighting, tuning, bool(details["tuned"]), corrections)
+        return cls(counts, known, weighting, tuning, bool(reader.details["tuned"]), corrections)
 
 
-def _read_features(reader: Reader) -> Features:
-    """Read a vocabulary, and check that each of its tokens is whole UTF-8."""
-    text = reader.tensor("tokens", np.uint8)
-    parts = reader.tensor("nodes", np.int32)
+def write_weighting(writer: Writer, weighting: Weighting) -> None:
+    """Hand over a weighting, to be saved with the version of Unicode that cut the tokens."""
+    frequency, idf, norm, _, has_pieces = weighting
+    if idf is not None:
+        writer.table("idf", idf)
+    writer.details |= {"frequency": frequency, "idf": idf is not None, "norm": norm, "pieces": has_pieces}
+    writer.details["unicode"] = UNICODE_VERSION
+
+
+def read_weighting(reader: Reader, features: int, *, is_corrected: bool) -> Weighting:
+    """Take back what `write_weighting` saved."""
+    details = reader.details
+    check(details["frequency"] in ("binary", "count", "sublinear"), "the weighting is unknown")
+    check(reader.size("norm") <= 2, "the norm is unknown")
+    idf = reader.table("idf", features, high=MODERATE) if details["idf"] else None
+    check(not is_corrected or (details["frequency"] == "binary" and idf is None), "a corrected model is weighted")
+    check(not (details["norm"] if is_corrected else details.get("pieces")), "the weighting does not suit the model")
+    return Weighting(details["frequency"], idf, details["norm"], is_corrected, bool(details.get("pieces")))
+
+
+def checked_vocabulary(text: Array, parts: Codes) -> _core.Vocabulary:
+    """Return a stored vocabulary, after checking that each of its tokens is whole UTF-8, but for a piece's mark."""
     vocabulary = _core.Vocabulary(text, parts)
-    text.tobytes().decode("utf-8", "surrogatepass")
-    starts = np.cumsum(parts[parts[:, 0] < 0, 1], dtype=np.int64)
-    first_bytes = text[starts[starts < len(text)]]
-    check((first_bytes & 0xC0 != 0x80).all(), "a token begins inside a character")
-    return Features(vocabulary, reader.bits("is_feature", len(vocabulary)))
+    starts = np.append(0, np.cumsum(parts[parts[:, 0] < 0, 1], dtype=np.int64))
+    starts = starts[starts < len(text)]
+    check((text[starts] & 0xC0 != 0x80).all(), "a token begins inside a character")
+    unmarked = text.copy()
+    unmarked[starts[text[starts] == _core.PIECE_BYTE]] = 0
+    unmarked.tobytes().decode("utf-8", "surrogatepass")
+    return vocabulary

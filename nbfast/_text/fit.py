@@ -22,12 +22,13 @@ def learn(batch: Batch[list[str]], settings: TextSettings) -> TokenCounts:
         settings.check_counts_add_up(settings)
     batch = _without_absent_rows(batch)
     check_finite(batch.class_weights().sum())
-    unpruned = Corpus.of(batch.X, settings.tokenization)
+    has_pieces = settings.model == "corrected" and settings.tokenization.allows_pieces
+    unpruned = Corpus.of(batch.X, settings.tokenization, has_pieces=has_pieces)
     corpus, weighting = weighted_corpus(unpruned, batch, settings)
     if batch.is_whole and not len(corpus.features):
         raise ValueError("The texts give an empty vocabulary. They are blank, or stop_words or min_df leave no token.")
     if settings.model == "corrected":
-        stream = TextStream(corpus, np.diff(unpruned.bounds), batch, settings.tokenization)
+        stream = TextStream(corpus, batch, settings.tokenization)
         stream.learn(shuffled_rows(batch.row_weights(), settings))
         return stream.result()
     counts = corpus.counts(batch)
@@ -48,6 +49,7 @@ def shuffled_rows(weights: Floats, settings: TextSettings) -> Array:
 
 def ready_to_learn(counted: TokenCounts, earlier: TextSettings, settings: TextSettings) -> TokenCounts:
     """Return statistics that were made under the earlier settings, to go on under ones that may be new."""
+    counted.check_can_change()
     settings.check_counts_add_up(earlier)
     if earlier.model != settings.model and counted.is_tuned:
         raise ValueError(f"The smoothing and calibration are for model={earlier.model!r}. Use fit.")

@@ -22,7 +22,7 @@ def respelt(counts: TokenCounts, tokenization: Tokenization) -> TokenCounts:
     analyzer = tokenization.analyzer
     parts = known.vocabulary.export()[1]
     orders = known.vocabulary.orders()
-    token_nodes = np.flatnonzero(orders == 1)
+    token_nodes = np.flatnonzero((orders == 1) & ~known.vocabulary.pieces())
     is_changed = np.zeros(len(orders), bool)
     is_changed[token_nodes] = [
         not token.isascii() and analyzer.tokens(token) != [token]
@@ -65,8 +65,9 @@ def _moved(counts: TokenCounts, features: Features, old_columns: Array, new_colu
     old = counts.counts.selected(old_columns)
     weighting = counts.weighting
     new = Cells.gathered(old.weights, new_columns[old.columns()], old.cells, len(features))
-    if weighting.frequency == "binary":  # a text with two spellings was counted twice
-        new.cells["count"] = np.minimum(new.cells["count"], new.weights[new.cells["label"]])
+    if weighting.frequency == "binary":  # a text with two spellings was counted twice, as it may be for a piece
+        most = np.where(features.is_piece[new.columns()], np.inf, new.weights[new.cells["label"]])
+        new.cells["count"] = np.minimum(new.cells["count"], most)
     if weighting.idf is not None:  # the commonest spelling's
         idf = np.full(len(features), np.inf)
         np.minimum.at(idf, new_columns, weighting.idf[old_columns])

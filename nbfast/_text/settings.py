@@ -4,6 +4,8 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Self
 
+import numpy as np
+
 from .. import _core
 from .._input import parameters as check
 from .._input.tokens import Tokenization
@@ -11,7 +13,7 @@ from .._util.types import Array, Codes, Floats, Parameters, Unchecked
 from .counts import TokenCounts
 
 # The parameters of the models that only count, and what None means there. The corrected model has those values.
-COUNTING_DEFAULTS = {"alpha": "auto", "weighting": "binary", "calibrate": True}
+COUNTING_DEFAULTS: dict[str, Unchecked] = {"alpha": "auto", "weighting": "binary", "calibrate": True}
 
 
 @dataclass(frozen=True)
@@ -29,20 +31,14 @@ class TextSettings:
     @classmethod
     def of(cls, parameters: Parameters, classes: Array) -> Self:
         """Check the parameters against the classes."""
-        model = check.choice("model", parameters["model"], ["auto", "complement", "multinomial", "bernoulli"])
-        given = {name: parameters[name] for name in COUNTING_DEFAULTS if parameters[name] is not None}
-        parameters = {**parameters, **COUNTING_DEFAULTS, **given}
-        weighting = check.choice("weighting", parameters["weighting"], ["binary", "count", "tfidf"])
-        alpha = _check_alpha(parameters["alpha"], model)
-        calibrate = check.flag("calibrate", parameters["calibrate"])
-        if model == "auto":
-            model = "corrected" if weighting == "binary" and alpha is None and calibrate else "complement"
+        model = model_of(parameters)
+        parameters = _with_defaults(parameters)
         return cls(
             Tokenization.of(parameters),
-            weighting,
+            check.choice("weighting", parameters["weighting"], ["binary", "count", "tfidf"]),
             model,
-            alpha,
-            calibrate,
+            _check_alpha(parameters["alpha"], model),
+            check.flag("calibrate", parameters["calibrate"]),
             check.priors("class_prior", parameters["class_prior"], classes),
             _check_min_df(parameters["min_df"]),
         )
@@ -81,6 +77,22 @@ class TextSettings:
             raise ValueError(
                 "The tokens, n-grams, stop words, case or weighting differ from the earlier ones. Use fit."
             )
+
+
+def _with_defaults(parameters: Parameters) -> Parameters:
+    """Return the parameters with what None means in those of the models that only count."""
+    given = {name: parameters[name] for name in COUNTING_DEFAULTS if parameters[name] is not None}
+    return {**parameters, **COUNTING_DEFAULTS, **given}
+
+
+def model_of(parameters: Parameters) -> str:
+    """Return the model that the parameters choose."""
+    model = check.choice("model", parameters["model"], ["auto", "complement", "multinomial", "bernoulli"])
+    if model != "auto":
+        return model
+    filled = _with_defaults(parameters)
+    is_default = all(np.array_equal(filled[name], default) for name, default in COUNTING_DEFAULTS.items())
+    return "corrected" if is_default else "complement"
 
 
 def _check_alpha(alpha: Unchecked, model: str) -> float | None:

@@ -5,7 +5,6 @@ import numpy as np
 
 from ..._plan.plan import Plan
 from ..._util.types import Array, Codes, Floats, Key, Piece
-from ..text.texts import TextScorer
 from .endings import DecisionRule, Ending
 
 CONTEST: np.dtype[np.void]
@@ -27,5 +26,3 @@ class ColumnExplainer:
         self, records: Array, row: int
     ) -> tuple[int, int, float, dict[Key, float], list[Key], dict[Key, Any]]: ...
     def entries(self, piece: Piece, contests: Array) -> tuple[Array, Codes, Floats, Floats]: ...
-
-def text_entries(scorer: TextScorer, strings: Iterable[str], contests: Array) -> tuple[Array, Codes, Floats]: ...

@@ -1,5 +1,6 @@
 from typing import final
 
+from ..._plan.tokens import Weighting
 from ..._text.cells import Cells
 from ..._text.corpus import Corpus, Features
 from ..._text.corrections import Corrections
@@ -12,7 +13,7 @@ from .formula import Formula
 @final
 class TextLearner(CellStore):
     def __init__(
-        self, known: Features, counts: Cells, corrections: Corrections | None, analyzer: Analyzer, is_binary: bool
+        self, known: Features, counts: Cells, corrections: Corrections | None, analyzer: Analyzer, weighting: Weighting
     ) -> None: ...
     @property
     def corrector(self) -> Corrector | None: ...
@@ -23,8 +24,6 @@ class TextLearner(CellStore):
         self,
         formula: Formula,
         corpus: Corpus,
-        texts: list[str],
-        lengths: Array,
         labels: Codes,
         weights: Floats,
         rows: Array,

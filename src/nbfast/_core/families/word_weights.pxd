@@ -7,12 +7,13 @@
 #   Bernoulli      log((n + a) / (N - n + a)) if the feature is there, and log((N - n + a) / (N + 2a)) in any case
 
 cdef enum Method:
-    MULTINOMIAL, COMPLEMENT, BERNOULLI, CORRECTED
+    MULTINOMIAL, COMPLEMENT, BERNOULLI
+    CORRECTED, COMPACT  # for texts only
 
 
 cdef inline Method method_named(str name) except *:
     """Return the method that has a name."""
-    return <Method><int>("multinomial", "complement", "bernoulli", "corrected").index(name)
+    return <Method><int>("multinomial", "complement", "bernoulli", "corrected", "compact").index(name)
 
 
 cdef inline double above_zero(double alpha) noexcept nogil:

@@ -16,7 +16,8 @@ from cpython.datetime cimport (
 from libc.math cimport NAN, isnan
 from libc.stdint cimport int64_t
 
-from nbfast._core.text.texts cimport TextScorer, Texts
+from nbfast._core.text.text_scorer cimport TextScorer
+from nbfast._core.text.texts cimport Texts
 from nbfast._core.text.tokenizer cimport Text, view_text
 from nbfast._core.views cimport require
 
@@ -173,13 +174,13 @@ cdef inline void set_parts(int64_t local, double instant, Py_ssize_t width, doub
 
 @cython.final
 cdef class TextReader(CellReader):
-    """Gives a text's term in each class under a block of tokens without a dense table, perhaps less their mean."""
+    """Gives a text's term in each class under a block of tokens that is not dense, perhaps less their mean."""
 
     cdef TextScorer scorer
     cdef bint is_centred
 
     def __cinit__(self, block, bint is_centred):
-        require(block.table is None)
+        require(not block.is_dense)
         self.scorer = TextScorer(block)
         self.width = len(block.formula.bias)
         self.is_centred = is_centred

@@ -1,7 +1,7 @@
 # Explains batches: chooses each row's two classes, and sorts the log-odds of its terms into users' columns.
 #
-# Every row gets a `Contest`. A dense row's record goes on with all its columns. The entries of sparse rows and of texts
-# are returned apart, as the arrays of a CSR matrix.
+# Every row gets a `Contest`. A dense row's record goes on with all its columns. The entries of sparse rows are
+# returned apart, as the arrays of a CSR matrix.
 
 import numpy as np
 
@@ -14,25 +14,16 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
 from contract cimport Dtype, Family, Matrix, Mode, Rule, Tables, add_up_repeats, row_start
-from nbfast._core.arrays cimport doubles
 from nbfast._core.scoring.endings cimport DecisionRule, Ending
 from nbfast._core.scoring.network_odds cimport Pair
 from nbfast._core.scoring.term_odds cimport SPARE, Account, TermOdds, difference
 from nbfast._core.scratch cimport allocate, longest_row
-from nbfast._core.text.analyzer cimport Reading, add_up, close_reading, open_reading
-from nbfast._core.text.texts cimport TextScorer, Texts
 from nbfast._core.views cimport column_at, convert_values, require, value_at, view_piece, view_rule
 
 from nbfast._core.scoring.ranking import largest_first
 
 cnp.import_array()
 
-
-cdef struct Contest:
-    Pair pair
-    double log_odds, baseline
-    int32_t is_impossible  # under every class, so that the prior decides and no feature counts
-    int32_t is_ruled_out  # Otherwise, a term that forbids the label shows that every class is impossible.
 
 cdef enum State:  # of a column in one row
     UNLISTED, SKIPPED, LISTED
@@ -300,16 +291,6 @@ cdef class Records(Contests):
         return 0
 
 
-cdef inline void settle(
-    Contest* contest, const double* bias, const double* prior, double unowned, bint is_impossible
-) noexcept nogil:
-    """Set a contest's baseline."""
-    cdef const double* scores = prior if is_impossible else bias
-    contest.baseline = difference(scores[contest.pair.label], scores[contest.pair.against])
-    contest.baseline += 0 if is_impossible else unowned
-    contest.is_impossible = is_impossible
-
-
 cdef Contest* checked_contests(cnp.ndarray contests, Py_ssize_t rows, Py_ssize_t classes) except NULL:
     """Return the contests in an array that came from Python, after checking its size and its classes."""
     require(contests.dtype is CONTEST and cnp.PyArray_ISCARRAY(contests) and cnp.PyArray_SIZE(contests) == rows)
@@ -346,42 +327,3 @@ cdef inline Py_ssize_t read_entries(
         previous = features[count]
         count += previous >= 0
     return count if is_increasing else add_up_repeats(features, values, count, seen, X.dtype == Dtype.BOOL)
-
-
-def text_entries(TextScorer scorer not None, strings, cnp.ndarray contests not None):
-    """Settle the contests of some texts. Return (lengths, features, odds) of the features that the model knows."""
-    cdef Texts texts = Texts(scorer.analyzer, strings)
-    cdef Contest* contest = checked_contests(contests, texts.count, scorer.formula.classes)
-    cdef int64_t[::1] lengths = np.empty(texts.count, np.int64)
-    cdef int32_t[::1] features = np.empty(64 + texts.characters // 4, np.int32)
-    cdef double[::1] odds = np.empty(features.shape[0])
-    cdef Py_ssize_t used = 0, row
-    cdef Reading reading
-    cdef const double* bias
-    cdef bint is_impossible
-    scorer.expect(texts.characters)
-    open_reading(&reading)
-    try:
-        with nogil:
-            for row in range(texts.count):
-                scorer.analyzer.read(texts.views[row], scorer.store.vocabulary, False, scorer.by_length, &reading)
-                add_up(&reading)
-                scorer.weigh(&reading, scorer.formula.temperature)
-                if used + reading.count >= features.shape[0]:
-                    with gil:
-                        features = np.resize(features, 2 * (used + reading.count))
-                        odds = np.resize(odds, features.shape[0])
-                memcpy(&features[used], reading.index, reading.count * sizeof(int32_t))
-                bias = doubles(scorer.formula.bias) if reading.count else doubles(scorer.formula.empty_bias)
-                is_impossible = not scorer.set_odds(&reading, contest.pair.label, contest.pair.against, &odds[used])
-                is_impossible |= bias[contest.pair.label] == -INFINITY
-                is_impossible &= not contest.is_ruled_out
-                if is_impossible:
-                    memset(&odds[used], 0, reading.count * sizeof(double))
-                settle(contest, bias, doubles(scorer.formula.prior), 0, is_impossible)
-                lengths[row] = reading.count
-                used += reading.count
-                contest += 1
-    finally:
-        close_reading(&reading)
-    return lengths.base, features.base[:used], odds.base[:used]

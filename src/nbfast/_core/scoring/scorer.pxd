@@ -7,7 +7,7 @@ from nbfast._core.reading.frame_reader cimport FrameReader
 from nbfast._core.reading.row_reader cimport RowReader
 from nbfast._core.scoring.endings cimport Ending
 from nbfast._core.scoring.tables cimport BlockTables
-from nbfast._core.text.texts cimport TextScorer
+from nbfast._core.text.text_scorer cimport TextScorer
 
 
 @cython.final

@@ -14,7 +14,8 @@ from nbfast._core.scoring.endings cimport Ending
 from nbfast._core.scoring.screen cimport Screen, screen_for
 from nbfast._core.scoring.tables cimport tables_for
 from nbfast._core.scratch cimport Scratch, close_scratch, open_scratch
-from nbfast._core.text.texts cimport TextScorer, Texts
+from nbfast._core.text.text_scorer cimport TextScorer
+from nbfast._core.text.texts cimport Texts
 from nbfast._core.views cimport require, view_piece
 
 from nbfast._core.reading.fillings import MatrixFrames, TableFrames

@@ -318,9 +318,9 @@ cdef class TokenTables(BlockTables):
 
     def __init__(self, block, bias, prior, bint is_alone):
         require(is_alone and len(block.formula.bias) == len(bias))
-        BlockTables.__init__(self, 1 if block.table is None else len(block.table), bias, prior)
+        BlockTables.__init__(self, len(block.table) if block.is_dense else 1, bias, prior)
         self.tables.family = Family.LINEAR
-        if block.table is not None:
+        if block.is_dense:
             self.tables.weights = self.numbers(block.table, (len(block.table), len(bias)))
 
 

@@ -12,6 +12,11 @@ cdef enum:
     INLINE_BYTES = 2048
     INLINE_ENTRIES = 512
     INLINE_UNKNOWN = 128
+    MOST_WORDS = 64  # A text with more distinct tokens has no pieces.
+
+cdef struct Word:
+    const uint8_t* bytes
+    Py_ssize_t size
 
 cdef struct Reading:  # The entries of one text. Buffers begin inline, so that a short text needs no allocation.
     Py_ssize_t count, room, bytes_room
@@ -25,6 +30,8 @@ cdef struct Reading:  # The entries of one text. Buffers begin inline, so that a
     uint64_t* unknown
     void* unknown_heap
     uint64_t inline_unknown[INLINE_UNKNOWN]
+    Py_ssize_t new_word_count
+    Word new_words[MOST_WORDS + 1]  # the first of those that are single tokens
     void* entry_heap
     void* byte_heap
     double inline_entries[4 * INLINE_ENTRIES]
@@ -58,6 +65,16 @@ cdef inline void close_reading(Reading* reading) noexcept nogil:
 cdef inline void add_up(Reading* reading) noexcept nogil:
     """Join the entries that have the same node."""
     reading.count = add_up_repeats(reading.index, reading.values, reading.count, reading.seen, False)
+
+
+cdef inline void emit(Reading* reading, int32_t node) noexcept nogil:
+    """Add an entry for a node, unless it is -1. There must be room."""
+    reading.index[reading.count] = node
+    reading.values[reading.count] = 1
+    reading.count += node >= 0
+
+
+cdef int make_room(Reading* reading, Py_ssize_t more) except -1 nogil
 
 
 @cython.final

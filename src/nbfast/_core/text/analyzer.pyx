@@ -31,11 +31,8 @@ from nbfast._core.text.tokenizer cimport (
 MOST_NGRAM_TOKENS = LONGEST_NGRAM
 
 
-cdef inline int make_room(Reading* reading, Py_ssize_t more) except -1 nogil:
-    """Make room for more entries. Repeats are joined now and then, so that memory follows the distinct features."""
-    if reading.count + more > reading.add_up_at:
-        add_up(reading)
-        reading.add_up_at = max(reading.add_up_at, 2 * (reading.count + more))
+cdef int make_room(Reading* reading, Py_ssize_t more) except -1 nogil:
+    """Make room for more entries."""
     if reading.count + more <= reading.room:
         return 0
     cdef const double* values = reading.values
@@ -52,10 +49,12 @@ cdef inline int make_room(Reading* reading, Py_ssize_t more) except -1 nogil:
     return 0
 
 
-cdef inline void emit(Reading* reading, int32_t node) noexcept nogil:
-    """Add an entry for a node, unless it is -1."""
-    reading.index[reading.count], reading.values[reading.count] = node, 1
-    reading.count += node >= 0
+cdef inline int make_room_for_batch(Reading* reading, Py_ssize_t more) except -1 nogil:
+    """Make room for more entries. Repeats are joined now and then, so that memory follows the distinct features."""
+    if reading.count + more > reading.add_up_at:
+        add_up(reading)
+        reading.add_up_at = max(reading.add_up_at, 2 * (reading.count + more))
+    return make_room(reading, more)
 
 
 cdef inline bint add_to_set(uint64_t* slots, Py_ssize_t room, uint64_t hashed) noexcept nogil:
@@ -69,7 +68,7 @@ cdef inline bint add_to_set(uint64_t* slots, Py_ssize_t room, uint64_t hashed) n
 
 
 cdef int note_unknown(Reading* reading, uint64_t hashed) except -1 nogil:
-    """Count a feature that the vocabulary lacks, unless the text has had it before."""
+    """Count a feature that the vocabulary lacks, unless the text has had it before. Return whether it is new."""
     cdef uint64_t* larger
     cdef Py_ssize_t i
     if not reading.unknown_count:
@@ -84,8 +83,9 @@ cdef int note_unknown(Reading* reading, uint64_t hashed) except -1 nogil:
         PyMem_RawFree(reading.unknown_heap)
         reading.unknown_heap = reading.unknown = larger
         reading.unknown_room *= 8
-    reading.unknown_count += add_to_set(reading.unknown, reading.unknown_room, hashed | 1)
-    return 0
+    cdef bint is_new = add_to_set(reading.unknown, reading.unknown_room, hashed | 1)
+    reading.unknown_count += is_new
+    return is_new
 
 
 cdef inline uint64_t joined_hash(uint64_t prefix, uint64_t token) noexcept nogil:
@@ -136,8 +136,11 @@ cdef inline Py_ssize_t find_words(
     if hashes:
         for i in range(n):
             hashes[i] = hash_of(keys[i]) | 1
-            if analyzer.least == 1 and words[i] < 0:
-                note_unknown(reading, hashes[i])
+            if analyzer.least == 1 and words[i] < 0 and note_unknown(reading, hashes[i]):
+                reading.new_words[min(reading.new_word_count, MOST_WORDS)] = Word(
+                    bytes=tokens.bytes + tokens.starts[i], size=tokens.ends[i] - tokens.starts[i]
+                )
+                reading.new_word_count += 1
     return n
 
 
@@ -197,6 +200,7 @@ cdef class Analyzer:
         cdef uint64_t word_hashes[BATCH_ROOM]  # these three are the same again as hashes, for unknown features
         cdef uint64_t gram_hashes[BATCH_ROOM + 1]
         cdef uint64_t last_hashes[LONGEST_NGRAM]
+        cdef uint64_t homes[BATCH_ROOM]
         cdef Py_ssize_t size = bytes_needed(text), n, i
         cdef int order
         if size > reading.bytes_room:
@@ -205,14 +209,15 @@ cdef class Analyzer:
             reading.byte_heap = allocate(size)
             reading.bytes, reading.bytes_room = <uint8_t*>reading.byte_heap, size
         open_tokens(&tokens, reading.bytes)
-        reading.count, reading.add_up_at, held.count, reading.unknown_count = 0, 1 << 17, 0, 0
+        reading.count = reading.unknown_count = reading.new_word_count = held.count = 0
+        reading.add_up_at = 1 << 17
         for order in range(self.most):
             last_grams[order], last_hashes[order] = -1, 0
         while tokens.position <= text.length:
             split(self, text, &tokens)
             if self.stop_words is not None:
                 self.stop_words.drop(&tokens, &held, tokens.position > text.length)
-            make_room(reading, self.most * tokens.count)
+            make_room_for_batch(reading, self.most * tokens.count)
             n = find_words(self, &tokens, vocabulary, adds, words, word_hashes if counts_unknown else NULL, reading)
             if self.most > 1:
                 memcpy(grams + 1, words, n * sizeof(int32_t))
@@ -222,10 +227,10 @@ cdef class Analyzer:
                 last_grams[order] = grams[n]
                 if adds:
                     vocabulary.reserve(n, 0)
-                for i in range(n):
-                    vocabulary.expect(pair_key(grams[i], words[i]))
+                for i in range(n - 1, -1, -1):  # pairs with an unknown part all wait for one slot, which is at hand
+                    homes[i] = vocabulary.expect(pair_key(grams[i] | words[i] >> 31, words[i] | grams[i] >> 31))
                 for i in range(n - 1, -1, -1):
-                    grams[i + 1] = vocabulary.pair(grams[i], words[i], adds)
+                    grams[i + 1] = vocabulary.pair_from(homes[i], grams[i], words[i], adds)
                 if order + 1 >= self.least:
                     for i in range(n):
                         emit(reading, grams[i + 1])

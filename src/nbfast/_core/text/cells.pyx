@@ -19,18 +19,18 @@ cdef class CellStore:
     def __init__(self, known, counts, Py_ssize_t least_tokens):
         cdef cnp.ndarray starts = np.ascontiguousarray(counts.starts, np.uint32)
         cdef cnp.ndarray cells = np.ascontiguousarray(counts.cells, CELL)
-        cdef cnp.ndarray is_long, columns
+        cdef cnp.ndarray groups, columns
         require(known.vocabulary is not None)
         self.vocabulary = known.vocabulary
         self.weights = np.array(counts.weights, np.float64)
-        is_long = (self.vocabulary.orders()[known.is_feature] > least_tokens).view(np.uint8)
-        self.features = self.columns = len(is_long)
+        groups = groups_of(self.vocabulary, least_tokens)[known.is_feature]
+        self.features = self.columns = len(groups)
         require(starts.size == self.columns + 1 and starts[0] == 0 and starts[self.columns] == cells.size)
         require((starts[1:] >= starts[:self.columns]).all() and self.weights.ndim == 1)
         self.starts = <uint32_t*>cnp.PyArray_DATA(starts)
         self.cells = <Cell*>cnp.PyArray_DATA(cells)
-        self.is_long = <uint8_t*>cnp.PyArray_DATA(is_long)
-        self.owners = [starts, cells, is_long]
+        self.groups = <uint8_t*>cnp.PyArray_DATA(groups)
+        self.owners = [starts, cells, groups]
         self.arguments = known, counts, least_tokens
         self.totals = class_totals(self.cells, cells.size, self.weights.size)
         if self.columns < self.vocabulary.size:
@@ -51,6 +51,16 @@ cdef class CellStore:
             require(0 <= columns[i] < self.columns)
             names.append(self.vocabulary.name(self.nodes[columns[i]] if self.column_of_node else columns[i], separator))
         return names
+
+
+cdef object groups_of(Vocabulary vocabulary, Py_ssize_t least_tokens):
+    """Return the group of each node."""
+    cdef uint8_t[::1] groups = np.empty(vocabulary.size, np.uint8)
+    cdef Py_ssize_t node
+    with nogil:
+        for node in range(groups.shape[0]):
+            groups[node] = <uint8_t>group_of(vocabulary, node, least_tokens)
+    return np.asarray(groups)
 
 
 cdef cnp.ndarray class_totals(const Cell* cells, Py_ssize_t count, Py_ssize_t classes):

@@ -4,7 +4,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t
 
 from nbfast._core.families.word_weights cimport Method
-from nbfast._core.text.cells cimport Cell, CellStore
+from nbfast._core.text.cells cimport THETAS, Cell, CellStore
 
 
 @cython.final
@@ -15,7 +15,7 @@ cdef class Formula:
     cdef Py_ssize_t classes
     cdef double alpha, unit
     cdef readonly double temperature
-    cdef double theta[4]
+    cdef double theta[THETAS]
     cdef bint is_calibrated, has_impossible
     cdef cnp.ndarray given_prior, offsets
     cdef readonly cnp.ndarray prior, bias, joint_bias, empty_bias

@@ -1,4 +1,4 @@
-# The weights of the four text models, worked out from sparse cells.
+# The weights of the text models, worked out from sparse cells.
 #
 #   weight(feature, class) = base[class] + shared[feature] + the lift of the cell, if there is one
 #
@@ -9,10 +9,11 @@
 #   complement   log(others' T + a V)     -log(t + a)    log((t + a) / (t - n + a))
 #   Bernoulli    log(a / (N + a))         0              log((n + a) / (N - n + a)) - base
 #   corrected    0                        0              g (theta log(1 + n / 2m) + theta' e / sqrt(t + 1))
+#   compact      given                    0              n
 #
 # The first three are those of families/word_weights.pxd, split so that a class without a cell costs nothing. There a is
 # the smoothing. In the corrected model m is the class's share of all counts, e is the cell's error,
-# g = sqrt(the sum of n^2) / (t + 1) says how specific the feature is, and longer n-grams have thetas of their own.
+# g = sqrt(the sum of n^2) / (t + 1) says how specific the feature is, and each group of features has its own thetas.
 
 import numpy as np
 
@@ -28,7 +29,7 @@ from nbfast._core.families.arithmetic cimport check_finite, total_of
 from nbfast._core.families.prior cimport log_share
 from nbfast._core.families.word_weights cimport Method, above_zero, absent_share, flag_odds, method_named, smooth
 from nbfast._core.scratch cimport allocate, padded
-from nbfast._core.text.cells cimport Cell, CellStore, size_of
+from nbfast._core.text.cells cimport GROUPS, Cell, CellStore, size_of
 from nbfast._core.views cimport require
 
 cnp.import_array()
@@ -42,9 +43,10 @@ cdef class Formula:
     """A text model's biases and weights. They follow the store's counts as those were at the last `refresh`."""
 
     def __cinit__(
-        self, CellStore store not None, str model not None, tuning, class_prior, bint calibrate, theta, unit, order=None
+        self, CellStore store not None, str model not None, tuning, class_prior, bint calibrate, theta, unit,
+        order=None, constants=None,
     ):
-        self.arguments = store, model, tuning, class_prior, calibrate, theta, unit, order
+        self.arguments = store, model, tuning, class_prior, calibrate, theta, unit, order, constants
         self.store = store
         self.order = np.array(range(store.weights.size) if order is None else order, np.int32)
         self.positions = self.order.argsort().astype(np.int32)
@@ -63,7 +65,17 @@ cdef class Formula:
         require(class_prior is None or self.given_prior.size == self.classes)
         self.prior, self.bias, self.joint_bias, self.empty_bias = np.zeros((4, self.classes))
         self.bases, self.class_factors, self.all_absent = np.zeros((3, self.classes))
-        self.refresh()
+        if self.method == Method.COMPACT:
+            require(np.shape(constants) == (5, self.classes) and not store.sizes)
+            constants = np.array(constants, np.float64, order="C")
+            self.prior, self.bias, self.joint_bias, self.empty_bias, self.bases = constants
+        else:
+            self.refresh()
+
+    @property
+    def constants(self):
+        """All that depends on whole classes, as a compact model is given it."""
+        return np.array([self.prior, self.bias, self.joint_bias, self.empty_bias, self.bases])
 
     def __reduce__(self):
         return Formula, self.arguments
@@ -135,13 +147,17 @@ cdef class Formula:
             if self.method == Method.CORRECTED:
                 for j in range(size):
                     logs[used + j] = 1 + cells[j].count * factors[cells[j].label]
+            elif self.method == Method.COMPACT:
+                for j in range(size):
+                    logs[used + j] = cells[j].count
             elif self.method == Method.BERNOULLI:
                 for j in range(size):
                     logs[used + j] = flag_odds(cells[j].count, factors[cells[j].label], alpha)
             else:
                 smooth(self.method, <const double*>cells, CELL_STEP, size, alpha, logs + used)
             used += size
-        kernels.take_logs(logs, used)
+        if self.method != Method.COMPACT:
+            kernels.take_logs(logs, used)
         return used
 
     cdef double to_lifts(self, Py_ssize_t column, double* logs) noexcept nogil:
@@ -152,8 +168,8 @@ cdef class Formula:
         cdef Spread spread
         if self.method == Method.CORRECTED:
             spread = spread_of(cells, size, self.unit)
-            on_counts = spread.specificity * self.theta[self.store.is_long[column]]
-            on_errors = spread.on_errors * self.theta[2 + self.store.is_long[column]]
+            on_counts = spread.specificity * self.theta[self.store.groups[column]]
+            on_errors = spread.on_errors * self.theta[GROUPS + self.store.groups[column]]
             for j in range(size):
                 logs[j] = on_counts * logs[j] + on_errors * cells[j].error
         elif self.method == Method.MULTINOMIAL:
@@ -167,7 +183,7 @@ cdef class Formula:
             for j in range(size):
                 logs[j] = total - logs[j]
             return -total
-        else:
+        elif self.method == Method.BERNOULLI:
             for j in range(size):
                 logs[j] -= doubles(self.bases)[cells[j].label]
         return 0
@@ -202,22 +218,21 @@ cdef class Formula:
                 self.fill_rows(&wanted[0], wanted.shape[0], &rows[0, 0])
         return np.asarray(rows)
 
-    def cell_weights(self):
-        """Return the column, the class and the weight of each of a fixed store's cells. Elsewhere it is the base."""
-        require(not self.store.sizes and self.method != Method.COMPLEMENT)
+    def cell_lifts(self):
+        """Return the column, the class and the lift of each of a fixed store's cells."""
+        require(not self.store.sizes)
         cdef Py_ssize_t cell_count = self.store.starts[self.store.columns], column, i
         cdef const int32_t[::1] columns = np.arange(self.store.columns + 1, dtype=np.int32)
-        cdef double[::1] weights = np.empty(padded(cell_count))
+        cdef double[::1] lifts = np.empty(padded(cell_count))
         cdef int32_t[:, ::1] places = np.empty((2, cell_count), np.int32)
         with nogil:
-            self.take_logs(&columns[0], self.store.columns, &weights[0])
+            self.take_logs(&columns[0], self.store.columns, &lifts[0])
             for column in range(self.store.columns):
-                self.to_lifts(column, &weights[self.store.starts[column]])
+                self.to_lifts(column, &lifts[self.store.starts[column]])
                 for i in range(self.store.starts[column], self.store.starts[column + 1]):
                     places[0, i] = <int32_t>column
                     places[1, i] = self.store.cells[i].label
-                    weights[i] += doubles(self.bases)[self.store.cells[i].label]
-        return *np.asarray(places), np.asarray(weights)[:cell_count]
+        return *np.asarray(places), np.asarray(lifts)[:cell_count]
 
 
 cdef void set_all_absent(Formula formula, double* scores) noexcept nogil:

@@ -11,18 +11,17 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memmove
 
 from nbfast._core.arrays cimport doubles
-from nbfast._core.families.arithmetic cimport check_finite, total_of
+from nbfast._core.families.arithmetic cimport check_finite
 from nbfast._core.families.subtraction cimport covers, less, residue
 from nbfast._core.families.word_weights cimport Method
 from nbfast._core.text.analyzer cimport Analyzer
-from nbfast._core.text.cells cimport Cell, CellStore
+from nbfast._core.text.cells cimport Cell, CellStore, group_of
 from nbfast._core.text.corrections cimport Corrector
 from nbfast._core.text.formula cimport Formula
-from nbfast._core.text.tokenizer cimport Text, view_text
 from nbfast._core.text.vocabulary cimport extended
 from nbfast._core.views cimport require
 
@@ -38,12 +37,14 @@ cdef extern from "bits.h" nogil:
 cdef class TextLearner(CellStore):
     """Begins as a copy of a model's vocabulary, cells and any corrections. Each formula that it gets must be on it."""
 
-    def __init__(self, known, counts, corrections, Analyzer analyzer not None, bint is_binary):
+    def __init__(self, known, counts, corrections, Analyzer analyzer not None, weighting):
         CellStore.__init__(self, known, counts, analyzer.least)
         starts, cells = self.owners[:2]
         self.arguments = self.owners = None
         self.analyzer = analyzer
-        self.is_binary = is_binary
+        self.is_binary = weighting.frequency == "binary"
+        self.has_pieces = weighting.has_pieces
+        require(self.is_binary or not self.has_pieces)
         self.corrector = None if corrections is None else Corrector(corrections)
         require(corrections is None or self.corrector.recent.size == self.weights.size)
         self.vocabulary = self.vocabulary.joined([])[0]
@@ -65,6 +66,7 @@ cdef class TextLearner(CellStore):
         self.add_columns()
         copy.analyzer = self.analyzer
         copy.is_binary = self.is_binary
+        copy.has_pieces = self.has_pieces
         copy.corrector = None if self.corrector is None else Corrector(SimpleNamespace(**self.corrector.state()))
         copy.vocabulary = self.vocabulary.joined([])[0]
         copy.weights = self.weights.copy()
@@ -97,18 +99,18 @@ cdef class TextLearner(CellStore):
         return formula.refresh()
 
     def learn_rows(
-        self, Formula formula not None, corpus, list texts not None, const int64_t[::1] lengths not None,
-        const int32_t[::1] labels not None, const double[::1] weights not None, const int64_t[::1] rows not None,
+        self, Formula formula not None, corpus, const int32_t[::1] labels not None, const double[::1] weights not None,
+        const int64_t[::1] rows not None,
     ):
         """Add some rows of a corpus, in the given order. Its columns must be this learner's, and its values all 1."""
-        cdef const int64_t[::1] bounds = corpus.bounds
+        cdef const int64_t[::1] bounds = corpus.bounds, lengths = corpus.lengths
         cdef const int32_t[::1] columns = corpus.columns
         cdef Py_ssize_t row, i
         cdef Example example
         for row in rows:
-            require(0 <= row < min(bounds.shape[0] - 1, len(texts)))
+            require(0 <= row < bounds.shape[0] - 1)
             require(row < min(lengths.shape[0], labels.shape[0], weights.shape[0]))
-            require(0 <= bounds[row] <= bounds[row + 1] <= columns.shape[0] and isinstance(texts[row], str))
+            require(0 <= bounds[row] <= bounds[row + 1] <= columns.shape[0])
             for i in range(bounds[row], bounds[row + 1]):
                 require(0 <= columns[i] < self.columns)
             example.count = bounds[row + 1] - bounds[row]
@@ -117,7 +119,6 @@ cdef class TextLearner(CellStore):
             example.length = lengths[row]
             example.weight = weights[row]
             example.label = labels[row]
-            example.key = key_of(view_text(texts[row]))
             self.reserve(formula, &example, 1)
             self.add(formula, &example)
 
@@ -168,7 +169,7 @@ cdef class TextLearner(CellStore):
             for i in range(examples.count):
                 prefetch(self.sizes + columns[i])
                 prefetch(self.starts + columns[i])
-                prefetch(self.is_long + columns[i])
+                prefetch(self.groups + columns[i])
             for i in range(examples.count):
                 prefetch(self.cells + self.starts[columns[i]])
                 most += 2 * self.sizes[columns[i]] + 3
@@ -186,11 +187,11 @@ cdef class TextLearner(CellStore):
         cdef double count, total = 0
         cdef Py_ssize_t i
         if self.corrector is not None:
-            self.corrector.study(formula, text.columns, text.count, text.length, text.label, text.weight, text.key)
+            self.corrector.study(formula, text.columns, text.count, text.length, text.label, text.weight)
         for i in range(text.count):
             count = count_at(&text, i)
             self.cell_for(text.columns[i], text.label).count += count
-            self.add_errors(text.columns[i], 1)
+            self.add_errors(text.columns[i])
             total += count
         doubles(self.weights)[text.label] += text.weight
         doubles(self.totals)[text.label] += total
@@ -225,13 +226,13 @@ cdef class TextLearner(CellStore):
         cdef double* class_total = doubles(self.totals) + example.label
         cdef Py_ssize_t column, after, i
         cdef Cell* cell
-        cdef double later
         if self.corrector is not None:
-            later = self.corrector.take_back(formula, example.label, example.weight, example.key)
-            self.take_errors_back(example, later)
+            self.corrector.take_back(formula, example.label, example.weight)
         for i in range(example.count):
             column = example.columns[i]
             cell = self.find_cell(column, example.label)
+            if not cell:  # a piece that the text has twice, which `holds` has checked only once
+                continue
             cell.count = less(cell.count, count_at(example, i))
             class_total[0] = max(class_total[0] - count_at(example, i), 0.0)
             if not cell.count:
@@ -248,23 +249,6 @@ cdef class TextLearner(CellStore):
         if not less(class_total[0] + example.weight, example.weight):
             class_total[0] = 0
 
-    cdef void take_errors_back(self, const Example* example, double later) noexcept:
-        """Take a text's errors out of its features' cells, as far as `later` texts have not yet made up for them.
-
-        Each later text with the same feature was scored under those errors, and has pushed against them. Taking them
-        all back would leave the push.
-        """
-        cdef double unit = self.corrector.unit, others
-        cdef double texts = total_of(doubles(self.weights), 1, cnp.PyArray_DIM(self.weights, 0))
-        cdef double push = 10 * (later * unit / texts) ** 3  # next to none for a recent text
-        cdef Py_ssize_t column, i, j
-        for i in range(example.count):
-            column = example.columns[i]
-            others = -example.weight
-            for j in range(self.sizes[column]):
-                others += self.cells[self.starts[column] + j].count
-            self.add_errors(column, 1 / (1 + push * max(others / unit, 0.0)))
-
     cdef int sweep(self) except -1:
         """Erase the nodes that reading has added and nothing has counted, such as tokens too few for an n-gram."""
         cdef Py_ssize_t node
@@ -279,7 +263,7 @@ cdef class TextLearner(CellStore):
         cdef Py_ssize_t node
         if self.vocabulary.size > self.column_room or not self.column_room:
             room = self.vocabulary.size + self.vocabulary.size // 2 + 64
-            larger = np.empty((4, 4 * room), np.uint8)  # starts, sizes, uses and is_long
+            larger = np.empty((4, 4 * room), np.uint8)  # starts, sizes, uses and groups
             if self.columns:
                 larger[:, :4 * self.columns] = self.column_memory[:, :4 * self.columns]
             self.set_column_memory(larger)
@@ -287,7 +271,7 @@ cdef class TextLearner(CellStore):
             self.starts[node] = 0
             self.sizes[node] = -1
             self.uses[node] = 0
-            self.is_long[node] = self.vocabulary.token_counts[node] > self.analyzer.least
+            self.groups[node] = <uint8_t>group_of(self.vocabulary, node, self.analyzer.least)
             if self.vocabulary.token_counts[node] > 1:
                 self.uses[self.vocabulary.nodes[node].first] += 1
                 self.uses[self.vocabulary.nodes[node].second] += 1
@@ -301,7 +285,7 @@ cdef class TextLearner(CellStore):
         self.starts = <uint32_t*>cnp.PyArray_DATA(memory)
         self.sizes = <int32_t*>self.starts + self.column_room
         self.uses = self.sizes + self.column_room
-        self.is_long = <uint8_t*>(self.uses + self.column_room)
+        self.groups = <uint8_t*>(self.uses + self.column_room)
 
     cdef int grow_cells(self, Py_ssize_t more) except -1:
         """Move the cells to an arena with room for so many more, and for half as many again."""
@@ -348,15 +332,15 @@ cdef class TextLearner(CellStore):
         self.live_cells += 1
         return cells + place
 
-    cdef void add_errors(self, Py_ssize_t column, double share) noexcept:
-        """Add a share of the corrector's errors to each of a column's cells."""
+    cdef void add_errors(self, Py_ssize_t column) noexcept:
+        """Add the corrector's errors to each of a column's cells."""
         if self.corrector is None:
             return
         cdef const double* errors = doubles(self.corrector.errors)
         cdef Cell* cells = self.cells + self.starts[column]
         cdef Py_ssize_t j
         for j in range(self.sizes[column]):
-            cells[j].error += <float>(share * errors[cells[j].label])
+            cells[j].error += <float>errors[cells[j].label]
 
     cdef void remove_if_unused(self, Py_ssize_t node) noexcept:
         """Erase a node that is neither a feature nor a part of one, and then any parts that only it needed."""
@@ -376,17 +360,3 @@ cdef class TextLearner(CellStore):
 cdef inline double count_at(const Example* example, Py_ssize_t entry) noexcept:
     """Return what one of a text's features counts for."""
     return example.weight * example.values[entry] if example.values else example.weight
-
-
-cdef uint64_t key_of(Text text) noexcept:
-    """Return a hash of a text that is the same in every process, and is never 0."""
-    cdef const char* data = <const char*>text.data
-    cdef Py_ssize_t size = text.length * text.kind, at = 0
-    cdef uint64_t mixed = size, word
-    while at < size:
-        word = 0
-        memcpy(&word, data + at, min(8, size - at))
-        mixed = (mixed ^ word) * 0x9E3779B97F4A7C15ULL
-        mixed = mixed ^ mixed >> 32
-        at += 8
-    return mixed | 1

@@ -4,7 +4,7 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 from nbfast._core.arrays cimport doubles
@@ -13,7 +13,8 @@ from nbfast._core.families.rows cimport Rows
 from nbfast._core.reading.cell_readers cimport CellKeeper
 from nbfast._core.text.analyzer cimport Reading, add_up, close_reading, open_reading
 from nbfast._core.text.formula cimport Formula
-from nbfast._core.text.learner cimport Example, TextLearner, key_of
+from nbfast._core.text.learner cimport Example, TextLearner
+from nbfast._core.text.pieces cimport add_new_pieces
 from nbfast._core.text.tokenizer cimport view_text
 from nbfast._core.text.vocabulary cimport extended
 from nbfast._core.views cimport require
@@ -72,12 +73,15 @@ cdef class TextFamily(ColumnFamily):
     cdef int read_text(self, text, int32_t label, double weight) except -1:
         """Add one example, and its entries."""
         cdef Reading reading
-        cdef Py_ssize_t used = self.entry_count, room
+        cdef Py_ssize_t used = self.entry_count, room, length
         prepared = self.learner.analyzer.prepared(text)
         open_reading(&reading)
         try:
             self.learner.analyzer.read(view_text(prepared), self.learner.vocabulary, True, False, &reading)
             add_up(&reading)
+            length = reading.count
+            if self.learner.has_pieces:
+                add_new_pieces(&reading, self.learner.vocabulary)
             if (used + reading.count) * <Py_ssize_t>sizeof(double) > len(self.value_memory):
                 room = 2 * (used + reading.count)
                 self.column_memory = extended(self.column_memory, used * sizeof(int32_t), room * sizeof(int32_t))
@@ -87,8 +91,8 @@ cdef class TextFamily(ColumnFamily):
         finally:
             close_reading(&reading)
         self.examples()[self.example_count] = Example(
-            columns=NULL, values=NULL, count=reading.count, length=reading.count, weight=weight,
-            label=self.formula.own_number(label), key=<uint64_t>key_of(view_text(text)),
+            columns=NULL, values=NULL, count=reading.count, length=length, weight=weight,
+            label=self.formula.own_number(label),
         )
         self.example_count += 1
         self.entry_count += reading.count

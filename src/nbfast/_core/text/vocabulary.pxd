@@ -20,6 +20,7 @@ cdef enum:
     LONG = 12 << 24
     PAIR = 13 << 24
     SLACK = 16  # readable bytes after any token
+    PIECE_MARK = 0xFF  # the first byte of a piece of a word, which UTF-8 never has
 
 cdef struct Entry:
     uint64_t key
@@ -88,7 +89,7 @@ cdef class Vocabulary:
         return hash_of(key) >> self.shift
 
     cdef inline uint64_t expect(self, Entry key) noexcept nogil:
-        """Prefetch the key's home slot, and return it."""
+        """Prefetch the key's home slot, and return it. GCC drops the whole call unless the result is used."""
         cdef uint64_t home = self.home_of(key)
         prefetch(self.entries + home)
         return home
@@ -129,13 +130,22 @@ cdef class Vocabulary:
 
     cdef inline int32_t pair(self, int32_t prefix, int32_t token, bint adds) noexcept nogil:
         """Return the node of an n-gram, or -1."""
+        return self.pair_from(self.home_of(pair_key(prefix, token)), prefix, token, adds)
+
+    cdef inline int32_t pair_from(self, uint64_t home, int32_t prefix, int32_t token, bint adds) noexcept nogil:
+        """Do what `pair` does, for a key whose home slot is known."""
         if prefix < 0 or token < 0:
             return -1
         cdef Entry key = pair_key(prefix, token)
-        cdef Entry* entry = self.probe(self.home_of(key), key, NULL, 0)
+        cdef Entry* entry = self.probe(home, key, NULL, 0)
         if adds and not entry.node:
             self.add(entry, key, Node(first=prefix, second=token), min(self.token_counts[prefix] + 1, 255))
         return entry.node - 1
+
+    cdef inline bint is_piece(self, Py_ssize_t node) noexcept nogil:
+        """Return whether a node is a piece of a word."""
+        cdef Node own = self.nodes[node]
+        return self.token_counts[node] == 1 and own.second > 0 and self.text[own.first] == PIECE_MARK
 
 
 cdef cnp.ndarray extended(cnp.ndarray memory, Py_ssize_t used, Py_ssize_t size)

@@ -22,6 +22,7 @@ cnp.import_array()
 cdef enum:
     LONG_COPY = 1 << 20  # bytes that are worth releasing the GIL
 
+PIECE_BYTE = PIECE_MARK
 bytes_hash = PyHash_GetFuncDef()
 secret[:] = [int.from_bytes(os.urandom(8), "little") | 1 for _ in range(3)]
 for _size in range(SHORT + 1):
@@ -121,14 +122,16 @@ cdef class Vocabulary:
         cdef int32_t[::1] ours = found
         cdef Py_ssize_t i, ahead
         cdef Node node
+        cdef Entry key
         with nogil:
             for i in range(other.size):
                 ahead = min(i + 16, other.size - 1)
                 node = other.nodes[ahead]
                 if other.token_counts[ahead] > 1:
-                    self.expect(pair_key(ours[node.first], ours[node.second]))
+                    key = pair_key(ours[node.first], ours[node.second])
                 else:
-                    self.expect(token_key(other.text + node.first, min(node.second, SHORT)))
+                    key = token_key(other.text + node.first, min(node.second, SHORT))
+                prefetch(self.entries + self.home_of(key))
                 node = other.nodes[i]
                 if adds:
                     self.reserve(1, node.second if other.token_counts[i] == 1 else 0)
@@ -174,6 +177,15 @@ cdef class Vocabulary:
         """Return the number of tokens in each node."""
         return self.count_memory[:self.size].copy()
 
+    def pieces(self):
+        """Return whether each node is a piece of a word."""
+        cdef uint8_t[::1] flags = np.empty(self.size, np.uint8)
+        cdef Py_ssize_t node
+        with nogil:
+            for node in range(flags.shape[0]):
+                flags[node] = self.is_piece(node)
+        return np.asarray(flags).view(bool)
+
     def export(self):
         """Return the tokens' bytes in order, and for each node (-1, its number of bytes) or (prefix, last token)."""
         parts = self.node_memory[:self.size * sizeof(Node)].view(np.int32).reshape(-1, 2).copy()
@@ -190,7 +202,8 @@ cdef class Vocabulary:
         cdef Node node = self.nodes[number]
         if self.token_counts[number] > 1:
             return f"{self.name(node.first, separator)}{separator}{self.name(node.second, separator)}"
-        return PyUnicode_DecodeUTF8(<char*>self.text + node.first, node.second, "surrogatepass")
+        cdef Py_ssize_t mark = self.is_piece(number)
+        return PyUnicode_DecodeUTF8(<char*>self.text + node.first + mark, node.second - mark, "surrogatepass")
 
     def __reduce__(self):
         return Vocabulary, self.export()
