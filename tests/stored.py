@@ -143,6 +143,7 @@ MODELS = VERSION_2_MODELS | {
     "mixed-kernel": changed(nbfast.MixedNB(columns={0: "kernel"}), COUNTS),
     "mixed-exported": changed(nbfast.MixedNB(), EXPORTED),
     "auto-exported": fitted(nbfast.AutoNB(), EXPORTED),
+    "text-compact": (lambda: nbfast.TextNB().fit(TYPED_TEXTS, LABELS).compact(4000), TYPED_TEXTS),
     "auto-codes": fitted(nbfast.AutoNB(), CODED, CODED_LABELS),
     "auto-naive-dates": fitted(nbfast.AutoNB(structure="naive"), NOTES),
     "auto-kernel": fitted(nbfast.AutoNB(columns={0: "kernel"}), COUNTS),

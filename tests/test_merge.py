@@ -152,6 +152,14 @@ def test_dask_errors():
         assert not hasattr(estimator, "classes_")
 
 
+def test_dask_learns_many_partitions_of_texts_in_chains():
+    (texts, y), (new, new_y) = twins.messages(2000), twins.messages(500, seed=1)
+    frame = dd.from_pandas(pd.DataFrame({"text": texts, "y": np.where(np.arange(2000) == 1990, 3, y)}), npartitions=80)
+    model, whole = nbfast.dask.fit(TextNB(), frame.text, frame.y), TextNB().fit(texts, y)
+    assert model.class_count_[3] == 1 and model.vocabulary_.keys() == whole.vocabulary_.keys()
+    assert model.score(new, new_y) > whole.score(new, new_y) - 0.03
+
+
 def test_dask_gives_autonb_all_of_a_small_table():
     frame, y = twins.people(2000)
     parts = dd.from_pandas(frame.assign(y=y), npartitions=7)

@@ -39,7 +39,7 @@ def test_parameters(name, version):
 def test_learning_goes_on(name, version):
     model, X = opened(name, version), stored.MODELS[name][1]
     if (
-        name.startswith(("auto", "decision"))
+        name.startswith(("auto", "decision", "text-compact"))
         or getattr(model, "weighting", "") == "tfidf"
         or getattr(model, "min_df", 1) != 1
     ):

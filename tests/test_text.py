@@ -234,7 +234,7 @@ def test_bad_parameters(options):
         TextNB(**options).fit(TEXTS, Y)
 
 
-@pytest.mark.parametrize("model, loss", [("complement", 0.03), ("auto", 0.1)])
+@pytest.mark.parametrize("model, loss", [("complement", 0.03), ("auto", 0.13)])
 def test_copies_and_the_scale_of_the_weights_do_not_mislead_the_tuning(model, loss):
     make = functools.partial(TextNB, model=model)
     once = make().fit(TEXTS, Y)

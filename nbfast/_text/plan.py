@@ -13,6 +13,7 @@ from .._util.tables import aligned_empty, feature_blocks, feature_major
 from .._util.types import Array, Codes, Floats
 from .counts import TokenCounts
 
+FEW_PIECES = 0.05  # of the features. A model with fewer is for long texts, and folding would not pay for its memory
 MOST_DENSE_WEIGHTS = 1 << 22  # a dense table scores faster than cells, and is built if it stays within 32 MB
 
 
@@ -37,19 +38,22 @@ def fixed_tokens(
     for some in feature_blocks(classes, dense_rows):
         table[:dense_rows][some] = formula.weights(np.arange(*some.indices(dense_rows)))
     table[dense_rows:] = 0
-    _core.TextScorer(sparse).fold_into(table[dense_rows:], folded)
+    unfolded = replace(sparse, table=table[:dense_rows], is_dense=is_dense)
+    _core.TextScorer(unfolded).fold_into(table[dense_rows:], folded)
     return replace(sparse, table=table, is_dense=is_dense, folded=folded)
 
 
 def _words_to_fold(counted: TokenCounts, dense_rows: int) -> Codes:
     """Return the nodes of the words with the most cells. Their rows take no more room than is spent already."""
     known = counted.known
+    if np.count_nonzero(known.is_piece) <= FEW_PIECES * counted.features:
+        return np.zeros(0, np.int32)
     sizes = np.diff(counted.counts.starts)
     most = max(dense_rows, int(sizes[known.is_piece].sum()) // len(counted.weights))
     words = np.flatnonzero((known.vocabulary.orders()[known.is_feature] == 1) & ~known.is_piece)
     if len(words) > most:
         words = words[np.sort(np.argsort(~sizes[words], kind="stable")[:most])]
-    return np.flatnonzero(known.is_feature)[words].astype(np.int32) if known.is_piece.any() else np.zeros(0, np.int32)
+    return np.flatnonzero(known.is_feature)[words].astype(np.int32)
 
 
 def text_plan(classes: Array, block: Tokens) -> Plan:

@@ -21,9 +21,11 @@ with atheris.instrument_imports(include=["nbfast"]):
 sys.path.insert(0, str(Path(__file__).parent.parent))
 import frames
 from cases import CASES, COUNTS, LABELS, fitted, places
+from stored import MODELS
 
 warnings.simplefilter("error", RuntimeWarning)
 FILES = [(fitted(name)[0]._to_bytes(), CASES[name][1]) for name in CASES]
+FILES += [(make()._to_bytes(), X) for make, X in map(MODELS.get, ["text-compact", "text-corrected", "auto-codes"])]
 FIVE = [fitted(name)[0] for name in list(CASES)[:5]] + [nbfast.BernoulliNB(alpha=0).fit(COUNTS, LABELS)]
 ODD = [
     None,
@@ -77,6 +79,9 @@ def tokens(source):
     mode, least = source.PickValueInList(["unicode", "sklearn", "char", str.split]), source.ConsumeIntInRange(1, 3)
     ngrams, times = (least, least + source.ConsumeIntInRange(0, 2)), source.PickValueInList([1, 1, 3, 70, 900])
     text = source.ConsumeUnicode(400) * times
+    default = nbfast.TextNB().partial_fit([text, text[::2]], [0, 1], [0, 1]).learn_one(text[1:], 0)
+    default.unlearn_one(text[1:], 0).compact().explain(text[::3])
+    assert np.isclose(nbfast.merge([default]).explain(text[2:]).log_odds, default.explain(text[2:]).log_odds)
     model = nbfast.TextNB(tokens=mode, ngram_range=ngrams, weighting="count", model="multinomial")
     counts = model.partial_fit([text, text[::2]], [0, 1], [0, 1]).feature_count_[0]
     assert np.isclose(model.predict_joint_log_proba([text])[0, 0], np.log(0.5) + counts @ model.feature_log_prob_[0])

@@ -1,11 +1,12 @@
 cimport cython
 from cpython.mem cimport PyMem_RawFree
-from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memset
 
 from contract cimport add_up_repeats
 from nbfast._core.text.stop_words cimport StopWords
 from nbfast._core.text.tokenizer cimport Splitting, Text
-from nbfast._core.text.vocabulary cimport Vocabulary
+from nbfast._core.text.vocabulary cimport Vocabulary, hash_of, pair_key
 
 
 cdef enum:
@@ -65,6 +66,30 @@ cdef inline void close_reading(Reading* reading) noexcept nogil:
 cdef inline void add_up(Reading* reading) noexcept nogil:
     """Join the entries that have the same node."""
     reading.count = add_up_repeats(reading.index, reading.values, reading.count, reading.seen, False)
+
+
+cdef inline void drop_repeats(Reading* reading) noexcept nogil:
+    """Keep the first entry of each node, for a model that only asks whether a text has it.
+
+    Unlike `add_up`, it takes no branch on whether an entry is a repeat.
+    """
+    cdef int32_t* seen = reading.seen  # each node plus 1
+    cdef int32_t* index = reading.index
+    cdef Py_ssize_t kept = 0, slot, i
+    cdef int32_t node
+    cdef int bits = 3
+    while (<Py_ssize_t>1 << bits) < min(8 * reading.count, 4 * reading.room):
+        bits += 1
+    memset(seen, 0, sizeof(int32_t) << bits)
+    for i in range(reading.count):
+        node = index[i]
+        slot = hash_of(pair_key(node, 0)) >> (64 - bits)
+        while <int64_t>seen[slot] * (seen[slot] - node - 1):  # neither empty nor the node's, in one test
+            slot = (slot + 1) & ((<Py_ssize_t>1 << bits) - 1)
+        index[kept] = node
+        kept += seen[slot] == 0
+        seen[slot] = node + 1
+    reading.count = kept
 
 
 cdef inline void emit(Reading* reading, int32_t node) noexcept nogil:

@@ -8,7 +8,7 @@ from libc.string cimport memcpy, memset
 
 from nbfast._core.scratch cimport allocate
 from nbfast._core.text.stop_words cimport HeldTokens, StopWords
-from nbfast._core.text.vocabulary cimport Entry, Vocabulary, hash_of, pair_key, token_key
+from nbfast._core.text.vocabulary cimport Entry, Vocabulary, hash_of, home_at, pair_key, prefetch, token_key
 from nbfast._core.views cimport require
 from nbfast._core.text.tokenizer cimport (
     BATCH_ROOM,
@@ -27,6 +27,9 @@ from nbfast._core.text.tokenizer cimport (
     split_ascii,
     view_text,
 )
+
+cdef enum:
+    AHEAD = 16  # the entries that are on their way from memory while one is searched
 
 MOST_NGRAM_TOKENS = LONGEST_NGRAM
 
@@ -57,6 +60,19 @@ cdef inline int make_room_for_batch(Reading* reading, Py_ssize_t more) except -1
     return make_room(reading, more)
 
 
+cdef inline void emit_all(Reading* reading, const int32_t* nodes, Py_ssize_t n) noexcept nogil:
+    """Add an entry for each of some nodes that is not -1."""
+    cdef int32_t* index = reading.index
+    cdef double* values = reading.values + reading.count
+    cdef Py_ssize_t count = reading.count, i
+    for i in range(n):
+        values[i] = 1
+    for i in range(n):
+        index[count] = nodes[i]
+        count += nodes[i] >= 0
+    reading.count = count
+
+
 cdef inline bint add_to_set(uint64_t* slots, Py_ssize_t room, uint64_t hashed) noexcept nogil:
     """Put a hash that is not 0 in a set whose room is a power of two. Return whether it was new."""
     cdef Py_ssize_t slot = (hashed >> 32) & (room - 1)
@@ -67,7 +83,7 @@ cdef inline bint add_to_set(uint64_t* slots, Py_ssize_t room, uint64_t hashed) n
     return is_new
 
 
-cdef int note_unknown(Reading* reading, uint64_t hashed) except -1 nogil:
+cdef inline int note_unknown(Reading* reading, uint64_t hashed) except -1 nogil:
     """Count a feature that the vocabulary lacks, unless the text has had it before. Return whether it is new."""
     cdef uint64_t* larger
     cdef Py_ssize_t i
@@ -90,7 +106,7 @@ cdef int note_unknown(Reading* reading, uint64_t hashed) except -1 nogil:
 
 cdef inline uint64_t joined_hash(uint64_t prefix, uint64_t token) noexcept nogil:
     """Return the hash of an n-gram from those of its parts, or 0 if the text is too short to have it."""
-    return hash_of(Entry(key=prefix ^ (token << 29 | token >> 35), rest=0, node=0)) | 1 if prefix else 0
+    return (prefix + (token << 29 | token >> 35)) * 0x9E3779B97F4A7C15ULL | 1 if prefix else 0
 
 
 cdef inline bint splits_as_ascii(Analyzer analyzer, bint is_ascii) noexcept nogil:
@@ -112,36 +128,53 @@ cdef inline int flags_in(Analyzer analyzer, text) except -1:
         return classes_in(view_text(text), analyzer.classify)
 
 
-cdef inline Py_ssize_t find_words(
-    Analyzer analyzer, Tokens* tokens, Vocabulary vocabulary, bint adds, int32_t* words, uint64_t* hashes,
-    Reading* reading,
-) except -1 nogil:
-    """Find the nodes of a batch's tokens, and their hashes unless that is NULL.
-
-    Fetching all entries first overlaps the cache misses.
-    """
+cdef inline void find_words(
+    Vocabulary vocabulary, bint adds, const Tokens* tokens, int32_t* words, uint64_t* hashes
+) noexcept nogil:
+    """Set the nodes of a batch's tokens, and their hashes, which are never 0. Adding needs reserved room."""
     cdef Entry keys[BATCH_ROOM]
+    cdef const Entry* entries = vocabulary.entries
+    cdef const uint8_t* text = tokens.bytes
+    cdef Py_ssize_t n = tokens.count, i
+    cdef int shift = vocabulary.shift
+    for i in range(n):
+        keys[i] = token_key(text + tokens.starts[i], tokens.ends[i] - tokens.starts[i])
+        hashes[i] = hash_of(keys[i]) | 1
+        prefetch(entries + home_at(hashes[i], shift))
+    for i in range(n):
+        words[i] = vocabulary.token_from(
+            home_at(hashes[i], shift), keys[i], text + tokens.starts[i], tokens.ends[i] - tokens.starts[i], adds
+        )
+
+
+cdef inline int note_new_words(
+    Reading* reading, const Tokens* tokens, const int32_t* words, const uint64_t* hashes
+) except -1 nogil:
+    """Count the tokens of a batch that the vocabulary lacks, and keep the first few."""
+    cdef Py_ssize_t i
+    for i in range(tokens.count):
+        if words[i] < 0 and note_unknown(reading, hashes[i]):
+            reading.new_words[min(reading.new_word_count, MOST_WORDS)] = Word(
+                bytes=tokens.bytes + tokens.starts[i], size=tokens.ends[i] - tokens.starts[i]
+            )
+            reading.new_word_count += 1
+    return 0
+
+
+cdef inline void find_pairs(
+    Vocabulary vocabulary, bint adds, const int32_t* words, Py_ssize_t n, int32_t* grams
+) noexcept nogil:
+    """Set grams[i + 1] to the node of the pair of grams[i] and words[i], from the last one back."""
     cdef uint64_t homes[BATCH_ROOM]
-    cdef Py_ssize_t n = tokens.count, i, start
-    if adds and n:
-        vocabulary.reserve(n, tokens.ends[n - 1] - tokens.starts[0])
-    for i in range(n):
-        keys[i] = token_key(tokens.bytes + tokens.starts[i], tokens.ends[i] - tokens.starts[i])
-        homes[i] = vocabulary.expect(keys[i])
-    for i in range(n):
-        start = tokens.starts[i]
-        words[i] = vocabulary.token_from(homes[i], keys[i], tokens.bytes + start, tokens.ends[i] - start, adds)
-        if analyzer.least == 1 and words[i] >= 0:  # the probe has just branched on the same
-            emit(reading, words[i])
-    if hashes:
-        for i in range(n):
-            hashes[i] = hash_of(keys[i]) | 1
-            if analyzer.least == 1 and words[i] < 0 and note_unknown(reading, hashes[i]):
-                reading.new_words[min(reading.new_word_count, MOST_WORDS)] = Word(
-                    bytes=tokens.bytes + tokens.starts[i], size=tokens.ends[i] - tokens.starts[i]
-                )
-                reading.new_word_count += 1
-    return n
+    cdef Py_ssize_t i, coming
+    for i in range(n - 1 + AHEAD, -1, -1):
+        coming = i - AHEAD
+        if coming >= 0:  # The pairs that have an unknown part all wait for one slot, which is at hand.
+            homes[coming] = vocabulary.expect(
+                pair_key(grams[coming] | words[coming] >> 31, words[coming] | grams[coming] >> 31)
+            )
+        if i < n:
+            grams[i + 1] = vocabulary.pair_from(homes[i], grams[i], words[i], adds)
 
 
 @cython.final
@@ -200,8 +233,8 @@ cdef class Analyzer:
         cdef uint64_t word_hashes[BATCH_ROOM]  # these three are the same again as hashes, for unknown features
         cdef uint64_t gram_hashes[BATCH_ROOM + 1]
         cdef uint64_t last_hashes[LONGEST_NGRAM]
-        cdef uint64_t homes[BATCH_ROOM]
-        cdef Py_ssize_t size = bytes_needed(text), n, i
+        cdef uint64_t unknown_hashes[BATCH_ROOM]
+        cdef Py_ssize_t size = bytes_needed(text), unknown, n, i
         cdef int order
         if size > reading.bytes_room:
             PyMem_RawFree(reading.byte_heap)
@@ -218,7 +251,14 @@ cdef class Analyzer:
             if self.stop_words is not None:
                 self.stop_words.drop(&tokens, &held, tokens.position > text.length)
             make_room_for_batch(reading, self.most * tokens.count)
-            n = find_words(self, &tokens, vocabulary, adds, words, word_hashes if counts_unknown else NULL, reading)
+            n = tokens.count
+            if adds and n:
+                vocabulary.reserve(n, tokens.ends[n - 1] - tokens.starts[0])
+            find_words(vocabulary, adds, &tokens, words, word_hashes)
+            if self.least == 1:
+                emit_all(reading, words, n)
+            if self.least == 1 and counts_unknown:
+                note_new_words(reading, &tokens, words, word_hashes)
             if self.most > 1:
                 memcpy(grams + 1, words, n * sizeof(int32_t))
                 memcpy(gram_hashes + 1, word_hashes, n * sizeof(uint64_t) if counts_unknown else 0)
@@ -227,18 +267,16 @@ cdef class Analyzer:
                 last_grams[order] = grams[n]
                 if adds:
                     vocabulary.reserve(n, 0)
-                for i in range(n - 1, -1, -1):  # pairs with an unknown part all wait for one slot, which is at hand
-                    homes[i] = vocabulary.expect(pair_key(grams[i] | words[i] >> 31, words[i] | grams[i] >> 31))
-                for i in range(n - 1, -1, -1):
-                    grams[i + 1] = vocabulary.pair_from(homes[i], grams[i], words[i], adds)
+                find_pairs(vocabulary, adds, words, n, grams)
                 if order + 1 >= self.least:
-                    for i in range(n):
-                        emit(reading, grams[i + 1])
+                    emit_all(reading, grams + 1, n)
                 if counts_unknown:
                     gram_hashes[0] = last_hashes[order]
                     last_hashes[order] = gram_hashes[n]
-                    for i in range(n - 1, -1, -1):
-                        gram_hashes[i + 1] = joined_hash(gram_hashes[i], word_hashes[i])
-                        if grams[i + 1] < 0 and gram_hashes[i + 1] and order + 1 >= self.least:
-                            note_unknown(reading, gram_hashes[i + 1])
+                    unknown = 0
+                    for i in range(n - 1, -1, -1):  # listed first, without a branch that would often mispredict
+                        unknown_hashes[unknown] = gram_hashes[i + 1] = joined_hash(gram_hashes[i], word_hashes[i])
+                        unknown += (grams[i + 1] < 0) & (gram_hashes[i + 1] != 0) & (order + 1 >= self.least)
+                    for i in range(unknown):
+                        note_unknown(reading, unknown_hashes[i])
         return 0

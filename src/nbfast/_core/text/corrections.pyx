@@ -28,19 +28,20 @@ from nbfast._core.dispatch cimport kernels
 from nbfast._core.families.arithmetic cimport total_of
 from nbfast._core.scratch cimport padded
 from nbfast._core.text.cells cimport GROUPS, THETAS, Cell, Group, size_of
-from nbfast._core.text.formula cimport Formula, Spread, spread_of
+from nbfast._core.text.formula cimport LOGS_AT_ONCE, Formula, Spread, spread_of
 from nbfast._core.views cimport require
 
 cnp.import_array()
 
 cdef enum:
-    LOGS_AT_ONCE = 2048
     NEW_CLASS = 20  # A class with fewer texts learns from its errors undamped.
 
 cdef double ERROR_RATE = 6
 cdef double RECENT_FADE = 0.95  # for each text
 cdef double DOUBT_RATE = 0.05
 cdef double MOST_DOUBT = 0.95  # so that it cannot stick at 1
+cdef double HEAVY = 16  # While texts count for more than so many, the unit of weight grows by UNIT_GROWTH with each.
+cdef double UNIT_GROWTH = 1.1
 cdef double COUNTS_ONLY[THETAS]
 COUNTS_ONLY[:] = [2.4, 1.4, 0.8, 0, 0, 0]
 
@@ -117,6 +118,10 @@ cdef class Corrector:
         cdef double* errors = doubles(self.errors)  # at first, the probabilities
         cdef Py_ssize_t classes = formula.classes, c
         cdef double total = total_of(weights, 1, classes), scale = 1 / sqrt(<double>max(length, 1))
+        if weight > HEAVY * self.unit and self.unit < 1e50:
+            self.unit *= UNIT_GROWTH
+            self.missed /= UNIT_GROWTH
+        formula.unit = self.unit
         cdef double amount = min(weight / self.unit, 1e100), damping = 1
         cdef double taught = amount if amount <= 1 else 1 + log(amount)  # each further copy would have a smaller error
         cdef bint is_copy = sum_terms(self, formula, columns, n, length, label, scale)
@@ -139,7 +144,8 @@ cdef class Corrector:
         self.missed *= max(0.0, 1 - share * run_factor(self, weights, formula.classes, label))
 
     cdef void set_theta_in_use(self, Formula formula) noexcept:
-        """Give a formula the thetas for predictions."""
+        """Give a formula the unit and the thetas for predictions."""
+        formula.unit = self.unit
         blend_theta(self, doubles(formula.store.weights), formula.classes, formula.theta)
 
 
@@ -195,7 +201,7 @@ cdef bint sum_terms(
     cdef const Cell* cells
     cdef Spread spread
     cdef double* own
-    cdef Py_ssize_t at_once = max(1, LOGS_AT_ONCE // formula.classes)  # features, whose logarithms then stay in cache
+    cdef Py_ssize_t at_once = max(1, LOGS_AT_ONCE // formula.classes)  # features
     cdef double* terms = doubles(corrector.terms)
     cdef double* memory = doubles(corrector.logs)
     cdef const double* logs = memory

@@ -7,6 +7,10 @@ from nbfast._core.families.word_weights cimport Method
 from nbfast._core.text.cells cimport THETAS, Cell, CellStore
 
 
+cdef enum:
+    LOGS_AT_ONCE = 2048  # that are taken together, and then stay in cache
+
+
 @cython.final
 cdef class Formula:
     cdef readonly CellStore store

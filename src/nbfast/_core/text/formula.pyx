@@ -190,22 +190,29 @@ cdef class Formula:
 
     cdef int fill_rows(self, const int32_t* columns, Py_ssize_t n, double* rows) except -1 nogil:
         """Write the weights of some columns in every class, (n, classes)."""
-        cdef double* logs = <double*>allocate(padded(self.classes) * sizeof(double))
+        cdef Py_ssize_t at_once = min(n, max(1, LOGS_AT_ONCE // self.classes)), size, i, j, c
+        cdef double* memory = <double*>allocate(padded(at_once * self.classes) * sizeof(double))
+        cdef double* logs = memory
         cdef const double* bases = doubles(self.bases)
         cdef const double* totals = doubles(self.store.totals)
         cdef const Cell* cells
-        cdef Py_ssize_t size, i, j, c
+        cdef Py_ssize_t logs_end = 0
         cdef double shared
         for i in range(n):
+            if i == logs_end:
+                logs = memory
+                logs_end = min(i + at_once, n)
+                self.take_logs(columns + i, logs_end - i, logs)
             cells = self.store.cells + self.store.starts[columns[i]]
-            size = self.take_logs(columns + i, 1, logs)
+            size = max(0, size_of(self.store, columns[i]))
             shared = self.to_lifts(columns[i], logs)
             for c in range(self.classes):
                 rows[self.position(c)] = -INFINITY if self.has_impossible and totals[c] > 0 else bases[c] + shared
             for j in range(size):
                 rows[self.position(cells[j].label)] = bases[cells[j].label] + shared + logs[j]
             rows += self.classes
-        PyMem_RawFree(logs)
+            logs += size
+        PyMem_RawFree(memory)
         return 0
 
     def weights(self, columns):

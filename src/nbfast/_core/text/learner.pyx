@@ -32,6 +32,9 @@ cnp.import_array()
 cdef extern from "bits.h" nogil:
     void prefetch(const void* address)
 
+cdef enum:
+    FETCHED_LINES = 4  # of each column's cells
+
 
 @cython.final
 cdef class TextLearner(CellStore):
@@ -163,7 +166,8 @@ cdef class TextLearner(CellStore):
     cdef Py_ssize_t most_new_cells(self, const Example* examples, Py_ssize_t count, Py_ssize_t classes) except -1:
         """Return how much of the arena some texts may take. For one text, this also fetches what it will need."""
         cdef const int32_t* columns
-        cdef Py_ssize_t most = 0, i
+        cdef const Cell* cells
+        cdef Py_ssize_t most = 0, i, j
         if count == 1:
             columns = examples.columns
             for i in range(examples.count):
@@ -171,7 +175,10 @@ cdef class TextLearner(CellStore):
                 prefetch(self.starts + columns[i])
                 prefetch(self.groups + columns[i])
             for i in range(examples.count):
-                prefetch(self.cells + self.starts[columns[i]])
+                cells = self.cells + self.starts[columns[i]]
+                prefetch(cells)
+                for j in range(1, FETCHED_LINES):  # a line again for a short column, as a branch would mispredict
+                    prefetch(cells + min(4 * j, max(self.sizes[columns[i]], 0)))
                 most += 2 * self.sizes[columns[i]] + 3
             return most
         used = [<const int32_t[:examples[i].count]>examples[i].columns for i in range(count) if examples[i].count]

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t
 
 from nbfast._core.text.formula cimport Formula
 
@@ -27,7 +27,7 @@ cdef struct Lifts:
 @cython.final
 cdef class KeptLifts:
     cdef Lifts lifts
-    cdef void* memory
+    cdef uint8_t[::1] memory
 
 
 cdef void* lay_out(Formula formula, const int32_t* columns, Py_ssize_t n, Lifts* lifts) except NULL nogil

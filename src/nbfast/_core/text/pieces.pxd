@@ -54,6 +54,16 @@ cdef inline Word word_at(
 
 cdef inline int emit_pieces(Reading* reading, Vocabulary vocabulary, Word word, int length, bint adds) except -1 nogil:
     """Add an entry for each of a word's distinct pieces of one length. One that is the whole word would add nothing."""
+    cdef bint is_one_character = word.size == 3 and word.bytes[0] >= 0xE0  # as all of Chinese is
+    if length - 2 < word.size <= 4 * LONGEST_WORD and not is_one_character:
+        cut_into_pieces(reading, vocabulary, word, length, adds)
+    return 0
+
+
+cdef inline int cut_into_pieces(
+    Reading* reading, Vocabulary vocabulary, Word word, int length, bint adds
+) except -1 nogil:
+    """Do what `emit_pieces` does, for a word whose bytes fit."""
     cdef uint8_t marked[4 * LONGEST_WORD + 2 + PIECE_ROOM]
     cdef uint8_t starts[4 * LONGEST_WORD + 3]  # of each character there, and the end
     cdef uint8_t pieces[LONGEST_WORD][PIECE_ROOM]
@@ -61,8 +71,6 @@ cdef inline int emit_pieces(Reading* reading, Vocabulary vocabulary, Word word, 
     cdef uint64_t homes[LONGEST_WORD]
     cdef Py_ssize_t characters = 0, first = reading.count, i, j
     cdef int32_t node
-    if not length - 2 < word.size <= 4 * LONGEST_WORD:
-        return 0
     marked[0] = ord("<")
     memcpy(marked + 1, word.bytes, word.size)
     marked[word.size + 1] = ord(">")

@@ -11,7 +11,7 @@ from nbfast._core.arrays cimport doubles
 from nbfast._core.families.family cimport ColumnFamily
 from nbfast._core.families.rows cimport Rows
 from nbfast._core.reading.cell_readers cimport CellKeeper
-from nbfast._core.text.analyzer cimport Reading, add_up, close_reading, open_reading
+from nbfast._core.text.analyzer cimport Reading, add_up, close_reading, drop_repeats, open_reading
 from nbfast._core.text.formula cimport Formula
 from nbfast._core.text.learner cimport Example, TextLearner
 from nbfast._core.text.pieces cimport add_new_pieces
@@ -78,7 +78,10 @@ cdef class TextFamily(ColumnFamily):
         open_reading(&reading)
         try:
             self.learner.analyzer.read(view_text(prepared), self.learner.vocabulary, True, False, &reading)
-            add_up(&reading)
+            if self.learner.is_binary:
+                drop_repeats(&reading)
+            else:
+                add_up(&reading)
             length = reading.count
             if self.learner.has_pieces:
                 add_new_pieces(&reading, self.learner.vocabulary)

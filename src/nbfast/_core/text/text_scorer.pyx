@@ -16,7 +16,7 @@ from contract cimport Mode, Output, Row, Tables
 from nbfast._core.arrays cimport doubles
 from nbfast._core.dispatch cimport kernels
 from nbfast._core.scratch cimport Scratch, allocate, close_scratch, lay_out_scratch
-from nbfast._core.text.analyzer cimport Reading, Word, add_up, close_reading, emit, open_reading
+from nbfast._core.text.analyzer cimport Reading, Word, add_up, close_reading, drop_repeats, emit, open_reading
 from nbfast._core.text.cells cimport size_of
 from nbfast._core.text.lifts cimport KeptLifts, Lifts, add_lifts, lay_out
 from nbfast._core.text.pieces cimport (
@@ -69,7 +69,7 @@ cdef class TextScorer:
         """Add to a row for each of a fixed model's given tokens its own weights and those of its pieces."""
         cdef Vocabulary vocabulary = self.store.vocabulary
         cdef Reading reading
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, j, c
         require(rows.shape[0] == words.shape[0] and rows.shape[1] == self.formula.classes and not self.store.sizes)
         for i in range(words.shape[0]):
             require(0 <= words[i] < vocabulary.size and vocabulary.token_counts[words[i]] == 1)
@@ -81,7 +81,12 @@ cdef class TextScorer:
                     emit(&reading, words[i])
                     emit_pieces(&reading, vocabulary, word_of_node(vocabulary, words[i]), PIECE, False)
                     self.weigh(&reading, 1)
-                    self.add_terms(&reading, &rows[i, 0])
+                    if not self.is_dense:
+                        self.add_terms(&reading, &rows[i, 0])
+                        continue
+                    for j in range(reading.count):
+                        for c in range(rows.shape[1]):
+                            rows[i, c] += self.table[reading.index[j], c]
         finally:
             close_reading(&reading)
 
@@ -122,7 +127,9 @@ cdef class TextScorer:
     cdef double read_nodes(self, Text text, Reading* reading) except -1 nogil:
         """Set a reading to a prepared text's tokens and n-grams. Return the factor that its length asks for."""
         self.analyzer.read(text, self.store.vocabulary, False, self.by_length, reading)
-        if self.binary or self.sublinear or self.norm:
+        if self.binary:
+            drop_repeats(reading)
+        elif self.sublinear or self.norm:
             add_up(reading)
         return 1 / sqrt(<double>max(1, reading.count + reading.unknown_count)) if self.by_length else 1
 

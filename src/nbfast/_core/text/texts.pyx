@@ -72,7 +72,7 @@ cdef tuple index_batch(Analyzer analyzer, Texts texts, Vocabulary vocabulary, bi
     """
     cdef Reading reading
     cdef int64_t[::1] sizes = np.empty(texts.count, np.int64), lengths = np.empty(texts.count, np.int64)
-    cdef int32_t[:, ::1] entries = np.empty((2, 1 << 16), np.int32)
+    cdef int32_t[:, ::1] entries = np.empty((2, 64 + texts.characters // 2), np.int32)
     cdef Py_ssize_t used = 0, row, i
     open_reading(&reading)
     try:

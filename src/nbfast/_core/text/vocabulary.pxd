@@ -19,6 +19,7 @@ cdef enum:
     SHORT = 11  # bytes that fit in a key, beside their number
     LONG = 12 << 24
     PAIR = 13 << 24
+    LINE = 4  # entries in a cache line. Every search begins at the start of one
     SLACK = 16  # readable bytes after any token
     PIECE_MARK = 0xFF  # the first byte of a piece of a word, which UTF-8 never has
 
@@ -61,6 +62,11 @@ cdef inline uint64_t hash_of(Entry entry) noexcept nogil:
     return (mixed ^ mixed >> 32) * secret[2]
 
 
+cdef inline uint64_t home_at(uint64_t hashed, int shift) noexcept nogil:
+    """Return the slot where the search for a hash begins, in a table of 2^(64 - shift) entries."""
+    return hashed >> shift & -<uint64_t>LINE
+
+
 @cython.final
 cdef class Vocabulary:
     cdef Entry* entries
@@ -86,13 +92,22 @@ cdef class Vocabulary:
 
     cdef inline uint64_t home_of(self, Entry key) noexcept nogil:
         """Return the slot where the search for a key begins."""
-        return hash_of(key) >> self.shift
+        return home_at(hash_of(key), self.shift)
 
     cdef inline uint64_t expect(self, Entry key) noexcept nogil:
         """Prefetch the key's home slot, and return it. GCC drops the whole call unless the result is used."""
         cdef uint64_t home = self.home_of(key)
         prefetch(self.entries + home)
         return home
+
+    cdef inline int32_t in_line(self, uint64_t home, Entry key) noexcept nogil:
+        """Return the node plus 1 of an entry with this key in its first line, or 0. It takes no branch."""
+        cdef const Entry* line = self.entries + home
+        cdef int32_t found = 0
+        cdef int i
+        for i in range(LINE):
+            found |= line[i].node & -<int32_t>((line[i].key == key.key) & (line[i].rest == key.rest))
+        return found
 
     cdef inline Entry* probe(self, uint64_t slot, Entry key, const uint8_t* token, Py_ssize_t size) noexcept nogil:
         """Return the key's entry, or the empty one where it belongs."""
@@ -134,9 +149,12 @@ cdef class Vocabulary:
 
     cdef inline int32_t pair_from(self, uint64_t home, int32_t prefix, int32_t token, bint adds) noexcept nogil:
         """Do what `pair` does, for a key whose home slot is known."""
+        cdef Entry key = pair_key(prefix, token)
         if prefix < 0 or token < 0:
             return -1
-        cdef Entry key = pair_key(prefix, token)
+        cdef int32_t found = self.in_line(home, key)
+        if found | (not adds) & (self.entries[home + LINE - 1].node == 0):
+            return found - 1
         cdef Entry* entry = self.probe(home, key, NULL, 0)
         if adds and not entry.node:
             self.add(entry, key, Node(first=prefix, second=token), min(self.token_counts[prefix] + 1, 255))

@@ -84,7 +84,8 @@ cdef class Vocabulary:
         self.nodes = <Node*>cnp.PyArray_DATA(self.node_memory)
         self.count_memory = extended(self.count_memory, self.size, room)
         self.token_counts = <uint8_t*>cnp.PyArray_DATA(self.count_memory)
-        cdef cnp.ndarray memory = np.full(sizeof(Entry) << bits, 0, np.uint8)  # written, or each page would fault twice
+        cdef cnp.ndarray memory = table_of(bits)
+        memory[:] = 0  # written, or each page would fault twice
         cdef Entry* entries = <Entry*>cnp.PyArray_DATA(memory)
         if old_slots * sizeof(Entry) < LONG_COPY:
             move_entries(old, old_slots, entries, bits)
@@ -150,7 +151,8 @@ cdef class Vocabulary:
     def joined(self, others):
         """Return a new vocabulary that goes on with the others' nodes, and its node for each of theirs."""
         cdef Vocabulary joined = Vocabulary()
-        joined.entry_memory = self.entry_memory.copy()
+        joined.entry_memory = table_of(64 - self.shift)
+        joined.entry_memory[:] = self.entry_memory
         joined.node_memory = self.node_memory.copy()
         joined.text_memory = self.text_memory.copy()
         joined.count_memory = self.count_memory.copy()
@@ -209,6 +211,13 @@ cdef class Vocabulary:
         return Vocabulary, self.export()
 
 
+cdef cnp.ndarray table_of(int bits):
+    """Return memory for 2^bits entries, which begins on a cache line."""
+    cdef cnp.ndarray memory = np.empty((sizeof(Entry) << bits) + 64, np.uint8)
+    cdef Py_ssize_t skipped = -<size_t>cnp.PyArray_DATA(memory) & 63
+    return memory[skipped:skipped + (sizeof(Entry) << bits)]
+
+
 cdef inline Py_ssize_t room_in(int bits) noexcept:
     """Return how many nodes a table of 2^bits entries takes. A large one is filled further, to save memory."""
     return (<Py_ssize_t>1 << (bits - 3)) * (4 if bits < 19 else 5)
@@ -220,7 +229,7 @@ cdef void move_entries(const Entry* old, Py_ssize_t count, Entry* entries, int b
     cdef uint64_t to
     for slot in range(count):
         if old[slot].node:
-            to = hash_of(old[slot]) >> (64 - bits)
+            to = home_at(hash_of(old[slot]), 64 - bits)
             while entries[to].node:
                 to = (to + 1) & ((1ULL << bits) - 1)
             entries[to] = old[slot]
