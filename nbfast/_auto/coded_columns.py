@@ -100,6 +100,8 @@ class CodedColumns:
                 text.write(part)
             values = None if categories is None else list(categories.values)
             described[position] = {"kind": kind, "categories": values, **notation._asdict()}
+            if categories is not None and categories.joined:
+                described[position]["spellings"] = dict(categories.joined)
             described[position] |= writer.add_part(f"column{position}", part)
         writer.details |= {"keys": writer.value(list(self.keys), "A column's name"), "columns": described}
         writer.tensor("sizes", self.sizes.astype(np.int32))
@@ -151,4 +153,7 @@ def _read_column(reader: Reader, position: int, classes: int) -> CodedColumn:
         return CodedColumn(position, "text", text=text)
     is_binned = details["kind"] == "datetime" or (details["kind"] != "categorical" and details["categories"] is None)
     categories = None if is_binned else read_categories(details)
+    if categories is not None and (spellings := details.get("spellings")):
+        check(all(type(code) is int and 0 <= code < len(categories) for code in spellings.values()), "a code is absent")
+        categories = Categories(categories.values, tuple(spellings.items()))
     return CodedColumn(position, details["kind"], categories, read_notation(details))

@@ -118,11 +118,7 @@ class Categorical(ColumnKind):
         if not has_twins(self.categories):
             return self.categories, self.counts
         kept, codes = join_spellings(self.categories, self.counts)
-        joined = [
-            pair for pair in zip(self.categories.values, codes.tolist(), strict=True) if pair[0] not in kept.codes
-        ]
-        counts = self.gathered(self.counts, [kept.values[code] for code in codes]).counts
-        return Categories(kept.values, tuple(joined)), counts
+        return kept, self.gathered(self.counts, [kept.values[code] for code in codes]).counts
 
     def stored(self, writer: Writer) -> Floats:
         writer.details["categories"] = list(self.categories.values)

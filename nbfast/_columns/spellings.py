@@ -16,7 +16,7 @@ def has_twins(categories: Categories) -> bool:
 
 
 def join_spellings(categories: Categories, counts: Floats) -> tuple[Categories, Array]:
-    """Return the categories that stay, and the new code of each old one. `counts` is (classes, categories).
+    """Return the categories with their further spellings, and the new code of each old one. `counts` is (classes, categories).
 
     A joined category has its commonest spelling.
     """
@@ -29,4 +29,6 @@ def join_spellings(categories: Categories, counts: Floats) -> tuple[Categories, 
         if len(codes) > 1:
             joins[codes] = np.take(codes, _core.join_twins(counts[:, codes].T))
     kept, new_codes = np.unique(joins, return_inverse=True)
-    return Categories(tuple(categories.values[code] for code in kept)), new_codes
+    others = np.setdiff1d(np.arange(len(categories)), kept).tolist()
+    joined = tuple((categories.values[code], int(new_codes[code])) for code in others)
+    return Categories(tuple(categories.values[code] for code in kept), joined), new_codes

@@ -32,13 +32,14 @@ from .._util.errors import not_fitted_error
 from .._util.numbers import check_finite
 from .._util.threads import slices
 from .._util.types import Array, Codes, Floats, Label, Labels, Mode, Parameters, Row, TableLike, Unchecked, Weights
+from .exporting import Exporting
 from .notebook import importances_html, summary_html
 from .sklearn_protocol import SklearnProtocol, defaults
 
 Answer = TypeVar("Answer")
 
 
-class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, SettingsT]):
+class NaiveBayes(_core.Predictor, Exporting, SklearnProtocol, Generic[StatisticsT, SettingsT]):
     """A subclass supplies the five abstract methods. The prediction methods are compiled, in `Predictor`."""
 
     _reads_matrices: ClassVar[bool] = False
@@ -252,6 +253,10 @@ class NaiveBayes(_core.Predictor, SklearnProtocol, Generic[StatisticsT, Settings
         if type(self) is not self._own_class:
             raise ValueError(f"{type(self).__name__} is a subclass, whose code a model file cannot hold. Use pickle.")
         return to_bytes(self._name(), model, parameters, self._store, rule)
+
+    def _exported(self) -> tuple[Plan, None]:
+        with self._state.writing():
+            return self._plan(self._fitted_model(), self._parameters()), None
 
     @classmethod
     def _name(cls) -> str:

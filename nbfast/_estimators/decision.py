@@ -14,11 +14,14 @@ from .._input.column import objects
 from .._input.labels import encode_labels
 from .._input.libraries import is_instance
 from .._model.saving import File, write_to
+from .._plan.plan import Plan
+from .._plan.rule import ActionRule
 from .._serving.explanation import Explanation
 from .._serving.explanations import Explanations
 from .._util.types import Array, Foreign, Label, Labels, Row, TableLike, Unchecked, Weights
 from .base import AnyEstimator, NaiveBayes, accuracy, pairing
-from .decision_rules import compiled_rule
+from .decision_rules import action_rule
+from .exporting import Exporting
 from .sklearn_protocol import SklearnProtocol
 
 RULE_PARAMETERS = "costs", "thresholds", "otherwise"
@@ -34,7 +37,7 @@ class Shared:  # in place of a `__getattr__`, which would slow `predict_one` dow
         return self if decision is None else getattr(decision.estimator, self.name)
 
 
-class Decision(_core.Decider, SklearnProtocol):
+class Decision(_core.Decider, Exporting, SklearnProtocol):
     """Chooses an action from an estimator's probabilities, by costs or by thresholds.
 
     It holds the estimator itself, and so follows its later learning. The estimator's `classes_` and its methods for
@@ -227,6 +230,10 @@ class Decision(_core.Decider, SklearnProtocol):
         self._rule_for(plain(estimator.classes_))
         write_to(path, estimator._to_bytes({name: getattr(self, name) for name in RULE_PARAMETERS}))
 
+    def _exported(self) -> tuple[Plan, ActionRule]:
+        plan, _ = self._checked_estimator()._exported()
+        return plan, action_rule(plan.labels, self.costs, self.thresholds, self.otherwise)
+
     def _checked_estimator(self) -> AnyEstimator:
         """Return the estimator, which must be one of nbfast's, out of any `FrozenEstimator`."""
         estimator: Unchecked = self.estimator
@@ -240,7 +247,7 @@ class Decision(_core.Decider, SklearnProtocol):
         """Return the compiled rule for a model's labels. It is kept until they or a parameter change."""
         rule = self._rule
         if rule is None or rule.labels != tuple(labels):
-            rule = compiled_rule(labels, self.costs, self.thresholds, self.otherwise)
+            rule = _core.DecisionRule(labels, *action_rule(labels, self.costs, self.thresholds, self.otherwise))
             self._keep(self._checked_estimator(), rule)
         return rule
 

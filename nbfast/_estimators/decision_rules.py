@@ -1,4 +1,4 @@
-"""Checks the parameters of a `Decision` against its model's classes, and compiles them."""
+"""Checks the parameters of a `Decision` against its model's classes."""
 
 import reprlib
 from collections.abc import Mapping, Sequence
@@ -6,15 +6,13 @@ from numbers import Real
 
 import numpy as np
 
-from .. import _core
 from .._input import parameters as check
 from .._input.classes import positions_in
+from .._plan.rule import ActionRule
 from .._util.types import Array, Codes, Floats, Label, Unchecked
 
 
-def compiled_rule(
-    labels: Sequence[Label], costs: Unchecked, thresholds: Unchecked, otherwise: Label
-) -> _core.DecisionRule:
+def action_rule(labels: Sequence[Label], costs: Unchecked, thresholds: Unchecked, otherwise: Label) -> ActionRule:
     """Return the rule for a model with these labels."""
     if costs is not None and thresholds is not None:
         raise ValueError("Decision takes costs or thresholds, not both.")
@@ -22,13 +20,13 @@ def compiled_rule(
         raise check.invalid("otherwise", "one value, such as a string", otherwise)
     if costs is not None:
         actions = [*labels] if otherwise is None or otherwise in labels else [*labels, otherwise]
-        return _core.DecisionRule(labels, actions, _costs(costs, labels, actions), None)
+        return ActionRule(actions, _costs(costs, labels, actions), None)
     least = _thresholds({} if thresholds is None else thresholds, labels)
     if np.isnan(least).any():
-        return _core.DecisionRule(labels, labels, None, least)
+        return ActionRule(labels, None, least)
     if otherwise is None:
         raise ValueError("Every label has a threshold, so `otherwise` must say what to answer when none is reached.")
-    return _core.DecisionRule(labels, [*labels, otherwise], None, least)
+    return ActionRule([*labels, otherwise], None, least)
 
 
 def _positions(named: list[Label], labels: Sequence[Label], name: str) -> Codes:

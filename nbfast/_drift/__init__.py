@@ -1,0 +1,1 @@
+"""Compares new rows with what a model knows of its training rows."""
