@@ -11,6 +11,7 @@ if _find_spec("nbfast._kernels_baseline") is None:
         "place, see docs/contributing.md."
     )
 
+from ._drift.report import Drift
 from ._estimators.auto import AutoNB
 from ._estimators.bernoulli import BernoulliNB
 from ._estimators.categorical import CategoricalNB
@@ -35,6 +36,7 @@ __all__ = [
     "CategoricalNB",
     "ComplementNB",
     "Decision",
+    "Drift",
     "Explanation",
     "Explanations",
     "GaussianNB",

@@ -23,6 +23,7 @@ from .._text.counts import TokenCounts
 from .._text.plan import fixed_tokens
 from .._util.numbers import LARGEST
 from .._util.types import Array, Codes, Floats, Key
+from .tally import Tally, read_tallies, write_tallies
 
 WORDS_AND_PAIRS = Tokenization("unicode", (1, 2), (), lowercase=True)  # as `TextNB` has by default
 
@@ -35,6 +36,7 @@ class CodedColumn(NamedTuple):
     categories: Categories | None = None
     notation: Notation = PLAIN
     text: TokenCounts | None = None
+    tally: Tally | None = None  # an older file has none
 
     @property
     def width(self) -> int:
@@ -93,7 +95,7 @@ class CodedColumns:
     def write(self, writer: Writer) -> None:
         """Hand over the columns, to be saved."""
         described: list[dict[str, object]] = [{"kind": IGNORE}] * len(self.keys)
-        for position, kind, categories, notation, text in self.columns:
+        for position, kind, categories, notation, text, _ in self.columns:
             part = Writer()
             if text is not None:
                 part.table("weights", text.weights)
@@ -106,6 +108,9 @@ class CodedColumns:
         writer.details |= {"keys": writer.value(list(self.keys), "A column's name"), "columns": described}
         writer.tensor("sizes", self.sizes.astype(np.int32))
         writer.table("edges", np.concatenate([[], *self.edges]))
+        if tallies := [column.tally for column in self.columns if column.tally is not None]:
+            writer.details["has_tallies"] = True
+            write_tallies(writer, tallies)
 
     @classmethod
     def read(cls, reader: Reader, classes: int) -> Self:
@@ -114,6 +119,10 @@ class CodedColumns:
         described = enumerate(reader.details["columns"])
         columns = [_read_column(reader, j, classes) for j, details in described if details["kind"] != IGNORE]
         columns.sort(key=lambda column: column.categories is not None)
+        if reader.details.get("has_tallies"):
+            known = [column.categories for column in columns]
+            tallies = read_tallies(reader, [None if own is None else len(own) - (None in own.codes) for own in known])
+            columns = [column._replace(tally=tally) for column, tally in zip(columns, tallies, strict=True)]
         sizes = reader.whole_numbers("sizes", max(1, sum(column.width for column in columns)), 1, 1 << 30)
         check(columns or sizes[0] == 1, "there are codes but no columns")
         counted = [max(1, len(column.categories)) for column in columns if column.categories is not None]

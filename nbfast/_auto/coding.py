@@ -23,6 +23,7 @@ from .._util.types import Array, Key
 from .coded_columns import CodedColumn, CodedColumns
 from .features import UNIQUE_SHARE, Feature, binned, binned_instants, might_be_codes, sorted_values
 from .observations import observations
+from .tally import Tally
 from .text_columns import fit_text
 
 VALUES_AT_ONCE = 1 << 23
@@ -71,7 +72,7 @@ def coded_table(batch: Batch[Table], declared: dict[int, str], progress: Progres
     in_use = sorted(filter(None, coded), key=lambda one: (one.column.categories is not None, one.column.position))
     if wanted and not in_use:
         warn("Every column looks like an identifier, so AutoNB predicts the prior. Declare those to use in `columns`.")
-    return in_use, rows
+    return [_with_tally(one, rows) for one in in_use], rows
 
 
 def features_of(coded: list[Coded], rows: int) -> list[Feature]:
@@ -84,6 +85,12 @@ def columns_of(keys: tuple[Key, ...], coded: list[Coded], features: list[Feature
     sizes = np.array([feature.size for feature in features], np.int32)
     edges = tuple(feature.edges for feature in features if feature.edges is not None)
     return CodedColumns(keys, tuple(one.column for one in coded), sizes, edges)
+
+
+def _with_tally(coded: Coded, rows: Batch[None]) -> Coded:
+    """Return a column that remembers how its rows fell."""
+    tally = Tally.of(coded.features[0], rows.weights, is_flag=coded.column.is_flag)
+    return coded._replace(column=coded.column._replace(tally=tally))
 
 
 def _exact_numbers(described: CodedColumn, column: Column) -> Array:

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from .. import _core
+from .._drift.columns import Usual, UsualCategories
 from .._input.categories import Categories
 from .._input.cells import Category
 from .._input.column import Column
@@ -112,6 +113,10 @@ class Categorical(ColumnKind):
         block = Lookup(family.table, np.array([size]), accepted=np.array([np.inf]))
         shares = family.shares()[: len(categories)].T
         return Distribution(CategoryEncoder(categories), block, list(categories.values), shares)
+
+    def usual(self, missing: float, encoder: Encoder) -> Usual:
+        categories, counts = self._with_twins_joined()
+        return UsualCategories(missing, None, categories, counts.sum(axis=0))
 
     def _with_twins_joined(self) -> tuple[Categories, Floats]:
         """Return the categories and their counts, with the spellings that mean the same as one."""

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from .. import _core
+from .._drift.columns import Usual
 from .._input.categories import UNKNOWN
 from .._input.column import Column
 from .._input.encoders import CellEncoder, Encoder
@@ -131,6 +132,10 @@ class ColumnKind(ABC):
         terms += np.reshape(block.shared_terms(0, encoded[:, 0]), (-1, 1))
         terms[np.isnan(encoded[:, 0]) if encoder.codes is None else encoded[:, 0] == UNKNOWN] = np.nan
         return terms
+
+    def usual(self, missing: float, encoder: Encoder) -> Usual:
+        """Return what `drift` compares new cells with, given the distribution's encoder. By default, only the gaps."""
+        return Usual(missing, encoder)
 
     @property
     def is_moderate(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from .. import _core
+from .._drift.columns import Usual, UsualMoments
 from .._input.cells import as_category
 from .._input.column import Column
 from .._input.encoders import CellEncoder, Encoder
@@ -55,6 +56,9 @@ class NumericKind(ColumnKind):
     @property
     def weights(self) -> Floats:
         return self.moments.weights
+
+    def usual(self, missing: float, encoder: Encoder) -> Usual:
+        return UsualMoments(missing, self.encoder(self.notation), self.moments)  # a flag's encoder hides its numbers
 
     def __add__(self, other: Self) -> Self:
         return replace(self, moments=self.moments + other.moments, notation=self.notation.joined(other.notation))

@@ -7,9 +7,11 @@ from typing import Self
 import numpy as np
 
 from .. import _core
+from .._drift.columns import Usual, UsualTexts
+from .._drift.words import UsualWords
 from .._input.characters import UNICODE_VERSION
 from .._input.column import Column
-from .._input.encoders import CellEncoder
+from .._input.encoders import CellEncoder, Encoder
 from .._input.tokens import Tokenization
 from .._plan.text_terms import TextEncoder, TextTerms, as_cell_text, texts_of
 from .._plan.tokens import Tokens, Weighting
@@ -62,6 +64,9 @@ class Text(ColumnKind):
 
     def by_class(self, change: ClassChange) -> Self:
         return type(self)(self.counted.by_class(change))
+
+    def usual(self, missing: float, encoder: Encoder) -> Usual:
+        return UsualTexts(missing, None, UsualWords.of(self.counted, WORDS))
 
     def smoothed(self, smoothing: Smoothing) -> TokenCounts:
         """Return the counts with the smoothing that scores them."""

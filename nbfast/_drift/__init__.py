@@ -1,1 +1,1 @@
-"""Compares new rows with what a model knows of its training rows."""
+"""Compares new rows with what a model has kept of its training rows."""

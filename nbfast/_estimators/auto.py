@@ -11,7 +11,10 @@ from .._auto.coding import coded_table
 from .._auto.networks.search import fit_network
 from .._auto.networks.tuned_network import NETWORKS, TunedNetwork
 from .._auto.scorecard import scorecard
+from .._auto.usual import NO_COUNTS, usual_columns
 from .._columns.kinds import IGNORE, declared_kinds
+from .._drift.columns import Usual, table_drift
+from .._drift.report import Drift
 from .._input import parameters as check
 from .._input.classes import plain
 from .._input.table import Table
@@ -25,7 +28,7 @@ from .._statistics.batch import Batch
 from .._storage.values import Reader
 from .._util.numbers import check_finite, log, shares
 from .._util.progress import Progress
-from .._util.types import Array, Floats, Key, Label, Parameters, Prior, Unchecked
+from .._util.types import Array, Floats, Key, Label, Parameters, Prior, TableLike, Unchecked
 from .notebook import readings_html
 from .table import TableNB, refuse_blank_labels
 
@@ -116,6 +119,11 @@ def _scorecard(model: AutoModel) -> dict[Key, dict[Label, dict[object, float]]] 
 def _intercept(model: AutoModel) -> Floats | None:
     """Return what each class's points start from in the naive structure, and None for any other."""
     return _log_prior(model) + model.statistics.offsets if model.statistics.structure == "naive" else None
+
+
+def _usual(model: AutoModel) -> dict[int, Usual]:
+    """Return what `drift` compares each column with."""
+    return usual_columns(model.statistics.coded, _by_column(model, model.statistics.had_gaps, np.maximum) > 0)
 
 
 class AutoNB(TableNB[Tuned, AutoSettings]):
@@ -219,6 +227,12 @@ class AutoNB(TableNB[Tuned, AutoSettings]):
         blocks = (model.derived(_block),) if features else ()
         schema = TableSchema(tuned.keys, features, cls._name())
         return Plan(model.current_classes, prior + tuned.offsets, blocks, schema, fallback=prior)
+
+    def _drift(self, model: AutoModel, X: TableLike) -> Drift:
+        tuned = model.statistics
+        tallies = [column.tally for column in tuned.coded.columns]
+        rows = tallies[0].counts.sum() if tallies and tallies[0] else tuned.weights.sum()
+        return table_drift(X, tuned.keys, model.derived(_usual), rows, self._name(), "" if all(tallies) else NO_COUNTS)
 
     def _strongest_html(self, model: AutoModel) -> str:
         """Add how each column was read."""

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 import numpy as np
 
 from .. import _core
+from .._drift.report import Drift
 from .._input import parameters as check
 from .._input.classes import encode_classes, label_type, plain, positions_in, warn_of_identifiers, warn_of_near_twins
 from .._input.labels import as_numpy_time, encode_labels
@@ -40,7 +41,7 @@ Answer = TypeVar("Answer")
 
 
 class NaiveBayes(_core.Predictor, Exporting, SklearnProtocol, Generic[StatisticsT, SettingsT]):
-    """A subclass supplies the five abstract methods. The prediction methods are compiled, in `Predictor`."""
+    """A subclass supplies the abstract methods. The prediction methods are compiled, in `Predictor`."""
 
     _reads_matrices: ClassVar[bool] = False
     _read_at_prediction: ClassVar[tuple[str, ...]] = ()  # the parameters that take effect on a fitted model
@@ -83,6 +84,10 @@ class NaiveBayes(_core.Predictor, Exporting, SklearnProtocol, Generic[Statistics
     @abstractmethod
     def _load(cls, reader: Reader, weights: Floats, classes: Array, parameters: Parameters) -> StatisticsT:
         """Return the statistics in a file, given the parameters of their fit."""
+
+    @abstractmethod
+    def _drift(self, model: Model[StatisticsT, SettingsT], X: TableLike) -> Drift:
+        """Compare rows with the model."""
 
     @staticmethod
     def _store(model: Model[StatisticsT, SettingsT], writer: Writer) -> None:
@@ -224,6 +229,30 @@ class NaiveBayes(_core.Predictor, Exporting, SklearnProtocol, Generic[Statistics
         0.5
         """
         return accuracy(np.asarray(self.predict(X)), self.classes_, X, y, sample_weight)
+
+    def drift(self, X: TableLike) -> Drift:
+        """Say how rows differ from those of training. It needs no labels, and no copy of the training rows.
+
+        Parameters
+        ----------
+        X : matrix, table or texts
+            The rows, in any container that `predict` takes.
+
+        Returns
+        -------
+        Drift
+            Its `drifted` lists the columns whose change is both large and beyond chance.
+
+        Examples
+        --------
+        >>> model = nbfast.MixedNB().fit([{"price": 9.5}, {"price": 30.0}] * 50, ["left", "stayed"] * 50)
+        >>> model.drift([{"price": 950}, {"price": 3000}] * 50)
+        1 of 1 columns have drifted, in 100 rows
+        column  missing  unseen  shift  largest change  training   now
+        price      0.0%       -  95.4%  mean               19.75  1975  drifted
+        """
+        with np.errstate(all="ignore"):  # a figure without rows behind it is NaN, and is not judged
+            return self._drift(self._fitted_model(), X)
 
     def save(self, path: File) -> None:
         """Write a model file for `nbfast.load`. If the call fails or is killed, any earlier file stays whole.

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
+from .._drift.report import Drift
 from .._input import parameters as check
 from .._input.classes import label_type, plain
 from .._input.column import objects
@@ -207,6 +208,26 @@ class Decision(_core.Decider, Exporting, SklearnProtocol):
         0.5
         """
         return accuracy(self.predict(X), self.classes_, X, y, sample_weight)
+
+    def drift(self, X: TableLike) -> Drift:
+        """Say how rows differ from those that the estimator has learnt.
+
+        Parameters
+        ----------
+        X : matrix, table or texts
+            As in the estimator's `drift`.
+
+        Returns
+        -------
+        Drift
+
+        Examples
+        --------
+        >>> model = nbfast.MultinomialNB().fit([[3, 0], [0, 3]], ["ham", "spam"])
+        >>> nbfast.Decision(model, thresholds={"spam": 0.9}).drift([[1, 1]]).drifted
+        []
+        """
+        return self._checked_estimator().drift(X)
 
     def save(self, path: File) -> None:
         """Write the rule and its fitted estimator as one model file, for `nbfast.load`.

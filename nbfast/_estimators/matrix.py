@@ -9,6 +9,8 @@ from typing import ClassVar, TypeVar
 import numpy as np
 
 from .. import _core
+from .._drift.matrices import matrix_drift
+from .._drift.report import Drift
 from .._input.matrix import Matrix
 from .._input.names import check_columns, feature_names
 from .._input.parameters import in_order_of
@@ -16,6 +18,7 @@ from .._input.reader import as_matrix
 from .._model.attributes import ANY_COUNT, Fitted, same_numbers
 from .._model.live_matrix import LiveForm, LiveMatrix
 from .._model.model import AnyModel, Model, SettingsT
+from .._plan.schema import MatrixSchema
 from .._statistics.base import AdditiveStatistics
 from .._statistics.batch import Batch
 from .._util.types import Array, Floats, Foreign, Parameters, Piece, Row, TableLike, Unchecked
@@ -113,6 +116,11 @@ class MatrixNB(IncrementalNB[AdditiveT, SettingsT]):
         settings = cls._settings(parameters, classes, range(X.shape[1]) if names is None else names)
         counted = cls._count(batch, settings)
         return Model(classes, combined(earlier, counted, batch), settings, names)
+
+    def _drift(self, model: AnyModel, X: TableLike) -> Drift:
+        schema = self._plan(model, self._parameters()).schema
+        assert isinstance(schema, MatrixSchema)
+        return matrix_drift(X, schema, model.statistics)
 
     @staticmethod
     def _check_can_merge(first: Model[AdditiveT, SettingsT], other: Model[AdditiveT, SettingsT]) -> None:

@@ -11,6 +11,8 @@ from .. import _core
 from .._columns.categorical import Categorical, check_cells
 from .._columns.kind import Distribution, Smoothing
 from .._columns.table_statistics import TableStatistics, keys_after, kind_name
+from .._drift.columns import Usual, table_drift
+from .._drift.report import Drift
 from .._input import parameters as check
 from .._input.classes import plain
 from .._input.notation import PLAIN
@@ -26,7 +28,7 @@ from .._statistics.batch import Batch
 from .._storage.values import Reader
 from .._util.errors import warn
 from .._util.numbers import check_finite, log, shares
-from .._util.types import Array, Floats, Key, Label, Parameters, Prior, Row, Unchecked
+from .._util.types import Array, Floats, Key, Label, Parameters, Prior, Row, TableLike, Unchecked
 from .incremental import MOST_LIVE_SMOOTHING, IncrementalNB, combined
 from .notebook import distributions_html, readings_html
 from .table import TableNB, refuse_blank_labels
@@ -118,6 +120,16 @@ def _importances(model: MixedModel) -> Floats:
     for _, feature, distribution in model.derived(_estimated_columns):
         distances[feature.position] = distribution.block.distances(class_shares).sum()
     return importance.normalized(distances)
+
+
+def _usual(model: MixedModel) -> dict[int, Usual]:
+    """Return what `drift` compares each column with."""
+    usual = {}
+    for key, feature, _ in model.derived(_estimated_columns):
+        if (column := model.statistics.columns[key]) is not None:
+            missing = 1 - column.weights.sum() / model.statistics.weights.sum() if feature.had_gaps else 0.0
+            usual[feature.position] = column.usual(missing, feature.encoder)
+    return usual
 
 
 class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatistics, MixedSettings]):
@@ -245,6 +257,10 @@ class MixedNB(IncrementalNB[TableStatistics, MixedSettings], TableNB[TableStatis
         prior = _prior(model, model.statistics.weights)
         schema = TableSchema(model.statistics.keys, tuple(features), cls._name())
         return Plan(model.current_classes, prior.bias, tuple(blocks), schema, prior.fallback)
+
+    def _drift(self, model: MixedModel, X: TableLike) -> Drift:
+        statistics = model.statistics
+        return table_drift(X, statistics.keys, model.derived(_usual), statistics.weights.sum(), self._name())
 
     def _strongest_html(self, model: MixedModel) -> str:
         """Add how each column was read, and its distribution."""

@@ -9,6 +9,8 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from .. import _core
+from .._drift.report import Drift
+from .._drift.words import UsualWords, text_drift
 from .._input.characters import UNICODE_VERSION
 from .._input.classes import plain
 from .._input.parameters import at_least_one
@@ -88,6 +90,11 @@ def _vocabulary(model: TextModel) -> dict[str, int]:
     known = model.statistics.known
     names = known.names(~known.is_piece, model.settings.tokenization)
     return {name: column for column, name in enumerate(names)}
+
+
+def _usual(model: TextModel) -> UsualWords:
+    """Return what `drift` compares texts with."""
+    return UsualWords.of(model.statistics, model.settings.tokenization)
 
 
 class TextNB(UpdatableTextNB):
@@ -302,3 +309,6 @@ class TextNB(UpdatableTextNB):
     def _plan(cls, model: TextModel, parameters: Parameters) -> Plan:
         block = fixed_tokens(model.settings.tokenization, model.statistics, model.derived(_formula))
         return text_plan(model.current_classes, block)
+
+    def _drift(self, model: TextModel, X: TableLike) -> Drift:
+        return text_drift(X, model.derived(_usual))
