@@ -16,7 +16,7 @@ def has_twins(categories: Categories) -> bool:
 
 
 def join_spellings(categories: Categories, counts: Floats) -> tuple[Categories, Array]:
-    """Return the categories with their further spellings, and the new code of each old one. `counts` is (classes, categories).
+    """Return the categories with their spellings, and each old one's new code. `counts` is (classes, categories).
 
     A joined category has its commonest spelling.
     """

@@ -4,6 +4,7 @@ Every size is a share of the rows, from 0 to 1, so one threshold and one bound s
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -110,7 +111,8 @@ def number_changes(
 def excesses(records: Array) -> Floats:
     """Return each change over the least that is both large and beyond chance, by Hoeffding's bound. Unknown is -1."""
     by_chance = np.sqrt(math.log(2 * max(1, records.size) / FALSE_ALARMS) / 2 * records["noise"])
-    return np.nan_to_num(records["size"] / np.maximum(LARGE, by_chance), nan=-1)
+    ratios: Floats = np.nan_to_num(records["size"] / np.maximum(LARGE, by_chance), nan=-1)
+    return ratios
 
 
 def sample(rows: int) -> list[range]:
@@ -123,4 +125,10 @@ def sample(rows: int) -> list[range]:
 
 def sampled(values: Array) -> Array:
     """Return the values of the rows in the sample."""
-    return np.concatenate([values[run.start : run.stop] for run in sample(len(values))])
+    return values if len(values) <= MOST_ROWS else values.take(_sampled_rows(len(values)))
+
+
+@lru_cache(maxsize=1)
+def _sampled_rows(rows: int) -> Array:
+    """Return the rows in the sample, which each column of a table asks for."""
+    return np.concatenate([np.arange(run.start, run.stop) for run in sample(rows)])

@@ -48,8 +48,9 @@ class UsualMoments(Usual):
     moments: Moments
 
     def shift(self, numbers: Floats) -> Array:
-        cells = np.zeros(len(numbers), np.intp), numbers, np.ones(len(numbers))
-        return number_changes(*overall(self.moments), self.moments.weights.sum(), *cells).reshape(())
+        means, deviations = overall(self.moments)
+        columns, copies = np.zeros(len(numbers), np.intp), np.ones(len(numbers))
+        return number_changes(means, deviations, self.moments.weights.sum(), columns, numbers, copies).reshape(())
 
 
 @dataclass(frozen=True)

@@ -30,14 +30,14 @@ class Cells(NamedTuple):
         width = X.shape[1]
         if not isinstance(X, Sparse):
             blocks = [block for run in runs for _, block in X.pieces(run.start, run.stop, X.stored)]
-            values = np.concatenate(blocks, dtype=np.float64)
+            values = np.concatenate([np.asarray(block, np.float64) for block in blocks])
             return cls(np.tile(np.arange(width), len(values)), values.ravel(), np.ones(values.size))
         parts = [Sparse(X.data, X.indices, X.indptr[run.start : run.stop + 1], width) for run in runs]
         _, columns, values = map(
             np.concatenate, zip(*(cells for part in parts for cells in part.cells(0)), strict=True)
         )
         zeros = sum(map(len, runs)) - np.bincount(columns, minlength=width)
-        copies = np.append(np.ones(len(values)), zeros)
+        copies = np.append(np.ones(len(values)), zeros).astype(np.float64)
         return cls(np.append(columns, np.arange(width)), np.append(values, np.zeros(width)), copies)
 
 

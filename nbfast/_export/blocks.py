@@ -50,7 +50,7 @@ def exp_of(values: Values) -> Values:
 
 
 def _normal(block: Normal, x: Values) -> Values:
-    """Each term is taken less that of the feature's widest class, as a product in which equal spreads cancel exactly."""
+    """Each term is taken less that of the feature's widest class, as a product in which equal spreads cancel."""
     variances = np.where(block.has_density, block.variances, np.nan)
     widest = np.nanargmax(variances, axis=1)[:, None]
     origins = np.take_along_axis(block.means, widest, axis=1)
@@ -62,7 +62,7 @@ def _normal(block: Normal, x: Values) -> Values:
         raise ValueError("A class has a variance of 0, which cannot be exported. Fit with var_smoothing above 0.")
     scales = np.sqrt(0.5 / variances)
     least = scales.min(axis=1, keepdims=True)
-    heights = np.where(is_constant[:, None], 0, np.log(scales / math.sqrt(math.pi)))
+    heights = np.where(np.reshape(is_constant, (-1, 1)), 0, np.log(scales / math.sqrt(math.pi)))
 
     reach = FARTHEST / np.maximum(scales.max(axis=1), 1e-200)
     distance = x - block.centres - origins[:, 0]

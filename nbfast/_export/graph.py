@@ -61,7 +61,7 @@ class Values:
     def __gt__(self, other: Operand) -> "Values":
         return self.graph.apply("greater", self, other)
 
-    def __lt__(self, other: Operand) -> "Values":
+    def __lt__(self, other: Array | float) -> "Values":
         return self.graph.apply("greater", other, self)
 
     def __ge__(self, other: Operand) -> "Values":

@@ -184,7 +184,7 @@ class OnnxGraph(Graph):
         return Values(self, (len(codes), tables[0].shape[1]), rows)
 
     def corrections(self, tables: CorrectionTables, used: Array, read: Values, is_unknown: Values) -> Values:
-        """A table's answers are the digits of a number in base 3, where 2 is unknown. Each input adds its own digits."""
+        """A table's answers are the digits of a number in base 3, where 2 is unknown. Each input adds its own."""
         count, depth = tables.inputs.shape
         sizes = np.array([int(tables.bytes[one].max()) + 1 for one in used])
         lines = self._cast(is_unknown.choose(sizes, read), TensorProto.INT64)

@@ -59,7 +59,8 @@ def to_sql(plan: Plan, rule: ActionRule | None, table: Unchecked, dialect: Unche
     graph = SqlGraph(dialect)
     chances, preferences, answers = outputs_of(plan, rule, graph, reads_any_as_text=True)
     is_best = preferences >= preferences.max().named()
-    label = case(list(zip(is_best.content, map(exp.convert, of_one_type(answers)), strict=True)), None)
+    literals: list[Unchecked] = [exp.convert(answer) for answer in of_one_type(answers)]
+    label = case(list(zip(is_best.content, literals, strict=True)), None)
     results = [*(graph.query.name(_column(name)) for name in kept), label, *map(written, chances.content)]
     return graph.query.text(parts, list(zip(names, results, strict=True)))
 

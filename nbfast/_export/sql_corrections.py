@@ -91,7 +91,7 @@ def _changes(
     flips = exp.column("flips", "s")
     cell = chain(exp.Sub, [chain(exp.BitwiseOr, [own_cell, flips]), chain(exp.BitwiseAnd, [own_cell, flips])])
     weight = total(field("weights", cell), 1e-20)  # cells without rows are all 0
-    changes = []
+    changes: list[exp.Expression] = []
     for name in list(columns)[1:]:
         difference = chain(exp.Sub, [field(name, cell), field(name, own_cell)])
         mean = chain(exp.Div, [summed(product(weight, difference)), summed(weight)])

@@ -53,8 +53,8 @@ class Query:
     def text(self, table: Sequence[str], results: Sequence[tuple[str, exp.Expression]]) -> str:
         """Return the query that gives some named results for each row of a table, whose name has up to three parts."""
         last_steps = self._last_steps(results)
-        joins = defaultdict(dict)
-        columns = defaultdict(list)
+        joins: defaultdict[int, dict[int, exp.Join]] = defaultdict(dict)
+        columns: defaultdict[int, list[exp.Expression]] = defaultdict(list)
         for name, (expression, step, _, join) in self.named.items():
             if name in last_steps:
                 columns[step].append(exp.Alias(this=expression, alias=exp.to_identifier(name)))
