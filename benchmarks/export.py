@@ -17,7 +17,7 @@ from onnxmltools.convert.common.data_types import FloatTensorType
 
 from nbfast import AutoNB
 
-COPIES = 16  # of the test rows, so that a query's planning counts for little
+COPIES = 64  # of the test rows, so that a query's planning counts for little
 
 
 def in_duckdb(model, rows):
@@ -25,7 +25,7 @@ def in_duckdb(model, rows):
     database = duckdb.connect()
     database.register("given", pd.concat([rows] * COPIES))
     database.execute("CREATE TABLE people AS SELECT * FROM given")
-    seconds = best_seconds(lambda: database.execute(f"CREATE OR REPLACE TABLE scored AS {query}"))
+    (seconds,) = best_seconds([lambda: database.execute(f"CREATE OR REPLACE TABLE scored AS {query}")], rounds=0)
     return ["AutoNB in DuckDB", f"{len(query) // 1000:,} kB", duration(seconds / (COPIES * len(rows))), ""]
 
 
@@ -35,8 +35,8 @@ def in_onnxruntime(name, graph, inputs):
     session = onnxruntime.InferenceSession(graph.SerializeToString(), options, providers=["CPUExecutionProvider"])
     inputs = {one.name: inputs[one.name] for one in session.get_inputs()}
     row = {key: values[:1] for key, values in inputs.items()}
-    batch = best_seconds(lambda: session.run(None, inputs)) / len(next(iter(inputs.values())))
-    single = best_seconds(lambda: [session.run(None, row) for _ in range(100)]) / 100
+    batch, single = best_seconds([lambda: session.run(None, inputs), lambda: session.run(None, row)])
+    batch /= len(next(iter(inputs.values())))
     return [f"{name} in onnxruntime", f"{graph.ByteSize() // 1000:,} kB", duration(batch), duration(single)]
 
 

@@ -66,7 +66,7 @@ def _normal(block: Normal, x: Values) -> Values:
 
     reach = FARTHEST / np.maximum(scales.max(axis=1), 1e-200)
     distance = x - block.centres - origins[:, 0]
-    clipped = (distance > reach).choose(reach, (distance < -reach).choose(-reach, distance)).named().upright()
+    clipped = (distance > reach).choose(reach, distance.below(-reach).choose(-reach, distance)).named().upright()
     terms = (clipped * (least - scales) + shifts * scales) * (clipped * (least + scales) - shifts * scales)
     if block.zero_shares is not None and not np.isnan(block.zero_shares).all():
         heights = heights + finite(log(1 - np.nan_to_num(block.zero_shares)))
@@ -92,7 +92,7 @@ def _linear(block: Linear, x: Values) -> Values:
 
 def _codes(x: Values, sizes: Array) -> Values:
     """Return categories' codes, with each feature's size for a value that is missing or out of range."""
-    return ((x >= 0) & (x < sizes)).choose(x, sizes).named()
+    return ((x >= 0) & x.below(sizes)).choose(x, sizes).named()
 
 
 def _lookup(block: Lookup, x: Values) -> Values:
@@ -132,7 +132,7 @@ def _network(block: PairLookup, codes: Values) -> Values:
         return shared
     firsts = range(network.shared, len(tables), network.groups)
     groups = graph.joined([graph.reshape(total(first, network.groups), (1, classes)) for first in firsts])
-    is_present = codes[network.heads] < network.sizes[network.heads]
+    is_present = codes[network.heads].below(network.sizes[network.heads])
     groups = is_present.upright().choose(groups, IMPOSSIBLE).named()
     best = groups.max().named()
     # The mean's divisor is the same in every class, as is all of this if no group is present.

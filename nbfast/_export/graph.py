@@ -61,7 +61,8 @@ class Values:
     def __gt__(self, other: Operand) -> "Values":
         return self.graph.apply("greater", self, other)
 
-    def __lt__(self, other: Array | float) -> "Values":
+    def below(self, other: Operand) -> "Values":
+        """Return where these are less than the others."""
         return self.graph.apply("greater", other, self)
 
     def __ge__(self, other: Operand) -> "Values":

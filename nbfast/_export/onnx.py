@@ -1,6 +1,7 @@
 """Writes a plan as an ONNX graph. Every tensor has the rows as its first axis, and every number is a double."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Literal
@@ -161,6 +162,9 @@ class OnnxGraph(Graph):
         return Values(self, shape, self.node("Reshape", values, np.array([0, *shape])))
 
     def reduce(self, values: Values, how: Literal["sum", "max"]) -> Values:
+        if how == "sum" and math.prod(values.shape) == len(values):  # onnxruntime multiplies faster than it reduces
+            flat = self.reshape(values, (len(values),))
+            return self.reshape(self.times_matrix(flat, np.ones((len(values), 1))), values.shape[1:])
         reduced = self.node("ReduceSum" if how == "sum" else "ReduceMax", values, np.array([1]), keepdims=0)
         return Values(self, values.shape[1:], reduced)
 
@@ -188,14 +192,15 @@ class OnnxGraph(Graph):
         count, depth = tables.inputs.shape
         sizes = np.array([int(tables.bytes[one].max()) + 1 for one in used])
         lines = self._cast(is_unknown.choose(sizes, read), TensorProto.INT64)
-        places: str | Array = np.arange(count, dtype=np.int32) * 3**depth
+        places: str | Array = np.zeros(count, np.int16)
         for number, (one, size) in enumerate(zip(used, sizes, strict=True)):
             own_tables, levels = np.nonzero(tables.inputs == one)
             digits = np.pad(tables.answers[own_tables, levels, :size].astype(int), [(0, 0), (0, 1)], constant_values=2)
-            added = np.zeros((count, size + 1), np.int32)
+            added = np.zeros((count, size + 1), np.int16)
             np.add.at(added, own_tables, digits * 3 ** levels[:, None])
             line = self.node("Gather", lines, np.array(number), axis=1)
             places = self.node("Add", places, self.node("Gather", np.ascontiguousarray(added.T), line))
+        places = self.node("Add", self._cast(places, TensorProto.INT32), np.arange(count, dtype=np.int32) * 3**depth)
         cells = Values(self, (count, tables.cells.shape[2]), self.node("Gather", self._mean_cells(tables), places))
         return cells.sum()
 

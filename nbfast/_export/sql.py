@@ -21,7 +21,7 @@ from .graph import Graph, Operand, Operation, Values
 from .program import of_one_type, outputs_of
 from .sql_corrections import corrections
 from .sql_query import SOURCE, Query, quoted
-from .sql_terms import LONGEST_CHAIN, Term, case, cast, chain, packed, product, total, unpacked, written
+from .sql_terms import LONGEST_CHAIN, Term, case, cast, chain, picked, product, total, written
 
 LONGEST_CASE, LONGEST_PACKED = 64, 512  # Longer lists become tables that are joined.
 OPERATIONS: dict[Operation, Callable[..., Term]] = {
@@ -155,7 +155,7 @@ class SqlGraph(Graph):
         kind = "DOUBLE" if table.dtype.kind == "f" or table.dtype.itemsize > 1 else "INT"
         if len(table) > LONGEST_PACKED and table.any():
             return [cast(one, kind) for one in self._join(code, [[n, *row] for n, row in enumerate(table.tolist())])]
-        return [unpacked(*packed(own), code, kind) if own.any() else 0 for own in table.T]
+        return [picked(own, code, kind, self.query.dialect) if own.any() else 0 for own in table.T]
 
     def corrections(self, tables: CorrectionTables, used: Array, read: Values, is_unknown: Values) -> Values:
         return self._values(corrections(self.query, tables, used, read.content, is_unknown.content))

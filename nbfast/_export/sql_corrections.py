@@ -9,7 +9,7 @@ from .. import _core
 from .._plan.corrected import CorrectionTables
 from .._util.types import Array
 from .sql_query import Query
-from .sql_terms import Term, case, cast, chain, packed, product, total, unpacked, written
+from .sql_terms import Term, case, cast, chain, packed, picked, product, total, unpacked, written
 
 MOST_MASK_BITS = 62
 
@@ -30,7 +30,8 @@ def corrections(
     changes = _changes(query, tables, places, all_cells, unknowns)
     sums = []
     for output, change in enumerate(changes):
-        found = [unpacked(*packed(own[:, output]), cell, "INT") for own, cell in zip(tables.cells, cells, strict=True)]
+        placed = zip(tables.cells[:, :, output], cells, strict=True)
+        found = [picked(own, cell, "INT", query.dialect) for own, cell in placed]
         change = exp.Coalesce(this=case([(is_open, change)], None), expressions=[written(0)])
         sums.append(product(cast(total(*found, change), "DOUBLE"), 1 / _core.CELL_SCALE))
     return sums

@@ -70,3 +70,11 @@ def unpacked(text: exp.Expression, width: int, place: Term, kind: str) -> exp.Ex
     """Return the number at a place of a packed text."""
     start = written(total(product(place, width), 1))
     return cast(exp.Substring(this=text, start=start, length=written(width)), kind)
+
+
+def picked(numbers: Array, place: Term, kind: str, dialect: str) -> exp.Expression:
+    """Return the number at a place of a constant list. DuckDB reads its own lists several times as fast as text."""
+    if dialect != "duckdb":
+        return unpacked(*packed(numbers), place, kind)
+    items = exp.cast(exp.Literal.string(str(numbers.tolist())), f"{kind}[]", dialect=dialect)
+    return exp.Anonymous(this="LIST_EXTRACT", expressions=[items, written(total(place, 1))])
