@@ -33,7 +33,7 @@ nav:
   - Start: index.md
   - moving.md
   - Estimators: [tables.md, auto.md, text.md, matrices.md]
-  - Guides: [decisions.md, learning.md, explanations.md, deployment.md]
+  - Guides: [decisions.md, learning.md, explanations.md, deployment.md, export.md, drift.md]
   - Details: [reference.md, differences.md, models.md, performance.md, file-format.md]
   - changelog.md
   - contributing.md

@@ -23,7 +23,8 @@ def corrections(
     cells = []
     for own_places, answers in zip(places.tolist(), tables.answers, strict=True):
         bits = [_answer(read[at], own[: sizes[at]]) for at, own in zip(own_places, answers, strict=True)]
-        cells.append(query.name(written(total(*(product(bit, 1 << level) for level, bit in enumerate(bits))))))
+        placed_bits = [product(bit, 1 << level) for level, bit in enumerate(bits)]
+        cells.append(query.name(chain(exp.BitwiseOr, placed_bits)))  # a sum would be checked for overflow
     is_open = query.name(chain(exp.Or, is_unknown))
     all_cells = query.name(case([(is_open, _as_text([total(cell, 100) for cell in cells]))], None))
     unknowns = query.name(case([(is_open, _as_text([cast(flag, "INT") for flag in is_unknown]))], None))
