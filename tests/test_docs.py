@@ -5,7 +5,7 @@ import inspect
 import re
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import dask.array
@@ -18,6 +18,7 @@ import nbfast
 import nbfast.dask
 
 ROOT = Path(__file__).parent.parent
+INHERITED = {*dir(Mapping), *dir(Sequence)}
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if ">>>" in page.read_text("utf-8")]
 
 
@@ -35,7 +36,7 @@ def public_calls():
     found = {name: getattr(nbfast, name) for name in nbfast.__all__}
     found |= {f"dask.{name}": getattr(nbfast.dask, name) for name in nbfast.dask.__all__}
     for owner in [value for value in found.values() if inspect.isclass(value) and not issubclass(value, Exception)]:
-        methods = {name: getattr(owner, name) for name in dir(owner) if name[0] != "_" and name not in dir(Sequence)}
+        methods = {name: getattr(owner, name) for name in dir(owner) if name[0] != "_" and name not in INHERITED}
         found |= {name: method for name, method in methods.items() if callable(method)}
     return found
 
@@ -47,7 +48,7 @@ def test_docstrings_have_their_sections_and_a_true_example(name, tmp_path, monke
     text = inspect.getdoc(call)
     if not inspect.isclass(call):
         assert "\nReturns\n-------\n" in text
-    if name not in ("Explanation", "Explanations", "NotFittedError"):  # users do not make these themselves
+    if name not in ("Drift", "Explanation", "Explanations", "NotFittedError"):  # users do not make these themselves
         described = text.partition("\nParameters\n----------\n")[2].partition("\nExamples\n")[0]
         assert all(
             re.search(rf"\b{each}\b", described) for each in inspect.signature(call).parameters.keys() - {"self"}

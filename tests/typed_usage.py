@@ -37,6 +37,7 @@ def tables_and_texts() -> None:
     assert_type(mixed.tables_["plan"]["a"]["free"], float)
     why = assert_type(nbfast.AutoNB(structure="tree").fit(rows, y).explain(rows[0], against="b"), nbfast.Explanation)
     assert_type(why.log_odds - why.baseline - why.contributions["age"], float)
+    assert_type(assert_type(mixed.drift(rows), nbfast.Drift)["age"].missing, float | None)
     text = nbfast.TextNB(stop_words={"the"}).fit(["free prize", "free gift", "at noon", "at home"], y)
     assert_type(text.top_tokens("a", n=2), dict[str, float])
 
