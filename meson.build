@@ -88,9 +88,9 @@ endforeach
 
 caches = ['__pycache__']
 packages = [
-  '_auto', '_auto/boosting', '_auto/networks', '_columns', '_core', '_core/boosting', '_core/families', '_core/reading',
-  '_core/scoring', '_core/text', '_drift', '_estimators', '_export', '_input', '_io', '_model', '_plan', '_serving',
-  '_statistics', '_storage', '_text', '_util',
+  '_auto', '_auto/boosting', '_auto/networks', '_cli', '_columns', '_core', '_core/boosting', '_core/families',
+  '_core/reading', '_core/scoring', '_core/text', '_drift', '_estimators', '_export', '_input', '_io', '_model',
+  '_plan', '_serving', '_statistics', '_storage', '_text', '_util',
 ]
 foreach package : packages
   caches += package / '__pycache__'

@@ -32,6 +32,7 @@ plugins:
 nav:
   - Start: index.md
   - moving.md
+  - command.md
   - Estimators: [tables.md, auto.md, text.md, matrices.md]
   - Guides: [decisions.md, learning.md, explanations.md, deployment.md, export.md, drift.md]
   - Details: [reference.md, differences.md, models.md, performance.md, file-format.md]

@@ -1,57 +1,92 @@
-"""A text filter that classifies, takes corrections while it serves, and saves itself.
+"""A text filter that takes corrections while it serves, from any number of worker processes.
 
-    MODEL=filter.nbfast gunicorn --workers 1 --threads 4 --chdir examples live_filter:app
-    curl --data '{"text": "Win a prize", "label": "spam"}' http://127.0.0.1:8000/learn
+    LOG=feedback.db gunicorn --workers 2 --threads 4 --chdir examples live_filter:app
+    curl --data '{"text": "Win a prize", "label": "spam", "batch": "monday"}' http://127.0.0.1:8000/learn
     curl --data '{"text": "A prize for you"}' http://127.0.0.1:8000/classify
-    curl --data '{"text": "Win a prize", "label": "spam"}' http://127.0.0.1:8000/unlearn
+    curl --data '{"batch": "monday"}' http://127.0.0.1:8000/roll_back
 
-Run one worker, as each process would learn apart. Anyone who can reach it can teach it, so put it behind a login.
+Feedback is in a SQLite log before it is acknowledged, and each worker reads what is new there before it answers. So all
+have the same model, and one that is killed loses nothing. MODEL may name a model file to start from, which is only
+read. Anyone who can reach the filter can teach it, so put it behind a login. The log holds the texts, so guard it too.
 """
 
-import atexit
 import json
 import os
+import sqlite3
 import threading
-from pathlib import Path
+from functools import cached_property
 
 import nbfast
 
-MOST_BYTES, CHANGES_PER_SAVE = 1_000_000, 100
+MOST_BYTES = 1_000_000
+# A row without a text rolls back the earlier rows of its batch.
+LOG = "CREATE TABLE IF NOT EXISTS log (id INTEGER PRIMARY KEY, batch TEXT, text TEXT, label)"
+STANDING = """SELECT text, label FROM log WHERE id > ? AND id <= ? AND text IS NOT NULL AND NOT EXISTS (
+    SELECT 1 FROM log AS later WHERE later.batch = log.batch AND later.text IS NULL AND later.id > log.id
+) ORDER BY id"""
+
+
+def first_model():
+    if "MODEL" in os.environ:
+        return nbfast.load(os.environ["MODEL"])
+    return nbfast.TextNB().partial_fit([], [], ["ham", "spam"])
 
 
 class Filter:
     def __init__(self, path):
-        self.path, self.unsaved, self.saving = path, 0, threading.Lock()
-        self.model = nbfast.load(path) if path.exists() else nbfast.TextNB().partial_fit([], [], ["ham", "spam"])
+        self.path, self.lock = path, threading.Lock()
+        self.model, self.last_read = None, 0
+
+    @cached_property
+    def log(self):
+        """Opened by the first request, since a connection must not cross a fork."""
+        log = sqlite3.connect(self.path, timeout=60, check_same_thread=False)
+        log.executescript(f"{LOG}; CREATE INDEX IF NOT EXISTS rollbacks ON log (batch) WHERE text IS NULL")
+        return log
+
+    def catch_up(self):
+        """Learn what is new. After a rollback, start again, since unlearning would leave a trace."""
+        news = self.log.execute("SELECT max(id), max(text IS NULL) FROM log WHERE id > ?", [self.last_read])
+        ((newest, has_rollback),) = news.fetchall()
+        model, self.model = self.model, None  # so that one which fails halfway is not used
+        if model is None or has_rollback:
+            model, self.last_read = first_model(), 0
+            ((newest,),) = self.log.execute("SELECT max(id) FROM log").fetchall()
+        if newest is not None:
+            for text, label in self.log.execute(STANDING, [self.last_read, newest]).fetchall():
+                model.learn_one(text, label)
+            self.last_read = newest
+        self.model = model
 
     def classify(self, text):
-        chances = self.model.predict_proba_one(text)
-        return {"label": max(chances, key=chances.get), "probabilities": chances}
+        with self.lock:
+            self.catch_up()
+            return {"label": self.model.predict_one(text), "probabilities": self.model.predict_proba_one(text)}
 
-    def learn(self, text, label):
-        self.model.learn_one(text, label)
-        return self.note_change(text)
-
-    def unlearn(self, text, label):
-        self.model.unlearn_one(text, label)
-        return self.note_change(text)
-
-    def note_change(self, text):
-        with self.saving:
-            self.unsaved += 1
-        self.save(least_changes=CHANGES_PER_SAVE)
+    def learn(self, text, label, batch=None):
+        with self.lock:
+            self.catch_up()
+            labels = self.model.classes_.tolist()
+            if not isinstance(text, str) or label not in labels:  # which no worker could learn
+                raise ValueError(f"text must be a string, and label one of {labels}.")
+            self.append(batch, text, labels[labels.index(label)])
         return self.classify(text)
 
-    def save(self, least_changes=1):
-        with self.saving:  # so that an older model never replaces a newer one
-            if self.unsaved >= least_changes:
-                self.model.save(self.path)
-                self.unsaved = 0
+    def roll_back(self, batch):
+        with self.lock:
+            if not self.log.execute("SELECT 1 FROM log WHERE batch = ? LIMIT 1", [str(batch)]).fetchall():
+                raise ValueError(f"There is no batch {batch!r}.")
+            self.append(batch, None, None)
+        return {"rolled_back": batch}
+
+    def append(self, batch, text, label):
+        with self.log:
+            row = None if batch is None else str(batch), text, label
+            self.log.execute("INSERT INTO log (batch, text, label) VALUES (?, ?, ?)", row)
 
 
-live = Filter(Path(os.environ["MODEL"]))
-atexit.register(live.save)
-ROUTES = {"/classify": live.classify, "/learn": live.learn, "/unlearn": live.unlearn}
+live = Filter(os.environ["LOG"])
+ROUTES = {"/classify": live.classify, "/learn": live.learn, "/roll_back": live.roll_back}
 
 
 def answer(environ):

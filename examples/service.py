@@ -3,7 +3,8 @@
     MODEL=model.nbfast gunicorn --preload --workers 2 --threads 4 --chdir examples service:app
     curl --data '{"age": 39, "plan": "team"}' http://127.0.0.1:8000/
 
-A row is whatever the model's `predict_one` takes: an object, a list or a string.
+A row is whatever the model's `predict_one` takes: an object, a list or a string. For a saved `Decision`, the label
+is its action.
 """
 
 import json
@@ -22,10 +23,10 @@ def answer(environ):
     if len(body) > MOST_BYTES:
         return "413 Content Too Large", {"error": f"A row may have at most {MOST_BYTES:,} bytes."}
     try:
-        chances = model.predict_proba_one(json.loads(body))
+        row = json.loads(body)
+        return "200 OK", {"label": model.predict_one(row), "probabilities": model.predict_proba_one(row)}
     except (ValueError, TypeError, RecursionError) as error:
         return "400 Bad Request", {"error": str(error)}
-    return "200 OK", {"label": max(chances, key=chances.get), "probabilities": chances}
 
 
 def app(environ, start_response):

@@ -176,3 +176,11 @@ def test_users_text_stays_text_in_a_notebook():
     ):
         html = model._repr_html_()
         assert "&lt;b&gt;" in html and "&lt;i&gt;" in html and "<b>" not in html and "<i>" not in html
+
+
+def test_learning_is_passed_on_and_a_chained_call_keeps_the_rule():
+    decision = nbfast.Decision(nbfast.MultinomialNB(), thresholds=0.99, otherwise="ask")
+    assert decision.partial_fit([[3, 0]], ["a"], classes=["a", "b"]).learn_one([0, 3], "b").predict_one([0, 1]) == "ask"
+    assert decision.decay(0.5).unlearn_one([0, 3], "b", 0.25).unlearn([[3, 0]], ["a"], 0.25) is decision
+    assert decision.estimator.class_count_.tolist() == [0.25, 0.25]
+    assert not hasattr(nbfast.Decision(nbfast.AutoNB()), "learn_one")

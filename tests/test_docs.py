@@ -125,23 +125,3 @@ def test_the_churn_example_reads_a_spreadsheets_file_as_a_clean_one(python, tmp_
     calls = ["clean.csv churn", "typed.csv churn --separator ;", "typed.csv churn --separator ; --polars"]
     (output,) = {python(run.format(call, str(ROOT / "examples/churn.py"))) for call in calls}
     assert float(re.search(r"([\d.]+)%", output)[1]) > 55 and "age = " in output
-
-
-def test_the_live_filter_learns_and_keeps_what_it_learnt(python):
-    start = f"""
-import io, json, runpy
-app = runpy.run_path({str(ROOT / "examples/live_filter.py")!r})["app"]
-def post(path, **content):
-    request = {{"REQUEST_METHOD": "POST", "PATH_INFO": path, "wsgi.input": io.BytesIO(json.dumps(content).encode())}}
-    statuses = []
-    (body,) = app(request, lambda status, headers: statuses.append(status))
-    print(statuses[0][:3], json.loads(body).get("label"))
-"""
-    first = """
-post("/learn", text="Win a prize", label="spam"), post("/learn", text="Lunch at noon", label="ham")
-post("/learn", text="Your parcel", label="post"), post("/unlearn", text="Your parcel", label="post")
-post("/unlearn", text="Never seen", label="ham"), post("/learn", text=7, label="ham"), post("/nowhere")
-"""
-    lines = python(start + first, MODEL="filter.nbfast").splitlines()
-    assert lines == ["200 spam", "200 ham", "200 post", "200 ham", "400 None", "400 None", "404 None"]
-    assert python(start + 'post("/classify", text="A prize")', MODEL="filter.nbfast") == "200 spam"

@@ -2,6 +2,7 @@
 
 import copyreg
 from collections.abc import Mapping, Sequence
+from functools import wraps
 from typing import Self
 
 import numpy as np
@@ -38,11 +39,28 @@ class Shared:  # in place of a `__getattr__`, which would slow `predict_one` dow
         return self if decision is None else getattr(decision.estimator, self.name)
 
 
+class PassedOn(Shared):
+    """The estimator's method for learning on. It returns the `Decision`, so that a chained call keeps the rule."""
+
+    def __get__(self, decision: "Decision | None", owner: type | None = None) -> Foreign:
+        if decision is None:
+            return self
+        method = super().__get__(decision, owner)
+
+        @wraps(method)
+        def passed_on(*arguments: Unchecked, **options: Unchecked) -> "Decision":
+            """Change the estimator."""
+            method(*arguments, **options)
+            return decision
+
+        return passed_on
+
+
 class Decision(_core.Decider, Exporting, SklearnProtocol):
     """Chooses an action from an estimator's probabilities, by costs or by thresholds.
 
     It holds the estimator itself, and so follows its later learning. The estimator's `classes_` and its methods for
-    probabilities are available here too.
+    probabilities and for learning on are available here too.
 
     Parameters
     ----------
@@ -70,6 +88,11 @@ class Decision(_core.Decider, Exporting, SklearnProtocol):
     predict_log_proba = Shared()
     predict_proba_one = Shared()
     predict_top = Shared()
+    partial_fit = PassedOn()
+    learn_one = PassedOn()
+    unlearn_one = PassedOn()
+    unlearn = PassedOn()
+    decay = PassedOn()
 
     def __init__(
         self,

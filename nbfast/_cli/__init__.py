@@ -1,0 +1,1 @@
+"""The command `nbfast`: a thin layer over the public calls."""

@@ -1,0 +1,92 @@
+"""Fits a model to the command's columns, and picks out the rows and the labels that a model takes."""
+
+from collections.abc import Collection
+
+from .._estimators.auto import AutoNB
+from .._estimators.decision import Decision
+from .._estimators.mixed import MixedNB
+from .._estimators.text import TextNB
+from .._util.types import Foreign, Label
+from .data import Columns, cells, column
+
+GLIMPSE = 2000  # rows that show whether a column is text
+
+
+def estimator_of(model: Foreign) -> Foreign:
+    """Return the estimator, out of any `Decision`."""
+    return model.estimator if isinstance(model, Decision) else model
+
+
+def reads_text(model: Foreign) -> bool:
+    """Return whether a model's rows are texts."""
+    return isinstance(estimator_of(model), TextNB)
+
+
+def fitted(columns: Columns, label: str, kind: str | None, ignored: Collection[str]) -> Foreign:
+    """Return a new model of the given kind, or of the one that suits the columns."""
+    for name in ignored:
+        column(columns, name)
+    columns, labels = labelled(columns, label, [])
+    used = [name for name in columns if name not in ignored]
+    if not labels or not used:
+        raise ValueError("A fit needs some rows, and a column beside the label.")
+    if kind == "text" and len(used) > 1:
+        raise ValueError(f"A text model reads one column, but there are {used}. Leave the others out with --ignore.")
+    if kind == "text" or (kind is None and len(used) == 1 and _is_text(cells(columns[used[0]][:GLIMPSE]))):
+        return TextNB().fit(columns[used[0]], labels)
+    declared = {name: "ignore" for name in ignored if name != label} or None
+    model = MixedNB(columns=declared) if kind == "mixed" else AutoNB(columns=declared, verbose=True)
+    return model.fit(_table(columns), labels)
+
+
+def _is_text(values: list[Foreign]) -> bool:
+    """Return whether values are free text, or words that hardly repeat, such as names."""
+    kind = MixedNB().fit([[value] for value in values], [0] * len(values)).column_kinds_[0]
+    are_words = all(isinstance(value, str | None) for value in values)
+    return kind == "text" or (kind == "categorical" and are_words and len(set(values)) > max(20, len(values) / 2))
+
+
+def label_column(model: Foreign, columns: Columns, given: str | None) -> str:
+    """Return the name of the labels' column: the given one, "label", or the only one that the model does not know."""
+    known = set(getattr(model, "feature_names_in_", ()))
+    others = [name for name in columns if name not in known]
+    if given is None and "label" not in others and len(others) != 1:
+        raise ValueError(f"Name the column of labels with --label. The columns are {', '.join(map(repr, columns))}.")
+    return given or ("label" if "label" in others else others[0])
+
+
+def labelled(columns: Columns, name: str, classes: list[Label]) -> tuple[Columns, list[Label]]:
+    """Return the other columns and the labels, without blank rows. A label that spells a class is that class."""
+    labels = cells(column(columns, name))
+    others = {key: values for key, values in columns.items() if key != name}
+    if None in labels:
+        lists = {key: cells(values) for key, values in others.items()}
+        for row in (row for row, label in enumerate(labels) if label is None):
+            if found := [own[row] for own in lists.values() if own[row] is not None and str(own[row]).strip()]:
+                raise ValueError(f"A row has no label. It begins with {str(found[0])[:60]!r}.")
+        kept = [row for row, label in enumerate(labels) if label is not None]
+        others = {key: [own[row] for row in kept] for key, own in lists.items()}
+        labels = [labels[row] for row in kept]
+    by_text = {str(label): label for label in classes}
+    return others, [by_text.get(str(label), label) for label in labels] if classes else labels
+
+
+def rows_for(model: Foreign, columns: Columns, text: str | None, passed_by: Collection[str] = ()) -> Foreign:
+    """Return the columns as a model takes them. `text` names that of a text model, and some are only passed by."""
+    others = [name for name in columns if name not in passed_by] or list(columns)
+    if reads_text(model):
+        if text is None and "text" not in columns and len(others) != 1:
+            raise ValueError(f"Name the column of texts with --text. The columns are {', '.join(map(repr, columns))}.")
+        return column(columns, text or ("text" if "text" in columns else others[0]))
+    names = getattr(model, "feature_names_in_", None)
+    if names is None:
+        return list(zip(*(cells(columns[name]) for name in others), strict=True))
+    ignored = {name for name, kind in getattr(estimator_of(model), "column_kinds_", {}).items() if kind == "ignore"}
+    return _table({name: column(columns, name) for name in names if name in columns or name not in ignored})
+
+
+def _table(columns: Columns) -> Foreign:
+    """Return columns as one table."""
+    import pyarrow
+
+    return pyarrow.table(columns)
