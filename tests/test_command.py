@@ -70,6 +70,13 @@ def test_each_format_gives_pythons_answers(command, people, file):
     assert [float(row["probability"]) for row in rows] == pytest.approx(expected.predict_proba(people).max(1), abs=1e-6)
 
 
+def test_every_row_of_a_csv_file_is_read_as_it_is_written(command):
+    command("fit people.csv --label kind --ignore id --model mixed --output model")
+    names = ["'a'", "#1", "b", "#2 x", *["c"] * 40_000, 'd, "e"\nf']
+    pd.DataFrame({"id": names, "size": 1, "plan": "No"}).to_csv("odd.csv", index=False, lineterminator="\n")
+    assert [row["id"] for row in table(command("predict model odd.csv --keep id"))] == names
+
+
 def test_the_figures_of_test(command, people):
     command("fit people.csv --label kind --output model")
     model = nbfast.load("model")

@@ -63,7 +63,11 @@ class Data(NamedTuple):
             return database.read_parquet(name, hive_partitioning=False)
         if suffix in (".jsonl", ".ndjson"):
             return database.read_json(name, hive_partitioning=False, format="newline_delimited", sample_size=-1)
-        return database.read_csv(name, hive_partitioning=False, all_varchar=True, header=True, encoding=self.encoding)
+        # Left to guess these three, DuckDB would go by the first rows, and could drop rows that begin with #.
+        marks = {"quotechar": '"', "escapechar": '"', "comment": ""}
+        return database.read_csv(
+            name, hive_partitioning=False, all_varchar=True, header=True, encoding=self.encoding, **marks
+        )
 
     def whole(self, *, is_for_text: bool) -> Columns:
         """Return all the rows."""
