@@ -54,7 +54,8 @@ SAVED = {
     "packed.csv.gz": lambda frame, path: frame.to_csv(path, index=False),
     "excel.csv": lambda frame, path: frame.to_csv(path, index=False, sep=";", decimal=",", encoding="utf-8-sig"),
     "tabs.txt": lambda frame, path: frame.to_csv(path, index=False, sep="\t"),
-    "title.csv": lambda frame, path: Path(path).write_bytes(f"Report\n\n{frame.to_csv(index=False)},,,\n".encode()),
+    "blank.csv": lambda frame, path: Path(path).write_bytes(f"{frame.to_csv(index=False)},,,\n".encode()),
+    "peop[l]e.csv": lambda frame, path: (frame.to_csv(path, index=False), frame[:9].to_csv("people.csv")),
     "people.parquet": lambda frame, path: frame.to_parquet(path),
     "people.jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
 }
@@ -75,6 +76,25 @@ def test_every_row_of_a_csv_file_is_read_as_it_is_written(command):
     names = ["'a'", "#1", "b", "#2 x", *["c"] * 40_000, 'd, "e"\nf']
     pd.DataFrame({"id": names, "size": 1, "plan": "No"}).to_csv("odd.csv", index=False, lineterminator="\n")
     assert [row["id"] for row in table(command("predict model odd.csv --keep id"))] == names
+
+
+def test_title_lines_and_a_single_column(command):
+    command("fit messages.txt --output model")
+    Path("texts.csv").write_text("Report,\n\ntext\na prize\nlunch\nsee you; at lunch\n")
+    assert [row["label"] for row in table(command("predict model texts.csv --skip 2"))] == ["spam", "ham", "ham"]
+
+
+def test_json_of_mixed_types(command):
+    command("fit people.csv --label kind --ignore id --model mixed --output model")
+    Path("mixed.jsonl").write_text('{"size": 1, "plan": "Yes"}\n{"size": "2", "plan": 5}')
+    assert [row["plan"] for row in table(command("predict model mixed.jsonl --keep plan"))] == ["Yes", "5"]
+
+
+@pytest.mark.parametrize(("classes", "written"), [([False, True], "TRUE"), (["0", "1"], "1.0"), ([0, 1], "1.0")])
+def test_a_label_matches_its_class_as_programs_write_it(command, classes, written):
+    nbfast.MixedNB().fit([{"plan": "free"}, {"plan": "team"}], classes).save("model")
+    assert command("learn model -", f"plan,y\nteam,{written}\n") == "Rows learnt: 1\n"
+    assert nbfast.load("model").class_count_.tolist() == [1, 2]
 
 
 def test_the_figures_of_test(command, people):
@@ -110,7 +130,7 @@ def test_a_model_from_python_keeps_its_labels_and_its_rule(command, people):
 
 def test_lines_of_text(command):
     assert "prize" in command("fit messages.txt --output model")
-    command("learn model -", "__label__post Your parcel")
+    assert "New classes: ['post']" in command("learn model -", "__label__post Your parcel")
     rows = table(command("predict model - --keep text --keep label --reasons 1", "\ufeffa prize\n\n__label__x parcel"))
     assert [list(row.values())[:3] for row in rows[::2]] == [["a prize", "", "spam"], ["parcel", "x", "post"]]
     assert rows[0]["reason_1"] == "prize"
@@ -152,6 +172,7 @@ def test_drift_and_export(command, people):
         ("learn model -", "size,plan,kind\n1,No,7\n2,No,\n", "no label"),
         ("learn model -", "size,plan,kind\n1,No,7\nbig\x1b,No,7\n", "'size'"),
         ("predict model -", "size,other\n1,2\n", "'plan'"),
+        ("predict model -", "size,plan\n1,No\n2,No\n3,No,4\n", "as many cells"),
         ("predict model absent.csv", "", "absent.csv"),
         ("predict people.csv people.csv", "", "Cannot load people.csv"),
         ("export model --to sql --output model", "", "would replace"),

@@ -86,6 +86,15 @@ def test_the_shares_are_exact_in_any_container(model):
         assert (report.rows, list(report), report.note) == (400, list(X), "")
 
 
+@pytest.mark.parametrize("kind", [nbfast.MixedNB, nbfast.AutoNB])
+@pytest.mark.parametrize("constant", [0, 0.1, -7])
+def test_a_constant_that_moves(kind, constant):
+    kind().fit(np.full((300, 1), constant), [0, 1] * 150).save(file := io.BytesIO())
+    model = nbfast.load(io.BytesIO(file.getvalue()))
+    found = [model.drift(np.full((300, 1), constant + step, np.float32)).drifted for step in (-1, 0, 1)]
+    assert found == [[0], [], [0]]
+
+
 def test_balanced_weights_raise_no_alarm_in_autonb():
     X, _ = customers(3000, 0)
     y = X["charge"] > 90
@@ -122,6 +131,7 @@ def test_texts(options):
     assert model.drift(sentences(random, 30)).drifted == model.drift(sentences(random, 9000)).drifted == []
     report = model.drift(sentences(random, 300, "new"))
     assert (report.drifted, report["text"].unseen) == (["text"], 1)
+    assert model.drift([""] * 300).drifted == ["text"]
 
 
 @pytest.mark.parametrize("kind", [nbfast.MixedNB, nbfast.AutoNB])

@@ -116,6 +116,14 @@ def test_rows_that_a_class_or_all_rule_out(agrees):
     agrees(nbfast.MixedNB(alpha=0).fit(X, [0, 1, 1]), pd.DataFrame({"a": ["p", "q", "p"], "b": ["r", "s", "s"]}))
 
 
+@pytest.mark.parametrize("kind", ["float32", "category"])
+def test_categories_in_float32(agrees, kind):
+    X = pd.DataFrame({"dose": np.float32([0.2, 0.3, 1] * 9)})
+    model = nbfast.MixedNB(columns={"dose": "categorical"}).fit(X.astype(kind), [0, 1, 2] * 9)
+    agrees(model, X, X.astype(kind))
+    agrees(model, X.astype(float).round(3), X.astype(kind))
+
+
 def test_decisions(agrees):
     model, X = fitted(0, "naive")
     for rule in (

@@ -89,7 +89,7 @@ def columns_of(keys: tuple[Key, ...], coded: list[Coded], features: list[Feature
 
 def _with_tally(coded: Coded, rows: Batch[None]) -> Coded:
     """Return a column that remembers how its rows fell."""
-    tally = Tally.of(coded.features[0], rows.weights, is_flag=coded.column.is_flag)
+    tally = coded.column.tally or Tally.of(coded.features[0], rows.weights, is_flag=coded.column.is_flag)
     return coded._replace(column=coded.column._replace(tally=tally))
 
 
@@ -112,6 +112,8 @@ def _as_numbers(described: CodedColumn, numbers: Array, is_declared: bool) -> Co
         return None
     if len(ordered) and ordered[0] == ordered[-1] and len(ordered) < len(numbers):
         return _as_flag(described, as_category(float(ordered[0])), np.isnan(numbers))
+    if len(ordered) and ordered[0] == ordered[-1]:
+        described = described._replace(tally=Tally.of_constant(float(ordered[0]), len(ordered)))
     return Coded(
         described, [binned(numbers, ordered)._replace(whole_numbers=numbers if might_be_codes(ordered) else None)]
     )

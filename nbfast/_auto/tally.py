@@ -30,6 +30,12 @@ class Tally(NamedTuple):
         cuts = np.unique(cuts.clip(0, len(feature.edges) - 1))
         return cls(np.add.reduceat(counts, np.concatenate([[0], cuts + 1, [feature.size]])), feature.edges[cuts])
 
+    @classmethod
+    def of_constant(cls, value: float, rows: int) -> Self:
+        """Give a constant a bin that is wide enough for its rounding to float32."""
+        margin = 1e-6 * abs(value) + 1e-300
+        return cls(np.array([0.0, rows, 0, 0]), np.array([value - margin, value + margin]).clip(-LARGEST, LARGEST))
+
 
 def write_tallies(writer: Writer, tallies: list[Tally]) -> None:
     """Hand over the tallies of all the columns in use, to be saved."""

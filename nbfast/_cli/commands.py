@@ -5,7 +5,8 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import wraps
 from pathlib import Path
 
 import click
@@ -23,13 +24,23 @@ from .output import print_table, say, write_csv, write_json_lines
 LISTED_CLASSES = 30
 
 model_argument = click.argument("path", metavar="MODEL")
-data_argument = click.argument("data")
 label_option = click.option("--label", metavar="COLUMN", help="The column of labels.")
 text_option = click.option("--text", metavar="COLUMN", help="The column that a text model reads.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
-encoding_option = click.option(
-    "--encoding", type=click.Choice(["utf-8", "utf-16", "latin-1"]), default="utf-8", help="Of a CSV file."
-)
+
+
+def data_argument(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a subcommand DATA, with the options on how to read it."""
+
+    @click.argument("data")
+    @click.option("--skip", metavar="N", type=click.IntRange(0), default=0, help="Lines above a CSV file's header.")
+    @click.option("--encoding", type=click.Choice(["utf-8", "utf-16", "latin-1"]), default="utf-8", help="Of CSV.")
+    @wraps(command)
+    def with_data(data: str, encoding: str, skip: int, **options: Foreign) -> None:
+        """Run the subcommand."""
+        command(data=Data(data, encoding, skip), **options)
+
+    return with_data
 
 
 def run(arguments: list[str]) -> int:
@@ -68,23 +79,20 @@ def commands() -> None:
 @click.option("--model", "kind", type=click.Choice(["auto", "mixed", "text"]), help="By default, auto or text.")
 @click.option("--ignore", metavar="COLUMN", multiple=True, help="A column to leave out. It may be repeated.")
 @click.option("--max-bytes", type=click.IntRange(1), help="Make a text model compact, for serving only.")
-@encoding_option
 def fit(
-    data: str,
+    data: Data,
     label: str | None,
     output: str,
     kind: str | None,
     ignore: tuple[str, ...],
     max_bytes: int | None,
-    encoding: str,
 ) -> None:
     """Fit a new model, and say how it read each column."""
-    _refuse_to_replace(output, data)
-    source = Data(data, encoding)
-    if source.has_lines(is_for_text=label is None and kind in (None, "text")):
-        model = fitted(source.whole(is_for_text=True), "label", "text", ignore)
+    _refuse_to_replace(output, data.path)
+    if data.has_lines(is_for_text=label is None and kind in (None, "text")):
+        model = fitted(data.whole(is_for_text=True), "label", "text", ignore)
     else:
-        model = fitted(source.whole(is_for_text=False), label or "label", kind, ignore)
+        model = fitted(data.whole(is_for_text=False), label or "label", kind, ignore)
     if max_bytes is not None:
         if not reads_text(model):
             raise ValueError("--max-bytes is for text models, and this is a model of a table.")
@@ -98,18 +106,20 @@ def fit(
 @data_argument
 @label_option
 @text_option
-@encoding_option
-def learn(path: str, data: str, label: str | None, text: str | None, encoding: str) -> None:
+def learn(path: str, data: Data, label: str | None, text: str | None) -> None:
     """Teach a model more rows. Its file changes only if all of them are learnt."""
     model = load(path)
     if not hasattr(model, "partial_fit"):
         raise ValueError("An AutoNB cannot learn on. Fit it again on all the rows, or fit with --model mixed.")
+    known = set(model.classes_.tolist())
     learnt = 0
-    for rows, labels in _labelled_batches(model, Data(data, encoding), label, text):
+    for rows, labels in _labelled_batches(model, data, label, text):
         model.partial_fit(rows, labels, classes=list(dict.fromkeys([*model.classes_.tolist(), *labels])))
         learnt += len(labels)
     model.save(path)
     print(f"Rows learnt: {learnt:,}")
+    if new := [label for label in model.classes_.tolist() if label not in known]:
+        print(f"New classes: {short(new, 300)}")
 
 
 @commands.command()
@@ -118,12 +128,11 @@ def learn(path: str, data: str, label: str | None, text: str | None, encoding: s
 @label_option
 @text_option
 @json_option
-@encoding_option
-def test(path: str, data: str, label: str | None, text: str | None, as_json: bool, encoding: str) -> None:
+def test(path: str, data: Data, label: str | None, text: str | None, as_json: bool) -> None:
     """Measure a model on labelled rows."""
     model = load(path)
     scores = Scores()
-    for rows, labels in _labelled_batches(model, Data(data, encoding), label, text):
+    for rows, labels in _labelled_batches(model, data, label, text):
         scores.add(model, rows, labels)
     report = scores.report()
     if as_json:
@@ -147,14 +156,13 @@ def test(path: str, data: str, label: str | None, text: str | None, as_json: boo
 @click.option("--reasons", metavar="K", type=click.IntRange(0, 1000), default=0, help="Add the K strongest reasons.")
 @text_option
 @json_option
-@encoding_option
 def predict(
-    path: str, data: str, keep: tuple[str, ...], top: int, reasons: int, text: str | None, as_json: bool, encoding: str
+    path: str, data: Data, keep: tuple[str, ...], top: int, reasons: int, text: str | None, as_json: bool
 ) -> None:
     """Write each row's label and its probability, as CSV."""
     model = load(path)
     try:
-        for number, columns in enumerate(Data(data, encoding).batches(is_for_text=reads_text(model))):
+        for number, columns in enumerate(data.batches(is_for_text=reads_text(model))):
             found = answers(model, rows_for(model, columns, text, keep), top, reasons)
             result = {f"given_{name}" if name in found else name: cells(column(columns, name)) for name in keep} | found
             if as_json:
@@ -177,11 +185,10 @@ def show(path: str) -> None:
 @model_argument
 @data_argument
 @text_option
-@encoding_option
-def drift(path: str, data: str, text: str | None, encoding: str) -> None:
+def drift(path: str, data: Data, text: str | None) -> None:
     """Say how rows differ from those of training."""
     model = load(path)
-    print(model.drift(rows_for(model, Data(data, encoding).whole(is_for_text=reads_text(model)), text)))
+    print(model.drift(rows_for(model, data.whole(is_for_text=reads_text(model)), text)))
 
 
 @commands.command()

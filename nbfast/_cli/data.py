@@ -1,5 +1,6 @@
 """Reads a file or a pipe in batches. DuckDB reads the tables, and a CSV file's cells stay as they are written."""
 
+import glob
 import io
 import shutil
 import sys
@@ -14,6 +15,7 @@ from .._util.types import Foreign
 ROWS_AT_ONCE = 1 << 15
 BYTES_AT_ONCE = 1 << 20
 LABEL_MARK = "__label__"
+UNEVEN = "Check that every line has as many cells as the first, and pass --skip for lines above the header."
 
 Columns: TypeAlias = dict[str, Foreign]  # each is an Arrow array or a list
 
@@ -23,6 +25,7 @@ class Data(NamedTuple):
 
     path: str  # or "-" for a pipe
     encoding: str
+    skip: int  # lines above a CSV file's header
 
     def has_lines(self, *, is_for_text: bool) -> bool:
         """Return whether it has one text on each line, and is no table."""
@@ -49,8 +52,11 @@ class Data(NamedTuple):
         try:
             with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
                 database.execute("SET enable_progress_bar = false")
-                for batch in self._relation(database, path).to_arrow_reader(ROWS_AT_ONCE):
-                    yield dict(zip(batch.schema.names, batch.columns, strict=True))
+                relation = self._relation(database, path)
+                # A column of mixed types is JSON, whose strings would keep their quotes.
+                plain = [f"#{n}" + " ->> '$'" * (str(kind) == "JSON") for n, kind in enumerate(relation.types, 1)]
+                for batch in relation.project(", ".join(plain)).to_arrow_reader(ROWS_AT_ONCE):
+                    yield dict(zip(relation.columns, batch.columns, strict=True))
         except (duckdb.Error, OSError) as error:
             cause = str(error).partition("\n\n")[0]  # the rest is about DuckDB's own options
             raise ValueError(f"Cannot read {self.path}: {cause}") from None
@@ -58,16 +64,14 @@ class Data(NamedTuple):
     def _relation(self, database: Foreign, path: Path) -> Foreign:
         """Choose the reader by the file's name. A folder's name such as a=1 must add no column."""
         suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-        name = str(path.absolute())
+        name = glob.escape(str(path.absolute()))
         if suffix == ".parquet":
             return database.read_parquet(name, hive_partitioning=False)
         if suffix in (".jsonl", ".ndjson"):
             return database.read_json(name, hive_partitioning=False, format="newline_delimited", sample_size=-1)
-        # Left to guess these three, DuckDB would go by the first rows, and could drop rows that begin with #.
-        marks = {"quotechar": '"', "escapechar": '"', "comment": ""}
-        return database.read_csv(
-            name, hive_partitioning=False, all_varchar=True, header=True, encoding=self.encoding, **marks
-        )
+        # DuckDB guesses only the separator. Left to guess these, it can drop rows as comments or titles.
+        fixed = {"quotechar": '"', "escapechar": '"', "comment": "", "header": True, "skiprows": self.skip}
+        return database.read_csv(name, hive_partitioning=False, all_varchar=True, encoding=self.encoding, **fixed)
 
     def whole(self, *, is_for_text: bool) -> Columns:
         """Return all the rows."""
@@ -115,7 +119,8 @@ def _labelled(lines: list[str]) -> Columns:
 def column(columns: Columns, name: str) -> Foreign:
     """Return a column that a user names."""
     if name not in columns:
-        raise ValueError(f"There is no column {name!r}. The columns are {', '.join(map(repr, columns))}.")
+        hint = "Pass --skip for lines above the header." if len(columns) > 1 else UNEVEN
+        raise ValueError(f"There is no column {name!r}. The columns are {', '.join(map(repr, columns))}. {hint}")
     return columns[name]
 
 

@@ -67,8 +67,15 @@ def labelled(columns: Columns, name: str, classes: list[Label]) -> tuple[Columns
         kept = [row for row, label in enumerate(labels) if label is not None]
         others = {key: [own[row] for row in kept] for key, own in lists.items()}
         labels = [labels[row] for row in kept]
-    by_text = {str(label): label for label in classes}
-    return others, [by_text.get(str(label), label) for label in labels] if classes else labels
+    exact = {str(label): label for label in classes}
+    loose = {_loose(label): label for label in classes}
+    meant = {label: exact.get(str(label), loose.get(_loose(label), label)) for label in set(labels)}
+    return others, [meant[label] for label in labels]
+
+
+def _loose(label: Label) -> str:
+    """Return a label without what programs change when they write it, as in TRUE and 1.0."""
+    return str(label).strip().casefold().removesuffix(".0")
 
 
 def rows_for(model: Foreign, columns: Columns, text: str | None, passed_by: Collection[str] = ()) -> Foreign:

@@ -93,7 +93,7 @@ def number_changes(
         return np.bincount(columns, terms * copies, len(means)) / rows
 
     distances = values - means[columns]
-    units = np.maximum(deviations, 1e-12 * np.abs(means) + 1e-300)
+    units = np.maximum(deviations, np.where(deviations > 0, 1e-12, 1e-6) * np.abs(means) + 1e-300)  # for rounding
     clipped = (distances / units[columns]).clip(-FARTHEST, FARTHEST)
     centre = mean_of(clipped)
     widening = (np.sqrt(np.abs(mean_of(clipped**2) - centre**2)) - 1) / 2  # narrowing looks like rare outliers

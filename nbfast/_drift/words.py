@@ -11,9 +11,10 @@ from .._text.compact import CompactWeights
 from .._text.corpus import Corpus
 from .._text.counts import TokenCounts
 from .._util.types import Array, TableLike
-from .changes import expected_unseen, no_change, noise_of, sample, share_change, unseen_change
+from .changes import changes, expected_unseen, no_change, noise_of, sample, unseen_change
 from .report import Drift
 
+MOST_BLANK = 0.5  # of the training texts. A model does not know how many were
 NO_RARE_WORDS = "This model has not kept the counts of its rare words, so it cannot say how many new ones are usual."
 
 
@@ -52,9 +53,10 @@ class UsualWords:
 
 
 def text_drift(X: TableLike, words: UsualWords) -> Drift:
-    """Compare texts with a text model. It does not know how many of its own were blank."""
+    """Compare texts with a text model."""
     texts = as_texts(X)
     some = [text for run in sample(len(texts)) for text in texts[run.start : run.stop]]
-    blank = share_change("missing", np.nan, sum(not text.strip() for text in some) / np.float64(len(some)), np.nan)
+    share = sum(not text.strip() for text in some) / np.float64(len(some))
+    blank = changes("missing", np.nan, share, max(share - MOST_BLANK, 0), noise_of(np.inf, len(some)))
     records = np.array([[blank, words.change(some), no_change()]])
     return Drift(["text"], records, len(texts), NO_RARE_WORDS if np.isnan(words.expected) else "")

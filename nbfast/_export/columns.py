@@ -69,9 +69,14 @@ def _read(graph: Graph, name: str, encoder: Encoder, reads_any_as_text: bool) ->
         raise ValueError(f"Column {name!r} is {kind}, which cannot be exported. Fit with it as 'ignore' in `columns`.")
     categories = encoder.categories
     assert isinstance(categories, Categories)
-    if not is_numeric(encoder) or (reads_any_as_text and encoder.numbers is None):
+    fractions = {value: code for value, code in categories.codes.items() if isinstance(value, float)}
+    if not is_numeric(encoder) or (reads_any_as_text and encoder.numbers is None and not fractions):
         return graph.text_code(name, _codes_by_text(categories))
     codes = {float(value): code for value, code in categories.codes.items() if value is not None}
+    for value, code in fractions.items():  # an engine may read a float32 by its bits or by its digits
+        if abs(value) < 1e38 and value in (readings := (float(np.float32(value)), float(str(np.float32(value))))):
+            for reading in readings:
+                codes.setdefault(reading, code)
     if (off := categories.code(False)) != UNKNOWN:
         codes.setdefault(0.0, off)
     number = graph.numbers([name])
