@@ -78,10 +78,47 @@ def test_every_row_of_a_csv_file_is_read_as_it_is_written(command):
     assert [row["id"] for row in table(command("predict model odd.csv --keep id"))] == names
 
 
-def test_title_lines_and_a_single_column(command):
+RETYPED = {
+    "a padded title": lambda text: "kind,,,\n,,,\nMade on,Monday,,\n" + text,
+    "a line that names the separator": lambda text: "sep=;\n" + text.replace(",", ";"),
+    "a header in two rows": lambda text: "Who,,What,\n" + text,
+    "a wrapped header": lambda text: text.replace("id,", '"i\nd",', 1),
+    "other spellings of the names": lambda text: text.replace("id,size,plan,kind", "I_D, Size,PLAN,Kind"),
+    "mixed line ends": lambda text: text.replace("\n", "\r\n", 9),
+    "only carriage returns": lambda text: text.replace("\n", "\r"),
+    "blank lines": lambda text: "\n" + text.replace("\n", "\n  \n\n,,,\n", 3),
+    "no last line end": str.rstrip,
+}
+
+
+@pytest.mark.parametrize("change", RETYPED)
+@pytest.mark.parametrize("source", ["typed.csv", "-"])
+def test_csv_as_people_save_it_gives_the_same_answers(command, people, change, source):
+    command("fit people.csv --label kind --ignore id --model mixed --output model")
+    text = RETYPED[change](people.to_csv(index=False, lineterminator="\n"))
+    Path("typed.csv").write_bytes(text.encode())
+    assert command(f"predict model {source} --keep id", text) == command("predict model people.csv --keep id")
+    command(f"fit {source} --label kind --ignore id --model mixed --output other", text)
+    assert command("test other - --label kind", text) == command("test model people.csv")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "gbk"])
+def test_encodings(command, people, encoding):
+    command("fit people.csv --label kind --model mixed --output model")
+    people.to_csv("other.csv", index=False, encoding=encoding)
+    assert "--encoding" in command("test model other.csv", status=1)
+    assert command(f"test model other.csv --encoding {encoding}") == command("test model people.csv")
+
+
+def test_each_line_of_a_single_column_is_one_text(command):
     command("fit messages.txt --output model")
-    Path("texts.csv").write_text("Report,\n\ntext\na prize\nlunch\nsee you; at lunch\n")
-    assert [row["label"] for row in table(command("predict model texts.csv --skip 2"))] == ["spam", "ham", "ham"]
+    Path("texts.csv").write_text('message\na prize\n\ntext\nsee you, at lunch\n"lunch; now"\n')
+    texts = [row["message"] for row in table(command("predict model texts.csv --keep message"))]
+    assert texts == ["a prize", "", "text", "see you, at lunch", "lunch; now"]
+
+
+def test_a_value_that_is_given_as_the_label_is_no_header(command):
+    assert "no column '007'" in command("fit people.csv --label 007 --output model", status=1)
 
 
 def test_json_of_mixed_types(command):
@@ -172,7 +209,10 @@ def test_drift_and_export(command, people):
         ("learn model -", "size,plan,kind\n1,No,7\n2,No,\n", "no label"),
         ("learn model -", "size,plan,kind\n1,No,7\nbig\x1b,No,7\n", "'size'"),
         ("predict model -", "size,other\n1,2\n", "'plan'"),
-        ("predict model -", "size,plan\n1,No\n2,No\n3,No,4\n", "as many cells"),
+        ("predict model -", "size,plan\n1,No\n2,No\n3,No,4\n", "Line 4 is not CSV: it has 3 cells"),
+        ("predict model -", 'size,plan\n1,"No\n2,No\n', "Line 3 is not CSV"),
+        ("predict model -", "size,plan,plan\n1,No,No\n", "several columns named 'plan'"),
+        ("predict model people.csv --encoding other", "", "unknown encoding"),
         ("predict model absent.csv", "", "absent.csv"),
         ("predict people.csv people.csv", "", "Cannot load people.csv"),
         ("export model --to sql --output model", "", "would replace"),
@@ -192,16 +232,21 @@ def test_text_stays_text(command, monkeypatch):
     Path("odd.jsonl").write_text("\n".join(json.dumps({"=name": text, "label": text}) for text in texts))
     assert "\x1b" not in command("fit odd.jsonl --model mixed --output model") + command("test model odd.jsonl")
     rows = table(command("predict model odd.jsonl --keep =name"))
-    assert [row["'=name"] for row in rows] == ["'=1+1", "'@x", "-5", "'+a", "\x1b[2J", "a\n=b"]
+    assert [row["'=name"] for row in rows] == ["'=1+1", "'@x", "-5", "'+a", "\x1b[2J", "a\r=b"]
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert "\x1b" not in command("predict model odd.jsonl")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a closed pipe is another error there")
-def test_a_pipe_gets_each_answer_at_once_and_may_close(command):
-    command("fit messages.txt --output model")
+@pytest.mark.parametrize("header", ["", "text\n"], ids=["lines", "table"])
+def test_a_pipe_gets_each_answer_at_once_and_may_close(command, header):
+    if header:
+        nbfast.MixedNB().fit([{"text": "a prize"}, {"text": "lunch"}], ["spam", "ham"]).save("model")
+    else:
+        command("fit messages.txt --output model")
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([*COMMAND, "predict", "model", "-", "--json"], text=True, **pipes) as process:
+        process.stdin.write(header)
         for text, label in ("a prize", "spam"), ("lunch", "ham"):
             print(text, file=process.stdin, flush=True)
             assert json.loads(process.stdout.readline())["label"] == label

@@ -280,3 +280,14 @@ def test_a_long_list_with_one_odd_row(kind):
     assert_array_equal(model.predict_proba(rows), np.tile(model.predict_proba(X), (5, 1)))
     with pytest.raises(ValueError, match=f"'old' in row {len(rows)}"):
         model.predict([*rows, ROW | {"age": "old"}])
+
+
+def test_a_full_stop_after_a_known_category():
+    model = MixedNB().fit([["Mr"], ["Acme Inc."], ["no"], ["no."]] * 9, [0, 1, 2, 3] * 9)
+    assert [model.predict_one([value]) for value in ("Mr.", "acme inc", "no", "no.")] == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("y", [[["a", "b"], ["a"]], [[0, 1], [1, 0]], [{"a"}, {"b"}], [("a",), ("b", "c")]])
+def test_the_error_for_several_labels_points_to_the_recipe(y):
+    with pytest.raises(ValueError, match=r"Several tags for a text.*recipes\.md"):
+        MixedNB().fit([[1], [2]], y)

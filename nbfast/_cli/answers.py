@@ -1,6 +1,5 @@
 """What `predict` says about a batch, and what `test` adds up over its batches."""
 
-import math
 from collections import Counter
 
 import numpy as np
@@ -8,28 +7,26 @@ import numpy as np
 from .._estimators.decision import Decision
 from .._util.types import Floats, Foreign, Label
 
-DIGITS = 6
 LEAST_CHANCE = 1e-15  # in the log loss, so that one impossible label does not make it infinite
 LISTED_CONFUSIONS = 10
 
 
-def answers(model: Foreign, rows: Foreign, top: int, reasons: int) -> dict[str, list[Foreign]]:
-    """Return each row's label with its probability, and any likeliest labels and reasons."""
+def answers(model: Foreign, rows: Foreign, top: int, reasons: int) -> dict[str, Foreign]:
+    """Return each row's label with its probability, and any likeliest labels and reasons. Figures are arrays."""
     ranked, chances = model.predict_top(rows, max(top, 1))
     labels, own = ranked[:, 0].tolist(), chances[:, 0]
     if isinstance(model, Decision):
         labels = model.predict(rows).tolist()
         own = _chances_of(model, rows, labels)
-    rounded = own.round(DIGITS).tolist()
-    result = {"label": labels, "probability": [None if math.isnan(chance) else chance for chance in rounded]}
+    result = {"label": labels, "probability": own}
     for rank in range(min(top, ranked.shape[1])):
         result[f"label_{rank + 1}"] = ranked[:, rank].tolist()
-        result[f"probability_{rank + 1}"] = chances[:, rank].round(DIGITS).tolist()
+        result[f"probability_{rank + 1}"] = chances[:, rank]
     if reasons:
         names, sizes = model.explain_many(rows).top(reasons, positive=True)
         for rank in range(reasons):
             result[f"reason_{rank + 1}"] = names[:, rank].tolist()
-            result[f"log_odds_{rank + 1}"] = sizes[:, rank].round(DIGITS).tolist()
+            result[f"log_odds_{rank + 1}"] = sizes[:, rank]
     return result
 
 

@@ -18,7 +18,7 @@ from .._util.html import short
 from .._util.types import Foreign, Label
 from .answers import Scores, answers
 from .data import Data, cells, column
-from .models import estimator_of, fitted, label_column, labelled, reads_text, rows_for
+from .models import estimator_of, fitted, label_column, labelled, reads_text, rows_for, wanted_columns
 from .output import print_table, say, write_csv, write_json_lines
 
 LISTED_CLASSES = 30
@@ -30,15 +30,14 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Write JSON."
 
 
 def data_argument(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a subcommand DATA, with the options on how to read it."""
+    """Give a subcommand DATA, with the option on how to read it."""
 
     @click.argument("data")
-    @click.option("--skip", metavar="N", type=click.IntRange(0), default=0, help="Lines above a CSV file's header.")
-    @click.option("--encoding", type=click.Choice(["utf-8", "utf-16", "latin-1"]), default="utf-8", help="Of CSV.")
+    @click.option("--encoding", default="utf-8", help="That of CSV or lines, such as cp1252. By default, utf-8.")
     @wraps(command)
-    def with_data(data: str, encoding: str, skip: int, **options: Foreign) -> None:
+    def with_data(data: str, encoding: str, **options: Foreign) -> None:
         """Run the subcommand."""
-        command(data=Data(data, encoding, skip), **options)
+        command(data=Data(data, encoding), **options)
 
     return with_data
 
@@ -50,9 +49,15 @@ def run(arguments: list[str]) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
-            commands(arguments or ["--help"], "nbfast", standalone_mode=False)
-    except click.Abort:  # by Ctrl-C
+            with commands.make_context("nbfast", arguments or ["--help"]) as context:
+                commands.invoke(context)
+            sys.stdout.flush()
+    except click.exceptions.Exit as end:  # after --help
+        return end.exit_code
+    except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # as after `head`. Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except click.ClickException as error:
         say(f"Error: {error.format_message()}")
         return 1
@@ -90,9 +95,10 @@ def fit(
     """Fit a new model, and say how it read each column."""
     _refuse_to_replace(output, data.path)
     if data.has_lines(is_for_text=label is None and kind in (None, "text")):
-        model = fitted(data.whole(is_for_text=True), "label", "text", ignore)
+        model = fitted(data.whole((), is_for_text=True), "label", "text", ignore)
     else:
-        model = fitted(data.whole(is_for_text=False), label or "label", kind, ignore)
+        label = label or "label"
+        model = fitted(data.whole([label, *ignore], is_for_text=False), label, kind, ignore)
     if max_bytes is not None:
         if not reads_text(model):
             raise ValueError("--max-bytes is for text models, and this is a model of a table.")
@@ -161,17 +167,15 @@ def predict(
 ) -> None:
     """Write each row's label and its probability, as CSV."""
     model = load(path)
-    try:
-        for number, columns in enumerate(data.batches(is_for_text=reads_text(model))):
-            found = answers(model, rows_for(model, columns, text, keep), top, reasons)
-            result = {f"given_{name}" if name in found else name: cells(column(columns, name)) for name in keep} | found
-            if as_json:
-                write_json_lines(result)
-            else:
-                write_csv(result, with_header=number == 0)
-            sys.stdout.flush()
-    except BrokenPipeError:  # as after `head`. Python would complain again when it flushes at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    batches = data.batches(wanted_columns(model, text, *keep), is_for_text=reads_text(model))
+    for number, columns in enumerate(batches):
+        found = answers(model, rows_for(model, columns, text, keep), top, reasons)
+        result = {f"given_{name}" if name in found else name: cells(column(columns, name)) for name in keep} | found
+        if as_json:
+            write_json_lines(result)
+        else:
+            write_csv(result, with_header=number == 0)
+        sys.stdout.flush()
 
 
 @commands.command()
@@ -188,7 +192,8 @@ def show(path: str) -> None:
 def drift(path: str, data: Data, text: str | None) -> None:
     """Say how rows differ from those of training."""
     model = load(path)
-    print(model.drift(rows_for(model, data.whole(is_for_text=reads_text(model)), text)))
+    columns = data.whole(wanted_columns(model, text), is_for_text=reads_text(model))
+    print(model.drift(rows_for(model, columns, text)))
 
 
 @commands.command()
@@ -222,7 +227,7 @@ def _labelled_batches(
     model: Foreign, data: Data, label: str | None, text: str | None
 ) -> Iterator[tuple[Foreign, list[Label]]]:
     """Yield rows as the model takes them, with their labels. A terminal shows the progress."""
-    batches = data.batches(is_for_text=reads_text(model))
+    batches = data.batches(wanted_columns(model, label or "label", text), is_for_text=reads_text(model))
     with click.progressbar(batches, file=sys.stderr, hidden=not sys.stderr.isatty()) as shown:
         for columns in shown:
             others, labels = labelled(columns, label_column(model, columns, label), model.classes_.tolist())

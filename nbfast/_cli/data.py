@@ -1,84 +1,94 @@
-"""Reads a file or a pipe in batches. DuckDB reads the tables, and a CSV file's cells stay as they are written."""
+"""The command's DATA: chooses a reader by the file's name, and finds the columns that are wanted."""
 
 import glob
-import io
-import shutil
+import gzip
 import sys
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import nullcontext
+from io import BufferedIOBase
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, cast
 
 from .._util.types import Foreign
-
-ROWS_AT_ONCE = 1 << 15
-BYTES_AT_ONCE = 1 << 20
-LABEL_MARK = "__label__"
-UNEVEN = "Check that every line has as many cells as the first, and pass --skip for lines above the header."
+from .csv_tables import ROWS_AT_ONCE, csv_batches, plain_name
+from .lines import blocks, texts_and_labels
 
 Columns: TypeAlias = dict[str, Foreign]  # each is an Arrow array or a list
 
 
 class Data(NamedTuple):
-    """The command's DATA."""
+    """A file or a pipe."""
 
-    path: str  # or "-" for a pipe
+    path: str  # or "-" for standard input
     encoding: str
-    skip: int  # lines above a CSV file's header
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.path.lower().removesuffix(".gz")).suffix
 
     def has_lines(self, *, is_for_text: bool) -> bool:
         """Return whether it has one text on each line, and is no table."""
-        return is_for_text and (self.path == "-" or self.path.lower().endswith(".txt"))
+        return is_for_text and (self.path == "-" or self.suffix == ".txt")
 
-    def batches(self, *, is_for_text: bool) -> Iterator[Columns]:
+    def batches(self, wanted: Collection[str], *, is_for_text: bool) -> Iterator[Columns]:
         """Yield the rows. Lines give the columns `text` and `label`."""
-        with ExitStack() as stack:
-            file = sys.stdin.buffer if self.path == "-" else stack.enter_context(open(self.path, "rb"))
-            if self.has_lines(is_for_text=is_for_text):
-                yield from map(_labelled, _lines(cast(io.BufferedReader, file)))
-                return
-            path = Path(self.path)
-            if self.path == "-":  # DuckDB cannot read a pipe on every platform
-                path = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "pipe.csv"
-                with path.open("wb") as copy:
-                    shutil.copyfileobj(file, copy)
-            yield from self._table(path)
+        if self.has_lines(is_for_text=is_for_text):
+            return map(texts_and_labels, self._text())
+        is_typed = self.suffix in (".parquet", ".jsonl", ".ndjson")
+        batches = self._typed_batches() if is_typed else csv_batches(self._text(), wanted)
+        return (_renamed(columns, wanted) for columns in batches)
 
-    def _table(self, path: Path) -> Iterator[Columns]:
-        """Yield a table's rows."""
+    def whole(self, wanted: Collection[str], *, is_for_text: bool) -> Columns:
+        """Return all the rows."""
+        batches = list(self.batches(wanted, is_for_text=is_for_text))
+        if not batches:
+            raise ValueError(f"{self.path} has no rows.")
+        return {name: _joined([batch[name] for batch in batches]) for name in batches[0]}
+
+    def _text(self) -> Iterator[str]:
+        """Yield blocks of whole lines."""
+        opener = gzip.open if self.path.lower().endswith(".gz") else open
+        with nullcontext(sys.stdin.buffer) if self.path == "-" else opener(self.path, "rb") as file:
+            try:
+                yield from blocks(cast(BufferedIOBase, file), self.encoding)
+            except UnicodeError:
+                hint = "Name its --encoding, such as cp1252 or utf-16"
+                raise ValueError(f"Cannot read {self.path}: it is no text in {self.encoding}. {hint}.") from None
+            except (LookupError, EOFError, OSError, zlib.error) as error:
+                raise ValueError(f"Cannot read {self.path}: {error}") from None
+
+    def _typed_batches(self) -> Iterator[Columns]:
+        """Yield the rows of Parquet or JSON lines. A folder's name such as a=1 must add no column."""
         import duckdb
 
+        name = glob.escape(str(Path(self.path).absolute()))
         try:
             with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
                 database.execute("SET enable_progress_bar = false")
-                relation = self._relation(database, path)
+                if self.suffix == ".parquet":
+                    table = database.read_parquet(name, hive_partitioning=False)
+                else:
+                    table = database.read_json(
+                        name, hive_partitioning=False, format="newline_delimited", sample_size=-1
+                    )
                 # A column of mixed types is JSON, whose strings would keep their quotes.
-                plain = [f"#{n}" + " ->> '$'" * (str(kind) == "JSON") for n, kind in enumerate(relation.types, 1)]
-                for batch in relation.project(", ".join(plain)).to_arrow_reader(ROWS_AT_ONCE):
-                    yield dict(zip(relation.columns, batch.columns, strict=True))
+                plain = [f"#{n} ->> '$'" if str(kind) == "JSON" else f"#{n}" for n, kind in enumerate(table.types, 1)]
+                for batch in table.project(", ".join(plain)).to_arrow_reader(ROWS_AT_ONCE):
+                    yield dict(zip(table.columns, batch.columns, strict=True))
         except (duckdb.Error, OSError) as error:
             cause = str(error).partition("\n\n")[0]  # the rest is about DuckDB's own options
             raise ValueError(f"Cannot read {self.path}: {cause}") from None
 
-    def _relation(self, database: Foreign, path: Path) -> Foreign:
-        """Choose the reader by the file's name. A folder's name such as a=1 must add no column."""
-        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-        name = glob.escape(str(path.absolute()))
-        if suffix == ".parquet":
-            return database.read_parquet(name, hive_partitioning=False)
-        if suffix in (".jsonl", ".ndjson"):
-            return database.read_json(name, hive_partitioning=False, format="newline_delimited", sample_size=-1)
-        # DuckDB guesses only the separator. Left to guess these, it can drop rows as comments or titles.
-        fixed = {"quotechar": '"', "escapechar": '"', "comment": "", "header": True, "skiprows": self.skip}
-        return database.read_csv(name, hive_partitioning=False, all_varchar=True, encoding=self.encoding, **fixed)
 
-    def whole(self, *, is_for_text: bool) -> Columns:
-        """Return all the rows."""
-        batches = list(self.batches(is_for_text=is_for_text))
-        if not batches:
-            raise ValueError(f"{self.path} has no rows.")
-        return {name: _joined([batch[name] for batch in batches]) for name in batches[0]}
+def _renamed(columns: Columns, wanted: Collection[str]) -> Columns:
+    """Give a wanted name that is absent to the one other column that spells it in another way."""
+    absent = [name for name in wanted if name not in columns]
+    spellings: dict[str, list[str]] = {}
+    for name in columns.keys() - wanted:
+        spellings.setdefault(plain_name(name), []).append(name)
+    meant = {found[0]: name for name in absent if len(found := spellings.get(plain_name(name), [])) == 1}
+    return {meant.get(name, name): values for name, values in columns.items()}
 
 
 def _joined(parts: Sequence[Foreign]) -> Foreign:
@@ -90,37 +100,10 @@ def _joined(parts: Sequence[Foreign]) -> Foreign:
     return pyarrow.chunked_array(parts)
 
 
-def _lines(file: io.BufferedReader) -> Iterator[list[str]]:
-    """Yield the whole lines that have come so far, so that a pipe gets its answers at once."""
-    begun: list[bytes] = []
-    while chunk := file.read1(BYTES_AT_ONCE):
-        ended, newline, rest = chunk.rpartition(b"\n")
-        if newline:
-            yield b"".join([*begun, ended]).decode("utf-8-sig").split("\n")
-            begun = []
-        begun.append(rest)
-    if any(begun):
-        yield [b"".join(begun).decode("utf-8-sig")]
-
-
-def _labelled(lines: list[str]) -> Columns:
-    """Take fastText's label off the front of each line that has one."""
-    labels: list[str | None] = [None] * len(lines)
-    texts = [line.removesuffix("\r") for line in lines]
-    for row, line in enumerate(texts):
-        if line.startswith(LABEL_MARK):
-            first, texts[row] = [*line.split(maxsplit=1), ""][:2]
-            if texts[row].startswith(LABEL_MARK):
-                raise ValueError(f"A line has several labels, and a model takes one: {line[:60]!r}")
-            labels[row] = first.removeprefix(LABEL_MARK)
-    return {"text": texts, "label": labels}
-
-
 def column(columns: Columns, name: str) -> Foreign:
     """Return a column that a user names."""
     if name not in columns:
-        hint = "Pass --skip for lines above the header." if len(columns) > 1 else UNEVEN
-        raise ValueError(f"There is no column {name!r}. The columns are {', '.join(map(repr, columns))}. {hint}")
+        raise ValueError(f"There is no column {name!r}. The columns are {', '.join(map(repr, columns))}.")
     return columns[name]
 
 

@@ -22,6 +22,12 @@ def reads_text(model: Foreign) -> bool:
     return isinstance(estimator_of(model), TextNB)
 
 
+def wanted_columns(model: Foreign, *named: str | None) -> list[str]:
+    """Return the names of the columns that a model reads, and those that the user has given."""
+    own = ["text"] if reads_text(model) else getattr(model, "feature_names_in_", ())
+    return [*own, *filter(None, named)]
+
+
 def fitted(columns: Columns, label: str, kind: str | None, ignored: Collection[str]) -> Foreign:
     """Return a new model of the given kind, or of the one that suits the columns."""
     for name in ignored:
@@ -59,18 +65,23 @@ def labelled(columns: Columns, name: str, classes: list[Label]) -> tuple[Columns
     """Return the other columns and the labels, without blank rows. A label that spells a class is that class."""
     labels = cells(column(columns, name))
     others = {key: values for key, values in columns.items() if key != name}
-    if None in labels:
+    if any(map(_is_blank, set(labels))):
         lists = {key: cells(values) for key, values in others.items()}
-        for row in (row for row, label in enumerate(labels) if label is None):
-            if found := [own[row] for own in lists.values() if own[row] is not None and str(own[row]).strip()]:
+        for row in (row for row, label in enumerate(labels) if _is_blank(label)):
+            if found := [own[row] for own in lists.values() if not _is_blank(own[row])]:
                 raise ValueError(f"A row has no label. It begins with {str(found[0])[:60]!r}.")
-        kept = [row for row, label in enumerate(labels) if label is not None]
+        kept = [row for row, label in enumerate(labels) if not _is_blank(label)]
         others = {key: [own[row] for row in kept] for key, own in lists.items()}
         labels = [labels[row] for row in kept]
     exact = {str(label): label for label in classes}
     loose = {_loose(label): label for label in classes}
     meant = {label: exact.get(str(label), loose.get(_loose(label), label)) for label in set(labels)}
     return others, [meant[label] for label in labels]
+
+
+def _is_blank(value: object) -> bool:
+    """Return whether a cell holds nothing."""
+    return value is None or not str(value).strip()
 
 
 def _loose(label: Label) -> str:

@@ -110,7 +110,7 @@ def caseless(text: str) -> str:
 
 
 def loose_spelling(category: Category) -> Category:
-    """Return what a category has in common with its other spellings: "02" with 2, and "FREE" with "free"."""
+    """Return what a category has in common with its other spellings: "02" with 2, and "FREE." with "free"."""
     if not isinstance(category, str):
         # A container may widen float32(0.1) to 0.10000000149011612.
         is_narrow = isinstance(category, float) and abs(category) < 1e38 and float(np.float32(category)) == category
@@ -123,4 +123,4 @@ def loose_spelling(category: Category) -> Category:
     if duration := PANDAS_DURATION.fullmatch(category):  # Python writes the same duration another way
         days, hours, minutes, seconds = map(float, duration.groups())
         return str(datetime.timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds))
-    return caseless(category)
+    return caseless(category).removesuffix(".")

@@ -17,6 +17,7 @@ from .rows import shape_of
 
 LABELS_AT_ONCE = 1 << 16
 MISSING_LABEL = "Input {name} contains NaN. Every row needs a label."
+SEVERAL_LABELS = 'Each row takes one label. For several, see "Several tags for a text" in docs/recipes.md.'
 
 
 def encode_labels(y: Labels, name: str = "y") -> tuple[Array, Codes]:
@@ -39,7 +40,8 @@ def encode_labels(y: Labels, name: str = "y") -> tuple[Array, Codes]:
         try:
             return _core.number_labels(part, codes[chunk])
         except TypeError as error:
-            raise ValueError(f"Unknown label type: {name} must hold strings or whole numbers ({error}).") from None
+            complaint = f"Unknown label type: {name} must hold strings or whole numbers ({error})."
+            raise ValueError(f"{complaint} {SEVERAL_LABELS}") from None
 
     threads = threads_for(len(codes) * 0.7) if isinstance(labels, np.ndarray) and not labels.dtype.hasobject else 1
     found = map_tasks(number, chunks, threads)
@@ -73,7 +75,7 @@ def _as_sliceable(y: Foreign, name: str) -> Foreign:
     if y is None:
         raise ValueError("This classifier requires y to be passed, but the target y is None.")
     if is_sparse(y):
-        raise ValueError(f"{name} must be a dense list of labels, not a sparse matrix.")
+        raise ValueError(f"{name} must be a dense list of labels, not a sparse matrix. {SEVERAL_LABELS}")
     if has_masked_values(y):
         raise ValueError(f"Input {name} has masked labels. Drop the rows that have no label.")
     if is_instance(y, "pyarrow", "Table", "RecordBatch") and y.num_columns == 1:
@@ -93,7 +95,8 @@ def _as_sliceable(y: Foreign, name: str) -> Foreign:
         warn(message, also_sklearns(DataConversionWarning))
         return labels[:, 0]
     if labels.ndim != 1:
-        raise ValueError(f"{name} should be a 1d array, got a {type(y).__name__} of shape {labels.shape}.")
+        complaint = f"{name} should be a 1d array, got a {type(y).__name__} of shape {labels.shape}."
+        raise ValueError(f"{complaint} {SEVERAL_LABELS}" if labels.ndim else complaint)
     return labels
 
 
@@ -123,6 +126,8 @@ def _typed(labels: Array) -> Array:
     if labels.dtype.hasobject:
         are_strings = isinstance(labels[0], str)
         for position, label in enumerate(labels):
+            if isinstance(label, tuple | frozenset):
+                raise _BadLabelError(position, f"Unknown label type: {{name}} holds a collection. {SEVERAL_LABELS}")
             if is_null(label) or label != label:
                 raise _BadLabelError(position, MISSING_LABEL)
             if not isinstance(label, str if are_strings else Real | np.bool_) or np.array(label).dtype.hasobject:
