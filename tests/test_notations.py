@@ -6,11 +6,15 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from numpy.testing import assert_allclose
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
 from test_state import reloaded
 
 import nbfast
 from nbfast import AutoNB, MixedNB
+from nbfast._input.cells import as_number, unwrap
+from nbfast._input.number_text import plain_decimals
 
 both = pytest.mark.parametrize("make", [MixedNB, AutoNB])
 RNG = np.random.default_rng(0)
@@ -190,3 +194,10 @@ def test_a_notebook_says_how_each_column_was_read(make):
     frame = pd.DataFrame({"at": AT.strftime("%d/%m/%Y"), "size": [f"{m} a<b" for m in MINUTES], "id": 1})
     page = make(columns={"id": "ignore"}).fit(frame, Y)._repr_html_()
     assert all(words in page for words in ("written as day, month, year", "gaussian; in a&lt;b", "left out"))
+
+
+@given(st.lists(st.sampled_from(["1", "0", "234", "٣", ".", "-", "+", "e", "_", " ", "nan", "inf", "?"]), max_size=5))
+def test_the_quick_reading_of_a_number_is_the_full_one(pieces):
+    text = "".join(pieces)
+    if (quick := plain_decimals([text, "1.5", "NA"])) is not None:
+        assert_array_equal(quick, [as_number(unwrap(text), "."), 1.5, np.nan])

@@ -13,7 +13,7 @@ from .._util.cached import cached_property
 from .._util.types import Array, Foreign, Unchecked
 from .cells import Category, CellError, NestedCellError, as_category, as_number, typed_as_number, unwrap
 from .libraries import has_masked_values, without_dictionary
-from .number_text import DecimalMark, TypedNumber, proven_marks, read_number
+from .number_text import DecimalMark, TypedNumber, plain_decimals, proven_marks, read_number
 from .times import TIME_UNITS
 from .units import is_factor, unit_of, without_unit
 
@@ -107,14 +107,20 @@ class Column(ABC):
         """Return the column as numbers, with NaN for missing values."""
         if self.type == "number":
             return self.raw_numbers()
-        mark = self.decimal_mark(learnt_mark)
+        # The plain reading is several times as quick, and most columns need no other.
+        numbers = None if learnt_mark == "," else plain_decimals(self.factors.values)
+        if numbers is None:
+            numbers = self._distinct_numbers(self.decimal_mark(learnt_mark))
+        return np.array([*numbers, np.nan]).take(self.factors.codes)
+
+    def _distinct_numbers(self, mark: DecimalMark | None) -> list[float]:
+        """Return each distinct value as a number."""
 
         def convert(value: Unchecked, typed: TypedNumber | None) -> float:
             """Return one distinct value as a number."""
             return typed_as_number(value, typed, mark) if isinstance(value, str) else as_number(value, mark)
 
-        numbers = self.map_distinct(lambda pair: convert(*pair), zip(self.distinct, self.typed_numbers, strict=True))
-        return np.array([*numbers, np.nan]).take(self.factors.codes)
+        return self.map_distinct(lambda pair: convert(*pair), zip(self.distinct, self.typed_numbers, strict=True))
 
     def map_distinct(
         self, function: Callable[[Unchecked], Result], inputs: Iterable[Unchecked] | None = None

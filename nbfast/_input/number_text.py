@@ -4,6 +4,7 @@ Some texts are two different numbers: "1,234" is 1234 where the decimal mark is 
 So a text is read both ways, and the rest of its column says which mark is in use.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
@@ -76,6 +77,22 @@ def read_number(text: str) -> TypedNumber | None:
         return TypedNumber(plain, plain) if plain == plain else None
     may_be_grouped = text[-4:-3] == "." and text[-3:].isdecimal()
     return _read_decorated(text) if may_be_grouped else TypedNumber(plain, None)
+
+
+def plain_decimals(texts: Sequence[str]) -> list[float] | None:
+    """Return the numbers, if each text is a gap or a number as programs write it, which proves no decimal comma."""
+    numbers = []
+    for text in texts:
+        if type(text) is not str or "_" in text or len(text) > LONGEST_NUMBER:
+            return None
+        try:
+            number = float(text)
+        except ValueError:
+            number = math.nan
+        if number != number and text.strip() and not is_missing_marker(text.strip()):
+            return None
+        numbers.append(number)
+    return numbers
 
 
 def _read_decorated(text: str) -> TypedNumber | None:
