@@ -29,7 +29,7 @@ from ._util.errors import NotFittedError
 from ._util.forks import import_before_forks as _import_before_forks
 from ._util.runtime import runtime_info, set_num_threads
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "AutoNB",
     "BernoulliNB",

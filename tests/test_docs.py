@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import io
 import re
 import shutil
 import sys
@@ -25,10 +26,18 @@ PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_snippets(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     snippets = "\n".join(re.findall(r"```pycon\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
     test = doctest.DocTestParser().get_doctest(snippets, {}, page.name, str(page), 0)
-    results = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(test)
-    assert results.attempted and not results.failed
+    assert_passes(test)
+
+
+def assert_passes(test):
+    report = io.StringIO()
+    results = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(
+        test, out=report.write
+    )
+    assert results.attempted and not results.failed, report.getvalue()
 
 
 def public_calls():
@@ -56,8 +65,7 @@ def test_docstrings_have_their_sections_and_a_true_example(name, tmp_path, monke
     test = doctest.DocTestParser().get_doctest(
         text, {"nbfast": nbfast, "sklearn": sklearn, "dask": dask}, name, None, 0
     )
-    results = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(test)
-    assert results.attempted and not results.failed
+    assert_passes(test)
 
 
 def test_the_typed_program_runs_and_uses_every_public_name(tmp_path):
