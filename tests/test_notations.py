@@ -198,6 +198,6 @@ def test_a_notebook_says_how_each_column_was_read(make):
 
 @given(st.lists(st.sampled_from(["1", "0", "234", "٣", ".", "-", "+", "e", "_", " ", "nan", "inf", "?"]), max_size=5))
 def test_the_quick_reading_of_a_number_is_the_full_one(pieces):
-    text = "".join(pieces)
+    text = unwrap("".join(pieces))
     if (quick := plain_decimals([text, "1.5", "NA"])) is not None:
-        assert_array_equal(quick, [as_number(unwrap(text), "."), 1.5, np.nan])
+        assert_array_equal(quick, [as_number(text, "."), 1.5, np.nan])

@@ -108,7 +108,7 @@ class Column(ABC):
         if self.type == "number":
             return self.raw_numbers()
         # The plain reading is several times as quick, and most columns need no other.
-        numbers = None if learnt_mark == "," else plain_decimals(self.factors.values)
+        numbers = None if learnt_mark == "," else plain_decimals(self.distinct)
         if numbers is None:
             numbers = self._distinct_numbers(self.decimal_mark(learnt_mark))
         return np.array([*numbers, np.nan]).take(self.factors.codes)

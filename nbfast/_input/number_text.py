@@ -79,17 +79,20 @@ def read_number(text: str) -> TypedNumber | None:
     return _read_decorated(text) if may_be_grouped else TypedNumber(plain, None)
 
 
-def plain_decimals(texts: Sequence[str]) -> list[float] | None:
-    """Return the numbers, if each text is a gap or a number as programs write it, which proves no decimal comma."""
+def plain_decimals(values: Sequence[object]) -> list[float] | None:
+    """Return the numbers, if each unwrapped value is a gap or text that `float` reads. That proves no decimal comma."""
     numbers = []
-    for text in texts:
-        if type(text) is not str or "_" in text or len(text) > LONGEST_NUMBER:
+    for value in values:
+        if value is None:
+            numbers.append(math.nan)
+            continue
+        if not isinstance(value, str) or "_" in value or len(value) > LONGEST_NUMBER:
             return None
         try:
-            number = float(text)
+            number = float(value)
         except ValueError:
             number = math.nan
-        if number != number and text.strip() and not is_missing_marker(text.strip()):
+        if number != number and not is_missing_marker(value):
             return None
         numbers.append(number)
     return numbers
