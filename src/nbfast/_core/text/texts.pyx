@@ -94,4 +94,5 @@ cdef tuple index_batch(Analyzer analyzer, Texts texts, Vocabulary vocabulary, bi
                 used += reading.count
     finally:
         close_reading(&reading)
-    return np.asarray(entries)[0, :used], np.asarray(entries)[1, :used], np.asarray(sizes), np.asarray(lengths)
+    counts, nodes = np.array(entries[:, :used])  # a copy, so that the spare room is freed
+    return counts, nodes, np.asarray(sizes), np.asarray(lengths)
