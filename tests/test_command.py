@@ -87,6 +87,7 @@ RETYPED = {
     "mixed line ends": lambda text: text.replace("\n", "\r\n", 9),
     "only carriage returns": lambda text: text.replace("\n", "\r"),
     "blank lines": lambda text: "\n" + text.replace("\n", "\n  \n\n,,,\n", 3),
+    "spare separators": lambda text: text.replace("\n", ",,\n"),
     "no last line end": str.rstrip,
 }
 
@@ -209,9 +210,15 @@ def test_drift_and_export(command, people):
         ("learn model -", "size,plan,kind\n1,No,7\n2,No,\n", "no label"),
         ("learn model -", "size,plan,kind\n1,No,7\nbig\x1b,No,7\n", "'size'"),
         ("predict model -", "size,other\n1,2\n", "'plan'"),
-        ("predict model -", "size,plan\n1,No\n2,No\n3,No,4\n", "Line 4 is not CSV: it has 3 cells"),
+        (
+            "predict model -",
+            "size,plan\n1,No\n2,No\n3,No,4\n",
+            "Line 4 is not CSV: the header has 2 cells, and it has 3",
+        ),
         ("predict model -", 'size,plan\n1,"No\n2,No\n', "Line 3 is not CSV"),
         ("predict model -", "size,plan,plan\n1,No,No\n", "several columns named 'plan'"),
+        ("predict model -", "size,plan\n", "no rows"),
+        pytest.param("test model -", "size,plan,kind\n" + "1,No,7\n" * 40_000 + "big,No,7", "row 40000", id="late"),
         ("predict model people.csv --encoding other", "", "unknown encoding"),
         ("predict model absent.csv", "", "absent.csv"),
         ("predict people.csv people.csv", "", "Cannot load people.csv"),

@@ -285,6 +285,7 @@ def test_a_long_list_with_one_odd_row(kind):
 def test_a_full_stop_after_a_known_category():
     model = MixedNB().fit([["Mr"], ["Acme Inc."], ["no"], ["no."]] * 9, [0, 1, 2, 3] * 9)
     assert [model.predict_one([value]) for value in ("Mr.", "acme inc", "no", "no.")] == [0, 1, 2, 3]
+    assert list(MixedNB().fit([["Mr"], ["Mr"], ["Mr."], ["Ms"]], [0, 0, 0, 1]).tables_[0][0]) == ["Mr", "Ms"]
 
 
 @pytest.mark.parametrize("y", [[["a", "b"], ["a"]], [[0, 1], [1, 0]], [{"a"}, {"b"}], [("a",), ("b", "c")]])

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -22,6 +23,7 @@ from .models import estimator_of, fitted, label_column, labelled, reads_text, ro
 from .output import print_table, say, write_csv, write_json_lines
 
 LISTED_CLASSES = 30
+ROW = re.compile(r"(?<= (?:in|at) row )\d+")
 
 model_argument = click.argument("path", metavar="MODEL")
 label_option = click.option("--label", metavar="COLUMN", help="The column of labels.")
@@ -36,8 +38,12 @@ def data_argument(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--encoding", default="utf-8", help="That of CSV or lines, such as cp1252. By default, utf-8.")
     @wraps(command)
     def with_data(data: str, encoding: str, **options: Foreign) -> None:
-        """Run the subcommand."""
-        command(data=Data(data, encoding), **options)
+        """Run the subcommand. A model numbers the rows of its batch, and an error is to number those of DATA."""
+        source = Data(data, encoding)
+        try:
+            command(data=source, **options)
+        except ValueError as error:
+            raise ValueError(ROW.sub(lambda row: str(source.first_row + int(row[0])), str(error))) from None
 
     return with_data
 

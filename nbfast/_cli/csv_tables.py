@@ -44,18 +44,19 @@ def csv_batches(blocks: Iterator[str], wanted: Collection[str]) -> Iterator[dict
     csv.field_size_limit(LONGEST_CELL)
     reader = csv.reader(lines(), delimiter=_separator(first[start:]), strict=True)
     try:
-        names = _names(next(reader, []))
-        width = len(names)
+        header = next(reader, [])
+        names = _names(header)
+        width = len(header)
         cells: list[str] = []
         for row in reader:
             if len(row) == width and any(row):
                 cells += row
             elif "".join(row).strip():
-                raise csv.Error(f"it has {len(row)} cells, and the header has {width}")
+                raise csv.Error(f"the header has {width} cells, and it has {len(row)}")
             elif width == 1:  # a blank line is then an empty cell
                 cells.append("")
             if cells and (reader.line_num == arrived or len(cells) >= ROWS_AT_ONCE * width):
-                yield _columns(names, cells)
+                yield {name: _compact(cells[at::width]) for at, name in enumerate(names)}
                 cells = []
     except csv.Error as error:
         hint = "A cell with a separator needs quotes around it, and a quote inside those is written twice"
@@ -83,15 +84,16 @@ def _separator(text: str) -> str:
 
 
 def _names(header: list[str]) -> list[str]:
-    """Return a name for each column, and refuse one that stands twice."""
-    names = [cell.strip() or f"column{position}" for position, cell in enumerate(header)]
+    """Return the columns' names. Spare separators at the end make no columns."""
+    last_named = max((position for position, cell in enumerate(header) if cell.strip()), default=0)
+    names = [cell.strip() or f"column{position}" for position, cell in enumerate(header[: last_named + 1])]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"The header has several columns named {twice[0]!r}.")
     return names
 
 
-def _columns(names: list[str], cells: list[str]) -> dict[str, Foreign]:
-    """Return the cells of whole rows as Arrow columns, which take a tenth of the memory."""
+def _compact(cells: list[str]) -> Foreign:
+    """Return cells as an Arrow array, which takes a fraction of a list's memory."""
     import pyarrow
 
-    return {name: pyarrow.array(cells[at :: len(names)], pyarrow.large_string()) for at, name in enumerate(names)}
+    return pyarrow.array(cells, pyarrow.large_string())

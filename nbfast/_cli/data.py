@@ -6,9 +6,10 @@ import sys
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import dataclass
 from io import BufferedIOBase
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, cast
+from typing import TypeAlias, cast
 
 from .._util.types import Foreign
 from .csv_tables import ROWS_AT_ONCE, csv_batches, plain_name
@@ -17,11 +18,13 @@ from .lines import blocks, texts_and_labels
 Columns: TypeAlias = dict[str, Foreign]  # each is an Arrow array or a list
 
 
-class Data(NamedTuple):
+@dataclass
+class Data:
     """A file or a pipe."""
 
     path: str  # or "-" for standard input
     encoding: str
+    first_row: int = 0  # of the batch that is in use
 
     @property
     def suffix(self) -> str:
@@ -34,16 +37,21 @@ class Data(NamedTuple):
     def batches(self, wanted: Collection[str], *, is_for_text: bool) -> Iterator[Columns]:
         """Yield the rows. Lines give the columns `text` and `label`."""
         if self.has_lines(is_for_text=is_for_text):
-            return map(texts_and_labels, self._text())
-        is_typed = self.suffix in (".parquet", ".jsonl", ".ndjson")
-        batches = self._typed_batches() if is_typed else csv_batches(self._text(), wanted)
-        return (_renamed(columns, wanted) for columns in batches)
+            batches: Iterator[Columns] = map(texts_and_labels, self._text())
+        elif self.suffix in (".parquet", ".jsonl", ".ndjson"):
+            batches = self._typed_batches()
+        else:
+            batches = csv_batches(self._text(), wanted)
+        for columns in batches:
+            yield _renamed(columns, wanted)
+            self.first_row += len(next(iter(columns.values())))
+        if not self.first_row:
+            raise ValueError(f"{self.path} has no rows.")
 
     def whole(self, wanted: Collection[str], *, is_for_text: bool) -> Columns:
         """Return all the rows."""
         batches = list(self.batches(wanted, is_for_text=is_for_text))
-        if not batches:
-            raise ValueError(f"{self.path} has no rows.")
+        self.first_row = 0
         return {name: _joined([batch[name] for batch in batches]) for name in batches[0]}
 
     def _text(self) -> Iterator[str]:

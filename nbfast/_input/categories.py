@@ -105,8 +105,9 @@ class Categories(CategoryIndex):
 
 
 def caseless(text: str) -> str:
-    """Return a text without its differences of case, width and spacing."""
-    return " ".join((text.lower() if text.isascii() else standardize(text, fold_case=True)).split())
+    """Return a text without its differences of case, width and spacing, and without a final full stop."""
+    folded = text.lower() if text.isascii() else standardize(text, fold_case=True)
+    return " ".join(folded.split()).removesuffix(".")
 
 
 def loose_spelling(category: Category) -> Category:
@@ -123,4 +124,4 @@ def loose_spelling(category: Category) -> Category:
     if duration := PANDAS_DURATION.fullmatch(category):  # Python writes the same duration another way
         days, hours, minutes, seconds = map(float, duration.groups())
         return str(datetime.timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds))
-    return caseless(category).removesuffix(".")
+    return caseless(category)
