@@ -31,10 +31,10 @@ plugins:
             show_source: false
 nav:
   - Start: index.md
-  - moving.md
-  - command.md
-  - Estimators: [tables.md, auto.md, text.md, matrices.md]
-  - Guides: [decisions.md, learning.md, explanations.md, deployment.md, export.md, drift.md]
-  - Details: [reference.md, differences.md, models.md, performance.md, file-format.md]
+  - Guides: [routing.md, risk.md, feedback.md, language.md, deploy.md, recipes.md, moving.md]
+  - Models: [tables.md, auto.md, text.md, matrices.md, learning.md, explanations.md, models.md, differences.md]
+  - Operations: [command.md, deployment.md, export.md, drift.md, file-format.md]
+  - reference.md
+  - performance.md
   - changelog.md
   - contributing.md
