@@ -113,13 +113,35 @@ def test_encodings(command, people, encoding):
 
 def test_each_line_of_a_single_column_is_one_text(command):
     command("fit messages.txt --output model")
-    Path("texts.csv").write_text('message\na prize\n\ntext\nsee you, at lunch\n"lunch; now"\n')
+    Path("texts.csv").write_text('message\na prize\n\ntext\ncall, text, or write\n"lunch; now"\n')
     texts = [row["message"] for row in table(command("predict model texts.csv --keep message"))]
-    assert texts == ["a prize", "", "text", "see you, at lunch", "lunch; now"]
+    assert texts == ["a prize", "", "text", "call, text, or write", "lunch; now"]
 
 
 def test_a_value_that_is_given_as_the_label_is_no_header(command):
     assert "no column '007'" in command("fit people.csv --label 007 --output model", status=1)
+
+
+@pytest.mark.parametrize("file", ["times.jsonl", "times.json", "times.parquet"])
+def test_dates_keep_their_zones(command, file):
+    times = pd.date_range("2024-01-01", periods=200, freq="h", tz="America/Los_Angeles")
+    frame = pd.DataFrame({"at": times, "id": "10-11-12", "label": np.where(times.hour < 12, "am", "pm")})
+    nbfast.MixedNB().fit(frame[["at"]], frame["label"]).save("model")
+    frame.to_parquet("times.parquet")
+    frame.astype(str).to_json(file.replace("parquet", "json"), orient="records", lines=file.endswith("l"))
+    rows = table(command(f"predict model {file} --keep id"))
+    assert [(row["id"], row["label"]) for row in rows] == list(zip(frame["id"], frame["label"], strict=True))
+
+
+def test_a_text_model_reads_lines_unless_the_file_or_an_option_says_otherwise(command):
+    Path("messages.train").write_text(MESSAGES)
+    command("fit messages.train --output model")
+    assert json.loads(command("test model messages.train --json"))["rows"] == 10
+    Path("tweets.csv").write_text("id,tweet\n1,a prize\n")
+    assert "--text" in command("predict model tweets.csv --keep tweet", status=1)
+    assert [row["label"] for row in table(command("predict model - --text tweet", "id,tweet\n1,a prize"))] == ["spam"]
+    Path("tags.jsonl").write_text('{"text": "a prize", "label": ["a", "b"]}')
+    assert "Several tags" in command("learn model tags.jsonl", status=1)
 
 
 def test_json_of_mixed_types(command):
@@ -218,6 +240,7 @@ def test_drift_and_export(command, people):
         ("predict model -", 'size,plan\n1,"No\n2,No\n', "Line 3 is not CSV"),
         ("predict model -", "size,plan,plan\n1,No,No\n", "several columns named 'plan'"),
         ("predict model -", "size,plan\n", "no rows"),
+        ("test model -", "size,plan,kind\n1,No,other\n", "model's classes"),
         pytest.param("test model -", "size,plan,kind\n" + "1,No,7\n" * 40_000 + "big,No,7", "row 40000", id="late"),
         ("predict model people.csv --encoding other", "", "unknown encoding"),
         ("predict model absent.csv", "", "absent.csv"),

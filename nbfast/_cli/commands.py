@@ -78,8 +78,8 @@ def run(arguments: list[str]) -> int:
 def commands() -> None:
     """Naive Bayes classifiers for tables and texts.
 
-    DATA is a CSV, Parquet or JSON lines file, or - for a pipe. For a text model, a .txt file or a pipe has one text a
-    line, after __label__NAME where a label is needed.
+    DATA is a CSV, Parquet or JSON lines file, or - for a pipe. For a text model, any other file or a pipe has one
+    text a line, after __label__NAME where a label is needed, unless --label or --text names a column.
     """
 
 
@@ -100,11 +100,11 @@ def fit(
 ) -> None:
     """Fit a new model, and say how it read each column."""
     _refuse_to_replace(output, data.path)
-    if data.has_lines(is_for_text=label is None and kind in (None, "text")):
-        model = fitted(data.whole((), is_for_text=True), "label", "text", ignore)
+    if data.has_lines(may_be_lines=label is None and kind in (None, "text")):
+        model = fitted(data.whole((), may_be_lines=True), "label", "text", ignore)
     else:
         label = label or "label"
-        model = fitted(data.whole([label, *ignore], is_for_text=False), label, kind, ignore)
+        model = fitted(data.whole([label, *ignore], may_be_lines=False), label, kind, ignore)
     if max_bytes is not None:
         if not reads_text(model):
             raise ValueError("--max-bytes is for text models, and this is a model of a table.")
@@ -147,6 +147,9 @@ def test(path: str, data: Data, label: str | None, text: str | None, as_json: bo
     for rows, labels in _labelled_batches(model, data, label, text):
         scores.add(model, rows, labels)
     report = scores.report()
+    classes = set(model.classes_.tolist())
+    if not any(truth in classes for truth, _ in scores.outcomes):
+        raise ValueError(f"No label is one of the model's classes, which are {short(model.classes_.tolist(), 300)}.")
     if as_json:
         print(json.dumps(report, default=str))
         return
@@ -173,7 +176,7 @@ def predict(
 ) -> None:
     """Write each row's label and its probability, as CSV."""
     model = load(path)
-    batches = data.batches(wanted_columns(model, text, *keep), is_for_text=reads_text(model))
+    batches = data.batches(wanted_columns(model, text, *keep), may_be_lines=reads_text(model) and not text)
     for number, columns in enumerate(batches):
         found = answers(model, rows_for(model, columns, text, keep), top, reasons)
         result = {f"given_{name}" if name in found else name: cells(column(columns, name)) for name in keep} | found
@@ -198,7 +201,7 @@ def show(path: str) -> None:
 def drift(path: str, data: Data, text: str | None) -> None:
     """Say how rows differ from those of training."""
     model = load(path)
-    columns = data.whole(wanted_columns(model, text), is_for_text=reads_text(model))
+    columns = data.whole(wanted_columns(model, text), may_be_lines=reads_text(model) and not text)
     print(model.drift(rows_for(model, columns, text)))
 
 
@@ -233,7 +236,8 @@ def _labelled_batches(
     model: Foreign, data: Data, label: str | None, text: str | None
 ) -> Iterator[tuple[Foreign, list[Label]]]:
     """Yield rows as the model takes them, with their labels. A terminal shows the progress."""
-    batches = data.batches(wanted_columns(model, label or "label", text), is_for_text=reads_text(model))
+    wanted = wanted_columns(model, label or "label", text)
+    batches = data.batches(wanted, may_be_lines=reads_text(model) and not (label or text))
     with click.progressbar(batches, file=sys.stderr, hidden=not sys.stderr.isatty()) as shown:
         for columns in shown:
             others, labels = labelled(columns, label_column(model, columns, label), model.classes_.tolist())

@@ -9,12 +9,13 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from .._util.types import Foreign
 
 ROWS_AT_ONCE = 1 << 15
 MOST_TITLES = 30
+UNNAMED = "unnamed_"  # and its position, for a column without a header
 LONGEST_CELL = 1 << 26  # characters. It bounds what an open quote can swallow
 SEPARATORS = "\t;|,"  # a tie goes to the first, as names are likelier to hold the last
 NO_SEPARATOR = "\x1f"  # a spreadsheet may leave commas without quotes, so a single column is not split
@@ -24,11 +25,12 @@ RECORD = re.compile(f"(?:{QUOTED}|[^\r\n])+")  # a line, which goes on where a c
 
 def plain_name(name: str) -> str:
     """Return what a column's name has in common with its other spellings, as in `PaymentDay` and `payment_day`."""
-    return re.sub(r'[\s_"]', "", name).casefold()
+    return re.sub(r"[\s_]", "", name).casefold()
 
 
 def csv_batches(blocks: Iterator[str], wanted: Collection[str]) -> Iterator[dict[str, Foreign]]:
     """Yield the columns of the rows that have come so far. The `wanted` names tell the header from titles."""
+    csv.field_size_limit(LONGEST_CELL)
     first = next(blocks, "")
     start = _header_start(first, wanted)
     arrived = 0
@@ -41,12 +43,10 @@ def csv_batches(blocks: Iterator[str], wanted: Collection[str]) -> Iterator[dict
             arrived += len(some)
             yield from some
 
-    csv.field_size_limit(LONGEST_CELL)
     reader = csv.reader(lines(), delimiter=_separator(first[start:]), strict=True)
     try:
-        header = next(reader, [])
-        names = _names(header)
-        width = len(header)
+        names = _names(next(reader, []))
+        width = len(names)
         cells: list[str] = []
         for row in reader:
             if len(row) == width and any(row):
@@ -65,16 +65,26 @@ def csv_batches(blocks: Iterator[str], wanted: Collection[str]) -> Iterator[dict
 
 
 def _header_start(text: str, wanted: Collection[str]) -> int:
-    """Return where the header begins. It names a wanted column, and fills more cells than any title above it."""
+    """Return where the header begins.
+
+    It names a wanted column, fills more cells than any title above it, and is as wide as the row below it.
+    """
     names = set(map(plain_name, wanted))
-    records = [record for record in islice(RECORD.finditer(text), MOST_TITLES) if record[0].strip()]
+    records = [record for record in islice(RECORD.finditer(text), MOST_TITLES + 2) if record[0].strip()]
     widest = 1
-    for record in records:
-        filled = [name for name in map(plain_name, re.split(f"[{SEPARATORS}]", record[0])) if name]
-        if len(filled) > widest and names.intersection(filled):
+    for record, below in pairwise(records):
+        separator = _separator(record[0])
+        cells, cells_below = (_cells(line[0], separator) for line in (record, below))
+        filled = [name for name in map(plain_name, cells) if name]
+        if names.intersection(filled) and len(filled) > widest and len(cells) == len(cells_below):
             return record.start()
         widest = max(widest, len(filled))
     return records[0].start() if records else 0
+
+
+def _cells(record: str, separator: str) -> list[str]:
+    """Return the cells of a record, even one that is no proper CSV."""
+    return next(csv.reader(record.splitlines(), delimiter=separator))
 
 
 def _separator(text: str) -> str:
@@ -84,9 +94,8 @@ def _separator(text: str) -> str:
 
 
 def _names(header: list[str]) -> list[str]:
-    """Return the columns' names. Spare separators at the end make no columns."""
-    last_named = max((position for position, cell in enumerate(header) if cell.strip()), default=0)
-    names = [cell.strip() or f"column{position}" for position, cell in enumerate(header[: last_named + 1])]
+    """Return a name for each column, and refuse one that stands twice."""
+    names = [cell.strip() or f"{UNNAMED}{position}" for position, cell in enumerate(header)]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"The header has several columns named {twice[0]!r}.")
     return names

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from io import BufferedIOBase
 from pathlib import Path
 from typing import TypeAlias, cast
@@ -14,6 +15,11 @@ from typing import TypeAlias, cast
 from .._util.types import Foreign
 from .csv_tables import ROWS_AT_ONCE, csv_batches, plain_name
 from .lines import blocks, texts_and_labels
+
+PARQUET = ".parquet", ".pq"
+JSON = ".jsonl", ".ndjson", ".json"
+TABLES = ".csv", ".tsv", *PARQUET, *JSON
+NO_STRINGS = "boolean", "bigint", "ubigint", "hugeint", "double", "list", "struct", "map"  # DuckDB's types
 
 Columns: TypeAlias = dict[str, Foreign]  # each is an Arrow array or a list
 
@@ -30,16 +36,18 @@ class Data:
     def suffix(self) -> str:
         return Path(self.path.lower().removesuffix(".gz")).suffix
 
-    def has_lines(self, *, is_for_text: bool) -> bool:
+    def has_lines(self, *, may_be_lines: bool) -> bool:
         """Return whether it has one text on each line, and is no table."""
-        return is_for_text and (self.path == "-" or self.suffix == ".txt")
+        return may_be_lines and self.suffix not in TABLES
 
-    def batches(self, wanted: Collection[str], *, is_for_text: bool) -> Iterator[Columns]:
+    def batches(self, wanted: Collection[str], *, may_be_lines: bool) -> Iterator[Columns]:
         """Yield the rows. Lines give the columns `text` and `label`."""
-        if self.has_lines(is_for_text=is_for_text):
+        if self.has_lines(may_be_lines=may_be_lines):
             batches: Iterator[Columns] = map(texts_and_labels, self._text())
-        elif self.suffix in (".parquet", ".jsonl", ".ndjson"):
-            batches = self._typed_batches()
+        elif self.suffix in PARQUET:
+            batches = self._parquet_batches()
+        elif self.suffix in JSON:
+            batches = self._json_batches()
         else:
             batches = csv_batches(self._text(), wanted)
         for columns in batches:
@@ -48,9 +56,9 @@ class Data:
         if not self.first_row:
             raise ValueError(f"{self.path} has no rows.")
 
-    def whole(self, wanted: Collection[str], *, is_for_text: bool) -> Columns:
+    def whole(self, wanted: Collection[str], *, may_be_lines: bool) -> Columns:
         """Return all the rows."""
-        batches = list(self.batches(wanted, is_for_text=is_for_text))
+        batches = list(self.batches(wanted, may_be_lines=may_be_lines))
         self.first_row = 0
         return {name: _joined([batch[name] for batch in batches]) for name in batches[0]}
 
@@ -66,27 +74,41 @@ class Data:
             except (LookupError, EOFError, OSError, zlib.error) as error:
                 raise ValueError(f"Cannot read {self.path}: {error}") from None
 
-    def _typed_batches(self) -> Iterator[Columns]:
-        """Yield the rows of Parquet or JSON lines. A folder's name such as a=1 must add no column."""
+    def _parquet_batches(self) -> Iterator[Columns]:
+        """Yield the rows of a Parquet file."""
+        import pyarrow.parquet
+
+        try:
+            with pyarrow.parquet.ParquetFile(self.path, pre_buffer=False) as file:
+                yield from map(_by_name, file.iter_batches(ROWS_AT_ONCE))
+        except (pyarrow.ArrowException, OSError) as error:
+            raise ValueError(f"Cannot read {self.path}: {error}") from None
+
+    def _json_batches(self) -> Iterator[Columns]:
+        """Yield the rows of a JSON file. Strings stay as written, since DuckDB would drop the zones of dates."""
         import duckdb
 
-        name = glob.escape(str(Path(self.path).absolute()))
         try:
             with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
                 database.execute("SET enable_progress_bar = false")
-                if self.suffix == ".parquet":
-                    table = database.read_parquet(name, hive_partitioning=False)
-                else:
-                    table = database.read_json(
-                        name, hive_partitioning=False, format="newline_delimited", sample_size=-1
-                    )
-                # A column of mixed types is JSON, whose strings would keep their quotes.
-                plain = [f"#{n} ->> '$'" if str(kind) == "JSON" else f"#{n}" for n, kind in enumerate(table.types, 1)]
-                for batch in table.project(", ".join(plain)).to_arrow_reader(ROWS_AT_ONCE):
-                    yield dict(zip(table.columns, batch.columns, strict=True))
+                # A folder's name such as a=1 must add no column.
+                read = partial(
+                    database.read_json, glob.escape(str(Path(self.path).absolute())), hive_partitioning=False
+                )
+                guessed = read(sample_size=-1)
+                types = {
+                    name: str(kind) if kind.id in NO_STRINGS else "VARCHAR"
+                    for name, kind in zip(guessed.columns, guessed.types, strict=True)
+                }
+                yield from map(_by_name, read(columns=types).to_arrow_reader(ROWS_AT_ONCE))
         except (duckdb.Error, OSError) as error:
             cause = str(error).partition("\n\n")[0]  # the rest is about DuckDB's own options
             raise ValueError(f"Cannot read {self.path}: {cause}") from None
+
+
+def _by_name(batch: Foreign) -> Columns:
+    """Return the columns of an Arrow batch."""
+    return dict(zip(batch.schema.names, batch.columns, strict=True))
 
 
 def _renamed(columns: Columns, wanted: Collection[str]) -> Columns:

@@ -6,7 +6,9 @@ from .._estimators.auto import AutoNB
 from .._estimators.decision import Decision
 from .._estimators.mixed import MixedNB
 from .._estimators.text import TextNB
+from .._input.labels import SEVERAL_LABELS
 from .._util.types import Foreign, Label
+from .csv_tables import UNNAMED
 from .data import Columns, cells, column
 
 GLIMPSE = 2000  # rows that show whether a column is text
@@ -32,7 +34,9 @@ def fitted(columns: Columns, label: str, kind: str | None, ignored: Collection[s
     """Return a new model of the given kind, or of the one that suits the columns."""
     for name in ignored:
         column(columns, name)
-    columns, labels = labelled(columns, label, [])
+    # Spare separators make columns without a name or a value, which later files may lack.
+    spare = [name for name in columns if name.startswith(UNNAMED) and all(map(_is_blank, cells(columns[name])))]
+    columns, labels = labelled({name: columns[name] for name in columns if name not in spare}, label, [])
     used = [name for name in columns if name not in ignored]
     if not labels or not used:
         raise ValueError("A fit needs some rows, and a column beside the label.")
@@ -65,6 +69,8 @@ def labelled(columns: Columns, name: str, classes: list[Label]) -> tuple[Columns
     """Return the other columns and the labels, without blank rows. A label that spells a class is that class."""
     labels = cells(column(columns, name))
     others = {key: values for key, values in columns.items() if key != name}
+    if {list, dict} & set(map(type, labels)):
+        raise ValueError(f"The labels in {name!r} are nested. {SEVERAL_LABELS}")
     if any(map(_is_blank, set(labels))):
         lists = {key: cells(values) for key, values in others.items()}
         for row in (row for row, label in enumerate(labels) if _is_blank(label)):
@@ -91,14 +97,13 @@ def _loose(label: Label) -> str:
 
 def rows_for(model: Foreign, columns: Columns, text: str | None, passed_by: Collection[str] = ()) -> Foreign:
     """Return the columns as a model takes them. `text` names that of a text model, and some are only passed by."""
-    others = [name for name in columns if name not in passed_by] or list(columns)
     if reads_text(model):
-        if text is None and "text" not in columns and len(others) != 1:
+        if text is None and "text" not in columns and len(columns) != 1:
             raise ValueError(f"Name the column of texts with --text. The columns are {', '.join(map(repr, columns))}.")
-        return column(columns, text or ("text" if "text" in columns else others[0]))
+        return column(columns, text or ("text" if "text" in columns else next(iter(columns))))
     names = getattr(model, "feature_names_in_", None)
     if names is None:
-        return list(zip(*(cells(columns[name]) for name in others), strict=True))
+        return list(zip(*(cells(columns[name]) for name in columns if name not in passed_by), strict=True))
     ignored = {name for name, kind in getattr(estimator_of(model), "column_kinds_", {}).items() if kind == "ignore"}
     return _table({name: column(columns, name) for name in names if name in columns or name not in ignored})
 
