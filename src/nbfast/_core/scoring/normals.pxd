@@ -2,7 +2,7 @@
 # where scale = 1 / sqrt(2 variance) and height = log(scale / sqrt(pi)).
 
 from libc.float cimport DBL_MAX, DBL_MIN
-from libc.math cimport M_PI, log, sqrt
+from libc.math cimport log, sqrt
 from libc.stdint cimport uint8_t
 
 from contract cimport Tables
@@ -45,7 +45,8 @@ cdef inline void set_scales(
 
 cdef inline double peak(double scale) noexcept nogil:
     """Return the density at the mean. That of a point mass is that of the sharpest scale."""
-    return min(scale, sharpest()) * (1 / sqrt(M_PI)) if scale else 1
+    cdef double pi = 3.141592653589793  # M_PI is no standard C, and Windows may lack it
+    return min(scale, sharpest()) * (1 / sqrt(pi)) if scale else 1
 
 
 cdef inline void set_peaks(const Tables* tables, double* peaks) noexcept nogil:
