@@ -91,7 +91,7 @@ def model_of(parameters: Parameters) -> str:
     if model != "auto":
         return model
     filled = _with_defaults(parameters)
-    is_default = all(np.array_equal(filled[name], default) for name, default in COUNTING_DEFAULTS.items())
+    is_default = all(np.isscalar(filled[name]) and filled[name] == usual for name, usual in COUNTING_DEFAULTS.items())
     return "corrected" if is_default else "complement"
 
 
