@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 
 # All that nbfast's calls import at their first use, apart from the extras. NumPy's `unique` imports the second.
-LAZY_MODULES = "safetensors.numpy", "numpy.ma"
+LAZY_MODULES = "safetensors.numpy", "numpy.ma", "numpy.random"
 
 
 def import_before_forks() -> None:
