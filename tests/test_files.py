@@ -186,6 +186,14 @@ def test_inconsistent_files_with_a_good_checksum(name):
     assert 0 < np.mean(loaded) < 0.6
 
 
+def test_a_stored_count_whose_square_overflows():
+    document, tensors, _ = container.unpack(nbfast.TextNB().fit(["a b", "a c"], [0, 1])._to_bytes())
+    counts = tensors["cell_counts.values"].astype(float)
+    counts[0] = 1e200
+    with pytest.raises(ValueError, match="a count is too large"):
+        from_bytes(container.pack(document, tensors | {"cell_counts.values": counts}))
+
+
 def test_a_small_file_cannot_ask_for_a_large_model():
     document, tensors, _ = container.unpack(fitted("categorical")[0]._to_bytes())
     document["parameters_at_fit"]["min_categories"] = 8_000_000

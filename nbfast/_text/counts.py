@@ -186,6 +186,8 @@ class TokenCounts:
         )
         weighting = read_weighting(reader, len(known), is_corrected=is_corrected)
         corrections = Corrections.read(reader, len(weights)) if is_corrected else None
+        if corrections is not None:  # its formula squares the counts
+            check(counts.cells["count"].max(initial=0) <= 1e150 * corrections.unit, "a count is too large")
         return cls(counts, known, weighting, tuning, bool(reader.details["tuned"]), corrections)
 
 
